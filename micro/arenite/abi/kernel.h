@@ -1,0 +1,66 @@
+/* What a kernel is, and what its two halves are given. */
+
+enum {
+    ARN_NO_OVERLAP = -1
+};
+
+/* What prepare may assume of the core that will run invoke. These steer speed, never results. */
+enum {
+    ARN_CORE_UNALIGNED = 1 /* word loads and stores at any address */
+};
+
+/* A tensor as prepare sees it. */
+typedef struct {
+    int32_t id; /* its number in the model file, or -1 for an optional input that is left out */
+    uint32_t type, rank;
+    int32_t dims[ARN_MAX_RANK];
+    uint32_t bytes;
+    uint32_t channels; /* the number of scales and of zero points: 0 if it is not quantized */
+    int32_t axis;      /* which they run along, if there are several */
+    const float *scales;
+    const int64_t *zero_points;
+    const void *data; /* NULL unless it is constant */
+} arn_tensor;
+
+/* One node, for prepare. */
+typedef struct {
+    const arn_tensor *inputs;
+    arn_tensor *outputs;
+    uint32_t input_count, output_count;
+    const void *options;
+    uint32_t options_bytes;
+    uint32_t core;        /* ARN_CORE_* bits */
+    uint32_t shapes_bind; /* nonzero if the outputs' declared shapes must be the computed ones */
+    void *params;         /* reached through arn_reserve_params */
+    uint32_t params_capacity;
+
+    /* The answers. arn_prepare_node starts them at none. */
+    uint32_t params_bytes, scratch_bytes;
+    uint32_t absorbed; /* one bit per constant input that invoke does not read */
+    int32_t lead; /* output 0 may overlap input 0 if it starts this many bytes before it, or more */
+    arn_error error;
+} arn_setup;
+
+/* One node, for invoke. */
+typedef struct {
+    arn_model *model;
+    const uint32_t *operands;
+    uint32_t input_count;
+} arn_call;
+
+/* prepare checks the node, sets the outputs' shapes and writes a parameter block of fixed-width
+ * numbers, which is valid on any little-endian target. invoke writes every byte of the outputs and
+ * touches nothing but its operands. */
+typedef struct arn_kernel {
+    const char *name; /* "OPERATOR.variant" */
+    uint32_t layout;  /* the version of its parameter block */
+    arn_status (*prepare)(arn_setup *setup);
+    arn_status (*invoke)(const arn_call *call);
+} arn_kernel;
+
+/* Checks that the inputs are well formed, then runs the kernel's prepare. Call it once with no room
+ * for parameters to learn params_bytes, and again with that much to have them written. */
+arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup);
+
+/* Every built-in kernel, then NULL. An operator's variants are in order of preference. */
+extern const arn_kernel *const arn_registry[];

@@ -1,0 +1,101 @@
+/* The program: one flat, relocatable, little-endian byte string that runs in place.
+ *
+ * A header leads to five tables. Everything that has an extent (a tensor, a parameter block,
+ * scratch, a name) is an entry of the buffer table and is referred to by its index there, so one
+ * loop at load checks every extent. */
+
+enum {
+    ARN_PROGRAM_MAGIC = 0x504E5241, /* "ARNP" */
+    ARN_PROGRAM_FORMAT = 1,
+    ARN_NO_BUFFER = 0, /* buffer 0 is empty, and stands for an operand that is left out */
+    ARN_MAX_RANK = 6,
+    ARN_VIEW_BYTES = 80 /* room for one arn_tensor, whatever the size of a pointer */
+};
+
+enum {
+    ARN_TABLE_BUFFERS,   /* arn_buffer */
+    ARN_TABLE_OPERANDS,  /* uint32_t: buffer indices */
+    ARN_TABLE_NODES,     /* arn_node */
+    ARN_TABLE_SUBGRAPHS, /* arn_subgraph; the first is the one that arn_invoke runs */
+    ARN_TABLE_KERNELS,   /* arn_kernel_ref */
+    ARN_TABLE_COUNT
+};
+
+typedef struct {
+    uint32_t offset, count;
+} arn_table;
+
+typedef struct {
+    uint32_t magic, format;
+    uint32_t checksum; /* CRC-32 of everything after this field */
+    uint32_t bytes;
+    uint32_t arena_bytes;
+    uint32_t state_bytes; /* the start of the arena, which must last from one invoke to the next */
+    uint32_t views;       /* arn_prepare's working buffer, or ARN_NO_BUFFER if it has no work */
+    arn_table tables[ARN_TABLE_COUNT];
+} arn_header;
+
+enum {
+    ARN_IN_PROGRAM,
+    ARN_IN_ARENA
+};
+
+typedef struct arn_buffer {
+    uint32_t storage, offset, bytes;
+    uint32_t description; /* the buffer that holds its arn_description, if prepare needs one */
+} arn_buffer;
+
+typedef struct {
+    int32_t id;
+    uint32_t type, rank;
+    int32_t dims[ARN_MAX_RANK];
+    uint32_t scales, zero_points; /* buffers of float and of int64_t, of equal counts */
+    int32_t axis;
+} arn_description;
+
+/* A node's operands are these three, then its inputs, then its outputs. */
+enum {
+    ARN_OPERAND_PARAMS, /* in the program if the host prepared the node, or else in the arena */
+    ARN_OPERAND_SCRATCH,
+    ARN_OPERAND_OPTIONS,
+    ARN_OPERAND_INPUTS
+};
+
+typedef struct arn_node {
+    uint32_t kernel;   /* index in the kernel list */
+    uint32_t operands; /* index of the first in the operand table */
+    uint32_t input_count, output_count;
+} arn_node;
+
+typedef struct arn_subgraph {
+    uint32_t first_node, node_count;
+    uint32_t operands; /* its inputs, then its outputs */
+    uint32_t input_count, output_count;
+} arn_subgraph;
+
+typedef struct {
+    uint32_t name; /* a buffer of text, ending in NUL */
+    uint32_t layout;
+} arn_kernel_ref;
+
+/* A program with the kernels that it lists, in its order. */
+typedef struct {
+    const void *program;
+    size_t program_bytes;
+    const struct arn_kernel *const *kernels;
+    size_t kernel_count;
+} arn_image;
+
+/* Checks the checksum, the tables, every extent and the kernel list. Parameter blocks are trusted,
+ * like machine code. The program, the kernel table and the arena must outlive the model. */
+arn_status arn_load(arn_model *model, const arn_image *image, void *arena, size_t arena_bytes);
+
+/* Prepares the nodes that the host did not. A program that has such nodes cannot run before this
+ * succeeds; any other need not link it. */
+arn_status arn_prepare(arn_model *model);
+
+/* Runs `count` nodes of a subgraph, starting at its node `first`. */
+arn_status arn_invoke_nodes(arn_model *model, uint32_t subgraph, uint32_t first, uint32_t count);
+
+/* CRC-32 as in zlib. */
+uint32_t arn_crc32(const void *data, size_t bytes);

@@ -1,0 +1,16 @@
+/* Floating-point intrinsics in plain C. Included by intrinsics.h. */
+
+/* The number of whole halves in a value: 2 * value, rounded towards zero and saturated. NaN gives
+ * 0. It works on the bits, which is also the quick way on a core with no FPU. */
+ARN_INLINE int32_t arn_count_halves(float value) {
+    const uint32_t bits = arn_float_bits(value), magnitude = bits & INT32_MAX;
+    const uint32_t exponent = magnitude >> 23; /* 126 for a half, 157 for 2^30 */
+    if (exponent < 126 || magnitude > ARN_INFINITY_BITS) {
+        return 0;
+    }
+    if (exponent >= 157) {
+        return bits == magnitude ? INT32_MAX : INT32_MIN;
+    }
+    const int32_t halves = (int32_t)((bits << 8 | UINT32_C(1) << 31) >> (157 - exponent));
+    return bits == magnitude ? halves : -halves;
+}

@@ -1,0 +1,67 @@
+/* Access to single elements, the same on every core. */
+#ifndef ARENITE_ARCH_SCALAR_H
+#define ARENITE_ARCH_SCALAR_H
+
+#include "arenite.h"
+
+/* An output may overlap an input of another type, so tensors are reached through types that the
+ * compiler must assume can alias. ARN_INLINE is for loops that constant arguments specialise. */
+#ifdef __GNUC__
+#define ARN_MAY_ALIAS __attribute__((may_alias))
+#define ARN_INLINE static inline __attribute__((always_inline))
+#else
+#define ARN_MAY_ALIAS
+#define ARN_INLINE static inline
+#endif
+
+typedef int16_t ARN_MAY_ALIAS arn_i16;
+typedef int32_t ARN_MAY_ALIAS arn_i32;
+typedef uint32_t ARN_MAY_ALIAS arn_word;
+typedef float ARN_MAY_ALIAS arn_f32;
+
+#define ARN_INFINITY_BITS UINT32_C(0x7F800000)
+
+_Static_assert(-1 >> 1 == -1, "kernels need right shifts to keep the sign");
+
+static inline uint32_t arn_float_bits(float value) {
+    const union {
+        float value;
+        uint32_t bits;
+    } number = {value};
+    return number.bits;
+}
+
+static inline int64_t arn_clamp(int64_t value, int64_t low, int64_t high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+ARN_INLINE int32_t arn_clamp32(int32_t value, int32_t low, int32_t high) {
+    return value < low ? low : value > high ? high : value;
+}
+
+/* For int8, uint8, int16 and int32. */
+ARN_INLINE int32_t arn_load_int(const void *data, uint32_t index, uint32_t type) {
+    switch (type) {
+    case ARN_INT8:
+        return ((const int8_t *)data)[index];
+    case ARN_UINT8:
+        return ((const uint8_t *)data)[index];
+    case ARN_INT16:
+        return ((const arn_i16 *)data)[index];
+    default:
+        return ((const arn_i32 *)data)[index];
+    }
+}
+
+/* For the same types, and a value within the type's range. */
+ARN_INLINE void arn_store_int(void *data, uint32_t index, uint32_t type, int32_t value) {
+    if (type == ARN_INT32) {
+        ((arn_i32 *)data)[index] = value;
+    } else if (type == ARN_INT16) {
+        ((arn_i16 *)data)[index] = (int16_t)value;
+    } else {
+        ((uint8_t *)data)[index] = (uint8_t)value;
+    }
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* portable/integer.h for the Cortex-M3 and up. Included by intrinsics.h. */
+
+typedef struct __attribute__((packed, may_alias)) {
+    uint32_t word;
+} arn_unaligned;
+
+ARN_INLINE uint32_t arn_load_word(const uint8_t *from) {
+    return ((const arn_unaligned *)from)->word;
+}
+
+ARN_INLINE void arn_store_word(uint8_t *to, uint32_t word) {
+    ((arn_unaligned *)to)->word = word;
+}
+
+/* Assembly, because compilers move at most four registers at a time. The eight leave out r7, r9 and
+ * r11, which a build may reserve. STM needs an aligned address, and STR does not. */
+ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blocks) {
+    uint8_t *out = *to;
+    const uint8_t *in = *from;
+    __asm__ volatile("    tst   %[out], #3\n"
+                     "    beq   2f\n"
+                     "1:  ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
+                     "    str   r3, [%[out]]\n"
+                     "    str   r4, [%[out], #4]\n"
+                     "    str   r5, [%[out], #8]\n"
+                     "    str   r6, [%[out], #12]\n"
+                     "    str   r8, [%[out], #16]\n"
+                     "    str   r10, [%[out], #20]\n"
+                     "    str   r12, [%[out], #24]\n"
+                     "    str   lr, [%[out], #28]\n"
+                     "    adds  %[out], #32\n"
+                     "    subs  %[blocks], #1\n"
+                     "    bne   1b\n"
+                     "    b     5f\n"
+                     /* Two blocks a turn; an odd count enters halfway. */
+                     "2:  adds  %[blocks], #1\n"
+                     "    lsrs  %[blocks], %[blocks], #1\n"
+                     "    bcc   4f\n"
+                     "3:  ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
+                     "    stmia %[out]!, {r3-r6, r8, r10, r12, lr}\n"
+                     "4:  ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
+                     "    stmia %[out]!, {r3-r6, r8, r10, r12, lr}\n"
+                     "    subs  %[blocks], #1\n"
+                     "    bne   3b\n"
+                     "5:\n"
+                     : [out] "+r"(out), [in] "+r"(in), [blocks] "+r"(blocks)
+                     :
+                     : "r3", "r4", "r5", "r6", "r8", "r10", "r12", "lr", "cc", "memory");
+    *to = out;
+    *from = in;
+}
+
+#define ARN_SATURATE(value, bits) ((int32_t)__builtin_arm_ssat(value, bits))
+#define ARN_SATURATE_UNSIGNED(value, bits) ((int32_t)__builtin_arm_usat(value, bits))

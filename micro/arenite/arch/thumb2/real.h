@@ -1,0 +1,6 @@
+/* portable/real.h for Cortex-M cores with an FPU. Included by intrinsics.h. */
+
+ARN_INLINE int32_t arn_count_halves(float value) {
+    __asm__("vcvt.s32.f32 %0, %0, #1" : "+t"(value)); /* to fixed point, with one fraction bit */
+    return (int32_t)arn_float_bits(value);
+}

@@ -1,0 +1,52 @@
+/* Runs a loaded program, and finds its inputs and outputs. */
+#include "arenite/program.h"
+
+static inline arn_status run(arn_model *model, uint32_t first, uint32_t count) {
+    for (const arn_node *node = &model->nodes[first]; count > 0; node++, count--) {
+        const arn_call call = {model, &model->operands[node->operands], node->input_count};
+        const arn_status status = model->kernels[node->kernel]->invoke(&call);
+        if (status != ARN_OK) {
+            arn_fail(&model->error, status, 0, 0);
+            if (model->error.node < 0) {
+                model->error.node = (int32_t)(node - model->nodes);
+            }
+            return status;
+        }
+    }
+    return ARN_OK;
+}
+
+arn_status arn_invoke(arn_model *model) {
+    if (!model->ready) {
+        return arn_fail(&model->error, ARN_NOT_READY, 0, 0);
+    }
+    return run(model, model->subgraphs->first_node, model->subgraphs->node_count);
+}
+
+arn_status arn_invoke_nodes(arn_model *model, uint32_t subgraph, uint32_t first, uint32_t count) {
+    if (!model->ready) {
+        return arn_fail(&model->error, ARN_NOT_READY, 0, 0);
+    }
+    if (subgraph >= arn_header_of(model)->tables[ARN_TABLE_SUBGRAPHS].count ||
+        (uint64_t)first + count > model->subgraphs[subgraph].node_count) {
+        return arn_fail(&model->error, ARN_BAD_ARGUMENT, 0, 0);
+    }
+    return run(model, model->subgraphs[subgraph].first_node + first, count);
+}
+
+void *arn_input(arn_model *model, size_t index) {
+    const arn_subgraph *entry = model->subgraphs;
+    if (entry == NULL || index >= entry->input_count) {
+        return NULL;
+    }
+    const uint32_t buffer = model->operands[entry->operands + index];
+    return model->buffers[buffer].storage == ARN_IN_ARENA ? arn_arena_data(model, buffer) : NULL;
+}
+
+const void *arn_output(const arn_model *model, size_t index) {
+    const arn_subgraph *entry = model->subgraphs;
+    if (entry == NULL || index >= entry->output_count) {
+        return NULL;
+    }
+    return arn_buffer_data(model, model->operands[entry->operands + entry->input_count + index]);
+}

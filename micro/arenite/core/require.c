@@ -1,0 +1,123 @@
+/* The checks that kernels' prepare functions share. */
+#include "arenite/arch/scalar.h"
+#include "arenite/kernel.h"
+
+arn_status arn_refuse(arn_setup *setup, arn_status status, const arn_tensor *tensor, int32_t index,
+                      int64_t found, int64_t needed) {
+    setup->error = (arn_error){
+        .status = status,
+        .node = -1,
+        .tensor = tensor != NULL ? tensor->id : -1,
+        .other = -1,
+        .index = index,
+        .found = found,
+        .needed = needed,
+    };
+    return status;
+}
+
+arn_status arn_refuse_pair(arn_setup *setup, arn_status status, const arn_tensor *tensor,
+                           const arn_tensor *other, int64_t found, int64_t needed) {
+    arn_refuse(setup, status, tensor, -1, found, needed);
+    setup->error.other = other->id;
+    return status;
+}
+
+static uint32_t leading_present(const arn_tensor *tensors, uint32_t count) {
+    uint32_t present = 0;
+    while (present < count && tensors[present].id >= 0) {
+        present++;
+    }
+    return present;
+}
+
+arn_status arn_require_operands(arn_setup *setup, uint32_t inputs, uint32_t optional_inputs,
+                                uint32_t outputs) {
+    const uint32_t given = leading_present(setup->inputs, setup->input_count);
+    if (given < inputs) {
+        return arn_refuse(setup, ARN_INPUT_COUNT, NULL, -1, given, inputs);
+    }
+    if (setup->input_count > inputs + optional_inputs) {
+        return arn_refuse(setup, ARN_INPUT_COUNT, NULL, -1, setup->input_count,
+                          inputs + optional_inputs);
+    }
+    const uint32_t made = leading_present(setup->outputs, setup->output_count);
+    if (made < outputs || setup->output_count > outputs) {
+        return arn_refuse(setup, ARN_OUTPUT_COUNT, NULL, -1,
+                          made < outputs ? made : setup->output_count, outputs);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_type(arn_setup *setup, const arn_tensor *tensor, uint32_t type_bits) {
+    if (tensor->type >= 32 || (ARN_TYPE_BIT(tensor->type) & type_bits) == 0) {
+        return arn_refuse(setup, ARN_UNSUPPORTED_TYPE, tensor, -1, tensor->type, type_bits);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_constant(arn_setup *setup, const arn_tensor *tensor) {
+    if (tensor->data == NULL && tensor->bytes > 0) {
+        return arn_refuse(setup, ARN_NOT_CONSTANT, tensor, -1, 0, 0);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_shape(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
+                             const int64_t *dims) {
+    if (tensor->rank != rank) {
+        return arn_refuse(setup, ARN_RANK_MISMATCH, tensor, -1, tensor->rank, rank);
+    }
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        if (tensor->dims[axis] != dims[axis]) {
+            return arn_refuse(setup, ARN_SHAPE_MISMATCH, tensor, (int32_t)axis, tensor->dims[axis],
+                              dims[axis]);
+        }
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_quantized(arn_setup *setup, const arn_tensor *tensor) {
+    if (tensor->channels != 1) {
+        const arn_status status = tensor->channels == 0 ? ARN_NOT_QUANTIZED : ARN_PER_CHANNEL;
+        return arn_refuse(setup, status, tensor, -1, tensor->channels, 1);
+    }
+    const uint32_t scale = arn_float_bits(tensor->scales[0]);
+    if (scale == 0 || scale >= ARN_INFINITY_BITS) { /* the sign bit makes it greater, too */
+        return arn_refuse(setup, ARN_BAD_SCALE, tensor, -1, scale, 0);
+    }
+    const int64_t zero_point = tensor->zero_points[0];
+    const int64_t nearest =
+        arn_clamp(zero_point, arn_type_min(tensor->type), arn_type_max(tensor->type));
+    if (zero_point != nearest) {
+        return arn_refuse(setup, ARN_ZERO_POINT_RANGE, tensor, -1, zero_point, nearest);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
+                                     const arn_tensor *other) {
+    if (tensor->type != other->type) {
+        return arn_refuse_pair(setup, ARN_TYPE_MISMATCH, tensor, other, tensor->type, other->type);
+    }
+    const bool quantized = arn_is_quantized(tensor);
+    if (quantized != arn_is_quantized(other)) {
+        return arn_refuse_pair(setup, ARN_QUANTIZATION_MISMATCH, tensor, other, quantized,
+                               !quantized);
+    }
+    if (!quantized) {
+        return ARN_OK;
+    }
+    ARN_TRY(arn_require_quantized(setup, tensor));
+    ARN_TRY(arn_require_quantized(setup, other));
+    const uint32_t scale = arn_float_bits(tensor->scales[0]),
+                   wanted = arn_float_bits(other->scales[0]);
+    if (scale != wanted) {
+        return arn_refuse_pair(setup, ARN_SCALE_MISMATCH, tensor, other, scale, wanted);
+    }
+    if (tensor->zero_points[0] != other->zero_points[0]) {
+        return arn_refuse_pair(setup, ARN_ZERO_POINT_MISMATCH, tensor, other,
+                               tensor->zero_points[0], other->zero_points[0]);
+    }
+    return ARN_OK;
+}

@@ -1,0 +1,23 @@
+/* Multiplying integers by a real number, rounded as TensorFlow Lite rounds. */
+#ifndef ARENITE_CORE_RESCALE_H
+#define ARENITE_CORE_RESCALE_H
+
+#include <stdint.h>
+
+enum {
+    ARN_MAX_SHIFT = 30
+};
+
+/* The number mantissa * 2^(shift - 31). The mantissa is 0, or at least 2^30. */
+typedef struct {
+    int32_t mantissa, shift;
+} arn_multiplier;
+
+/* The nearest multiplier to a finite number that is not negative. Below 2^-32 that is 0. */
+arn_multiplier arn_multiplier_of(double real);
+
+/* Rounds twice: the product to 31 fewer bits, ties up, and then the right shift, ties away from
+ * zero. Needs |value| < 2^32 and a shift of at most ARN_MAX_SHIFT, and then cannot overflow. */
+int64_t arn_rescale(int64_t value, arn_multiplier multiplier);
+
+#endif

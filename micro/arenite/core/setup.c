@@ -1,0 +1,95 @@
+/* Calls a kernel's prepare on well-formed inputs, and takes its answers. */
+#include "arenite/kernel.h"
+
+/* Empty axes count as 1 towards the limit, so that no stride of a valid tensor overflows. */
+static arn_status measure(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
+                          const int64_t *dims, uint32_t *bytes) {
+    if (rank > ARN_MAX_RANK) {
+        return arn_refuse(setup, ARN_RANK_TOO_HIGH, tensor, -1, rank, ARN_MAX_RANK);
+    }
+    int64_t size = arn_type_bytes(tensor->type);
+    bool empty = false;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        if (dims[axis] < 0) {
+            return arn_refuse(setup, ARN_NEGATIVE_DIMENSION, tensor, (int32_t)axis, dims[axis], 0);
+        }
+        if (dims[axis] > INT32_MAX || size * dims[axis] > INT32_MAX) {
+            return arn_refuse(setup, ARN_SIZE_OVERFLOW, tensor, -1, 0, INT32_MAX);
+        }
+        empty |= dims[axis] == 0;
+        size *= dims[axis] == 0 ? 1 : dims[axis];
+    }
+    *bytes = empty ? 0 : (uint32_t)size;
+    return ARN_OK;
+}
+
+static void widen_dims(const arn_tensor *tensor, int64_t dims[ARN_MAX_RANK]) {
+    for (unsigned axis = 0; axis < ARN_MAX_RANK; axis++) {
+        dims[axis] = tensor->dims[axis];
+    }
+}
+
+static arn_status check_input(arn_setup *setup, const arn_tensor *input) {
+    int64_t dims[ARN_MAX_RANK];
+    uint32_t bytes = 0;
+    widen_dims(input, dims);
+    ARN_TRY(measure(setup, input, input->rank, dims, &bytes));
+    if (bytes != input->bytes && arn_type_bytes(input->type) != 0) {
+        return arn_refuse(setup, ARN_DATA_SIZE, input, -1, input->bytes, bytes);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup) {
+    setup->params_bytes = setup->scratch_bytes = setup->absorbed = 0;
+    setup->lead = ARN_NO_OVERLAP;
+    setup->error.status = ARN_OK;
+    for (uint32_t i = 0; i < setup->input_count; i++) {
+        if (setup->inputs[i].id >= 0) {
+            ARN_TRY(check_input(setup, &setup->inputs[i]));
+        }
+    }
+    const arn_status status = kernel->prepare(setup);
+    return status == ARN_OK ? ARN_OK : arn_fail(&setup->error, status, 0, 0);
+}
+
+const arn_tensor *arn_optional_input(const arn_setup *setup, uint32_t index) {
+    return index < setup->input_count && setup->inputs[index].id >= 0 ? &setup->inputs[index]
+                                                                      : NULL;
+}
+
+arn_status arn_set_shape(arn_setup *setup, arn_tensor *output, uint32_t rank, const int64_t *dims) {
+    ARN_TRY(measure(setup, output, rank, dims, &output->bytes));
+    if (setup->shapes_bind) {
+        ARN_TRY(arn_require_shape(setup, output, rank, dims));
+    }
+    output->rank = rank;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        output->dims[axis] = (int32_t)dims[axis];
+    }
+    return ARN_OK;
+}
+
+arn_status arn_keep_shape(arn_setup *setup) {
+    int64_t dims[ARN_MAX_RANK];
+    widen_dims(&setup->inputs[0], dims);
+    return arn_set_shape(setup, &setup->outputs[0], setup->inputs[0].rank, dims);
+}
+
+void arn_allow_overlap(arn_setup *setup, uint32_t overshoot) {
+    const uint32_t in = setup->inputs[0].bytes, out = setup->outputs[0].bytes;
+    const uint32_t lead = (out > in ? out - in : 0) + overshoot;
+    setup->lead = lead < out ? (int32_t)lead : ARN_NO_OVERLAP;
+}
+
+void *arn_reserve_params(arn_setup *setup, size_t bytes) {
+    setup->params_bytes = (uint32_t)bytes;
+    if (bytes > setup->params_capacity) {
+        return NULL;
+    }
+    uint8_t *params = setup->params;
+    for (size_t i = 0; i < bytes; i++) {
+        params[i] = 0;
+    }
+    return params;
+}

@@ -1,0 +1,35 @@
+/* Loading and running programs: for generated code and the test server. */
+#ifndef ARENITE_PROGRAM_H
+#define ARENITE_PROGRAM_H
+
+#include "arenite.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "arenite/abi/program.h"
+#include "arenite/abi/kernel.h"
+
+/* Records a failure that concerns no tensor, unless one is already recorded. Returns `status`. */
+arn_status arn_fail(arn_error *error, arn_status status, uint32_t found, uint32_t needed);
+
+#ifdef __cplusplus
+}
+#endif
+
+static inline const arn_header *arn_header_of(const arn_model *model) {
+    return (const arn_header *)(const void *)model->program;
+}
+
+static inline const void *arn_buffer_data(const arn_model *model, uint32_t index) {
+    const arn_buffer *buffer = &model->buffers[index];
+    return (buffer->storage == ARN_IN_ARENA ? model->arena : model->program) + buffer->offset;
+}
+
+/* For a buffer that is known to be in the arena. */
+static inline void *arn_arena_data(const arn_model *model, uint32_t index) {
+    return model->arena + model->buffers[index].offset;
+}
+
+#endif
