@@ -1,0 +1,26 @@
+/* For any board that runs from one flash and one RAM. The build defines the four memory symbols
+ * from the board's manifest.
+ *
+ * The stack is at the bottom of RAM, so that an overflow faults instead of damaging data. The pool
+ * is at the top, so that a kernel that runs past its arena does not reach the firmware's data. */
+MEMORY {
+    FLASH (rx) : ORIGIN = flash_origin, LENGTH = flash_bytes
+    RAM (rw) : ORIGIN = ram_origin, LENGTH = ram_bytes
+}
+
+ENTRY(cpu_reset)
+
+SECTIONS {
+    .text : { KEEP(*(.vectors)) *(.text*) } > FLASH
+    .rodata : { *(.rodata* .srodata*) } > FLASH
+    .ARM.exidx : { *(.ARM.exidx*) } > FLASH
+
+    .stack (NOLOAD) : { stack_start = .; . += 2K; stack_end = .; } > RAM
+    .noinit (NOLOAD) : { *(.noinit*) } > RAM
+    .data : ALIGN(4) { data_start = .; *(.data* .sdata*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
+    data_load = LOADADDR(.data);
+    .bss (NOLOAD) : { bss_start = .; *(.bss* .sbss* COMMON) . = ALIGN(8); bss_end = .; } > RAM
+
+    pool_start = bss_end;
+    pool_end = ORIGIN(RAM) + LENGTH(RAM);
+}

@@ -1,0 +1,19 @@
+/* What a Cortex-M port can call, beyond board.h. */
+#ifndef ARENITE_CORTEX_M_CPU_H
+#define ARENITE_CORTEX_M_CPU_H
+
+#include "board.h"
+
+/* Has a device interrupt call board_interrupt. */
+void cpu_enable_interrupt(unsigned number);
+
+/* A real Cortex-M3 or later lists its debug components in a ROM table. Emulators have none. */
+bool cpu_is_emulated(void);
+
+/* From systick.c, which gives a port its board_counter and its tick. */
+void systick_start(uint32_t clock_hz);
+
+/* SysTick's handler, which is like board_interrupt. */
+bool systick_interrupt(void);
+
+#endif

@@ -1,0 +1,123 @@
+/* Vectors, reset, interrupts and faults for any Cortex-M. The registers are those of the ARMv6-M,
+ * ARMv7-M and ARMv8-M Architecture Reference Manuals. */
+#include "common/start.h"
+#include "cortex-m/cpu.h"
+
+#define NVIC_ISER(n) BOARD_REGISTER(0xE000E100 + 4 * (n))
+#define AIRCR BOARD_REGISTER(0xE000ED0C)
+#define CFSR BOARD_REGISTER(0xE000ED28)
+#define MMFAR BOARD_REGISTER(0xE000ED34)
+#define BFAR BOARD_REGISTER(0xE000ED38)
+#define CPACR BOARD_REGISTER(0xE000ED88)
+#define ROM_TABLE_ENTRY0 BOARD_REGISTER(0xE00FF000)
+
+enum {
+    AIRCR_RESET = 0x05FA0004,
+    CFSR_MMFAR_VALID = 1 << 7,
+    CFSR_BFAR_VALID = 1 << 15,
+    CPACR_FPU = 0xF << 20,
+    EXCEPTION_SYSTICK = 15,
+    FRAME_LR = 5, /* in the words that an exception pushes */
+    FRAME_PC = 6,
+    FRAME_WORDS = 8
+};
+
+static void barrier(void) {
+    __asm__ volatile("dsb\n isb" ::: "memory");
+}
+
+uint32_t cpu_mask_interrupts(void) {
+    uint32_t state;
+    __asm__ volatile("mrs %0, primask\n cpsid i" : "=r"(state)::"memory");
+    return state;
+}
+
+void cpu_restore_interrupts(uint32_t state) {
+    __asm__ volatile("msr primask, %0\n isb" ::"r"(state) : "memory");
+}
+
+void cpu_sleep(void) {
+    __asm__ volatile("dsb\n wfi" ::: "memory");
+}
+
+void cpu_enable_interrupt(unsigned number) {
+    NVIC_ISER(number / 32) = UINT32_C(1) << number % 32;
+}
+
+bool cpu_is_emulated(void) {
+    return ROM_TABLE_ENTRY0 == 0;
+}
+
+/* For a chip with no SysTick. */
+__attribute__((weak)) bool systick_interrupt(void) {
+    return false;
+}
+
+_Noreturn void cpu_reset(void) {
+#ifdef __ARM_FP
+    CPACR |= CPACR_FPU;
+    barrier();
+#endif
+    start_firmware();
+}
+
+static _Noreturn void restart(arn_fault fault, const uint32_t *frame) {
+    if ((uintptr_t)frame >= (uintptr_t)stack_start &&
+        (uintptr_t)frame <= (uintptr_t)stack_end - 4 * FRAME_WORDS) {
+        fault.pc = frame[FRAME_PC];
+        fault.caller = frame[FRAME_LR];
+    }
+    keep_fault(&fault);
+    barrier();
+    AIRCR = AIRCR_RESET;
+    for (;;) {
+    }
+}
+
+__attribute__((used)) static void handle_fault(const uint32_t *frame) {
+    arn_fault fault = {.kind = ARN_FAULT_EXCEPTION};
+#if __ARM_ARCH_ISA_THUMB >= 2
+    fault.cause = CFSR;
+    if (fault.cause & (CFSR_BFAR_VALID | CFSR_MMFAR_VALID)) {
+        fault.kind = ARN_FAULT_ACCESS;
+        fault.address = fault.cause & CFSR_BFAR_VALID ? BFAR : MMFAR;
+    }
+#endif
+    restart(fault, frame);
+}
+
+__attribute__((used)) static void handle_interrupt(const uint32_t *frame, uint32_t exception) {
+    const bool ticked = exception == EXCEPTION_SYSTICK ? systick_interrupt() : board_interrupt();
+    if (ticked && firmware_tick()) {
+        restart((arn_fault){.kind = ARN_FAULT_DEADLINE}, frame);
+    }
+}
+
+/* Starts the stack afresh, since its overflow may be the fault. */
+__attribute__((naked)) static void fault_entry(void) {
+    __asm__("mov r0, sp\n"
+            "ldr r1, =stack_end\n"
+            "mov sp, r1\n"
+            "bl handle_fault\n"
+            ".ltorg");
+}
+
+__attribute__((naked)) static void interrupt_entry(void) {
+    __asm__("mov r0, sp\n"
+            "mrs r1, ipsr\n"
+            "push {r4, lr}\n"
+            "bl handle_interrupt\n"
+            "pop {r4, pc}");
+}
+
+__extension__ __attribute__((section(".vectors"), used)) static const struct {
+    void *stack;
+    void (*reset)(void);
+    void (*faults[EXCEPTION_SYSTICK - 2])(void);
+    void (*interrupts[1 + BOARD_INTERRUPTS])(void); /* SysTick, then the device's */
+} vectors = {
+    .stack = stack_end,
+    .reset = cpu_reset,
+    .faults = {[0 ... EXCEPTION_SYSTICK - 3] = fault_entry},
+    .interrupts = {[0 ... BOARD_INTERRUPTS] = interrupt_entry},
+};

@@ -1,0 +1,262 @@
+#include "arenite/server/commands.h"
+
+#include <string.h>
+
+#include "arenite/kernel.h"
+#include "arenite/server/build.h"
+
+/* The part of a request's body that has not been read yet. */
+typedef struct {
+    const uint8_t *data;
+    size_t bytes;
+} arguments;
+
+static arn_status take(arguments *from, void *field, size_t bytes) {
+    if (bytes > from->bytes) {
+        return ARN_BAD_ARGUMENT;
+    }
+    memcpy(field, from->data, bytes);
+    from->data += bytes;
+    from->bytes -= bytes;
+    return ARN_OK;
+}
+
+static arn_status put(arn_server *server, const void *field, size_t bytes) {
+    arn_frame *reply = &server->reply;
+    if (bytes > ARN_MAX_BODY - reply->body_bytes) {
+        return ARN_BAD_ARGUMENT;
+    }
+    memcpy(&reply->body[reply->body_bytes], field, bytes);
+    reply->body_bytes += bytes;
+    return ARN_OK;
+}
+
+static arn_status put_label(arn_server *server, const char *text) {
+    for (unsigned i = 0; text != NULL && text[i] != '\0' && i < 47; i++) {
+        ARN_TRY(put(server, &text[i], 1));
+    }
+    return put(server, "", 1);
+}
+
+static uint32_t registry_size(void) {
+    uint32_t count = 0;
+    while (arn_registry[count] != NULL) {
+        count++;
+    }
+    return count;
+}
+
+static arn_status require_program(const arn_server *server) {
+    return server->model.subgraphs != NULL ? ARN_OK : ARN_NOT_READY;
+}
+
+static arn_status hello(arn_server *server) {
+    const arn_server_config *config = &server->config;
+    const arn_hello reply = {
+        .protocol = ARN_PROTOCOL_VERSION,
+        .pool_bytes = (uint32_t)config->pool_bytes,
+        .clock_hz = config->clock_hz,
+        .counter_hz = config->counter_hz,
+        .reset_cause = config->reset_cause,
+        .emulated = config->emulated,
+        .watched = config->watched,
+    };
+    server->allowance = 0;
+    ARN_TRY(put(server, &reply, sizeof reply));
+    ARN_TRY(put_label(server, config->build_id));
+    ARN_TRY(put_label(server, config->board));
+    ARN_TRY(put_label(server, config->core != NULL ? config->core : ARN_BUILD_CORE));
+    return put_label(server, ARN_BUILD_COMPILER);
+}
+
+static arn_status list_kernels(arn_server *server, arguments *request) {
+    uint32_t index;
+    ARN_TRY(take(request, &index, sizeof index));
+    for (const uint32_t count = registry_size(); index < count; index++) {
+        const arn_kernel *kernel = arn_registry[index];
+        if (sizeof kernel->layout + strlen(kernel->name) >=
+            ARN_MAX_BODY - server->reply.body_bytes) {
+            break;
+        }
+        ARN_TRY(put(server, &kernel->layout, sizeof kernel->layout));
+        ARN_TRY(put(server, kernel->name, strlen(kernel->name) + 1));
+    }
+    return ARN_OK;
+}
+
+static arn_status store(arn_server *server, arguments *request) {
+    uint32_t offset;
+    ARN_TRY(take(request, &offset, sizeof offset));
+    if ((uint64_t)offset + request->bytes > server->config.pool_bytes) {
+        return ARN_BAD_ARGUMENT;
+    }
+    server->model = (arn_model){0};
+    return take(request, (uint8_t *)server->config.pool + offset, request->bytes);
+}
+
+/* The pool holds the program, a fence, the arena and another fence. */
+static arn_status load(arn_server *server, arguments *request) {
+    uint32_t program_bytes;
+    server->model = (arn_model){0};
+    ARN_TRY(take(request, &program_bytes, sizeof program_bytes));
+    const uint64_t taken = (uint64_t)program_bytes + 2 * ARN_FENCE_BYTES;
+    if (taken > server->config.pool_bytes) {
+        return ARN_BAD_ARGUMENT;
+    }
+    arn_image image = {server->config.pool, program_bytes, server->kernels, 0};
+    while (request->bytes > 0) {
+        uint16_t index;
+        ARN_TRY(take(request, &index, sizeof index));
+        if (index >= registry_size() || image.kernel_count == ARN_MAX_KERNELS) {
+            return ARN_BAD_ARGUMENT;
+        }
+        server->kernels[image.kernel_count++] = arn_registry[index];
+    }
+    uint8_t *arena = (uint8_t *)server->config.pool + program_bytes + ARN_FENCE_BYTES;
+    return arn_load(&server->model, &image, arena, server->config.pool_bytes - (size_t)taken);
+}
+
+static arn_span fenced_arena(const arn_server *server) {
+    const int32_t bytes = (int32_t)arn_header_of(&server->model)->arena_bytes;
+    return (arn_span){-ARN_FENCE_BYTES, bytes + ARN_FENCE_BYTES};
+}
+
+static arn_status fill_with_junk(arn_server *server, arguments *request) {
+    uint32_t pattern;
+    ARN_TRY(require_program(server));
+    ARN_TRY(take(request, &pattern, sizeof pattern));
+    const arn_span all = fenced_arena(server);
+    const int32_t state_end = (int32_t)arn_header_of(&server->model)->state_bytes;
+    arn_junk_fill(server->model.arena, (arn_span){all.start, 0}, pattern);
+    arn_junk_fill(server->model.arena, (arn_span){state_end, all.end}, pattern);
+    return ARN_OK;
+}
+
+static arn_status check_guards(arn_server *server, arguments *request) {
+    uint32_t pattern;
+    ARN_TRY(require_program(server));
+    ARN_TRY(take(request, &pattern, sizeof pattern));
+    const arn_span all = fenced_arena(server);
+    while (request->bytes > 0) {
+        arn_span span;
+        ARN_TRY(take(request, &span, sizeof span));
+        if (span.start < all.start || span.end > all.end) {
+            return ARN_BAD_ARGUMENT;
+        }
+        const int32_t damage = arn_junk_scan(server->model.arena, span, pattern);
+        if (damage != span.end) {
+            return put(server, &damage, sizeof damage);
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status require_place(const arn_server *server, arn_place place, size_t bytes) {
+    const arn_model *model = &server->model;
+    ARN_TRY(require_program(server));
+    if (place.buffer >= arn_header_of(model)->tables[ARN_TABLE_BUFFERS].count ||
+        (uint64_t)place.offset + bytes > model->buffers[place.buffer].bytes) {
+        return ARN_BAD_ARGUMENT;
+    }
+    return ARN_OK;
+}
+
+static arn_status write_tensor(arn_server *server, arguments *request) {
+    arn_place place;
+    ARN_TRY(take(request, &place, sizeof place));
+    ARN_TRY(require_place(server, place, request->bytes));
+    if (server->model.buffers[place.buffer].storage != ARN_IN_ARENA) {
+        return ARN_BAD_ARGUMENT;
+    }
+    uint8_t *data = arn_arena_data(&server->model, place.buffer);
+    return take(request, data + place.offset, request->bytes);
+}
+
+static arn_status read_tensor(arn_server *server, arguments *request) {
+    arn_place place;
+    uint32_t bytes;
+    ARN_TRY(take(request, &place, sizeof place));
+    ARN_TRY(take(request, &bytes, sizeof bytes));
+    ARN_TRY(require_place(server, place, bytes));
+    const uint8_t *data = arn_buffer_data(&server->model, place.buffer);
+    return put(server, data + place.offset, bytes);
+}
+
+static arn_status invoke(arn_server *server, arguments *request) {
+    arn_model *model = &server->model;
+    arn_invocation run;
+    ARN_TRY(require_program(server));
+    ARN_TRY(take(request, &run, sizeof run));
+    /* The whole model is timed through the call that a product makes. */
+    const bool whole =
+        run.subgraph == 0 && run.first == 0 && run.count == model->subgraphs->node_count;
+    arn_status status = ARN_OK;
+    const uint64_t start = server->config.counter();
+    for (uint32_t left = run.repeat; left > 0 && status == ARN_OK; left--) {
+        status =
+            whole ? arn_invoke(model) : arn_invoke_nodes(model, run.subgraph, run.first, run.count);
+    }
+    const uint64_t ticks = server->config.counter() - start;
+    ARN_TRY(status);
+    return put(server, &ticks, sizeof ticks);
+}
+
+static arn_status spin(arn_server *server, arguments *request) {
+    uint32_t turns;
+    ARN_TRY(take(request, &turns, sizeof turns));
+    const uint64_t start = server->config.counter();
+    for (volatile uint32_t left = turns; left > 0; left--) {
+    }
+    const uint64_t ticks = server->config.counter() - start;
+    return put(server, &ticks, sizeof ticks);
+}
+
+static arn_status dispatch(arn_server *server, uint16_t kind, arguments *request) {
+    switch (kind) {
+    case ARN_REQUEST_HELLO:
+        return hello(server);
+    case ARN_REQUEST_KERNELS:
+        return list_kernels(server, request);
+    case ARN_REQUEST_STORE:
+        return store(server, request);
+    case ARN_REQUEST_LOAD:
+        return load(server, request);
+    case ARN_REQUEST_PREPARE:
+        return arn_prepare(&server->model);
+    case ARN_REQUEST_JUNK:
+        return fill_with_junk(server, request);
+    case ARN_REQUEST_WRITE:
+        return write_tensor(server, request);
+    case ARN_REQUEST_READ:
+        return read_tensor(server, request);
+    case ARN_REQUEST_INVOKE:
+        return invoke(server, request);
+    case ARN_REQUEST_GUARDS:
+        return check_guards(server, request);
+    case ARN_REQUEST_ECHO:
+        return put(server, request->data, request->bytes);
+    case ARN_REQUEST_SPIN:
+        return spin(server, request);
+    case ARN_REQUEST_TRAP:
+        ARN_BUILD_TRAP();
+        return ARN_BAD_ARGUMENT;
+    case ARN_REQUEST_DEADLINE:
+        return take(request, &server->allowance, sizeof server->allowance);
+    default:
+        return ARN_BAD_ARGUMENT;
+    }
+}
+
+void arn_server_execute(arn_server *server, const arn_frame *request) {
+    arguments body = {request->body, request->body_bytes};
+    server->model.error.status = ARN_OK; /* so that a failure is this request's own */
+    server->reply.header.kind = ARN_REPLY_OK;
+    server->reply.body_bytes = 0;
+    const arn_status status = dispatch(server, request->header.kind, &body);
+    if (status != ARN_OK) {
+        arn_fail(&server->model.error, status, 0, 0);
+        server->reply.header.kind = ARN_REPLY_ERROR;
+        server->reply.body_bytes = 0;
+        put(server, &server->model.error, sizeof server->model.error);
+    }
+}
