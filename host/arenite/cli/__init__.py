@@ -1,0 +1,1 @@
+"""The `arenite` command. Each subcommand is a module with a `run(args)`."""

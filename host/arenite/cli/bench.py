@@ -1,0 +1,78 @@
+"""`arenite bench`"""
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from arenite.cli.common import about, one_setup, table, write_json
+from arenite.compiler.check import check
+from arenite.compiler.program import Options, compile_graph
+from arenite.formats.golden import read_golden
+from arenite.targets.connect import open_target
+from arenite.targets.toolchain import code_bytes
+from arenite.testing.bench import Timing, measure, sample_inputs
+
+
+def run(args: Namespace) -> int:
+    setup = one_setup(args)
+    with about(args.model):
+        golden = read_golden(args.model)
+        graph = check(golden.graph).require_accepted()
+    shapes = [graph.tensors[tensor].shape for tensor in graph.main.inputs]
+    usable = (case.inputs for case in golden.cases if [v.shape for v in case.inputs] == shapes)
+    inputs = next(usable, None) or sample_inputs(graph)
+
+    with open_target(setup) as target, about(args.model):
+        program = compile_graph(graph, Options(target.core, args.kernels))
+        whole, layers = measure(target, program, inputs)
+    document = {
+        "model": str(args.model),
+        "where": target.where,
+        "board": target.board,
+        "core": target.core,
+        "build_id": target.build_id,
+        "clock_hz": target.clock_hz,
+        **asdict(whole),
+        "arena_bytes": program.layout.arena_bytes,
+        "code_bytes": code_bytes(program, target.core),
+        "weights_bytes": len(program.data),
+        "weights_in": "ram",  # the test server loads every program into its pool
+        "layers": [
+            {"index": i, "operator": node.operator, "kernel": program.variants[i], **asdict(timing)}
+            for i, (node, timing) in enumerate(zip(graph.main.nodes, layers, strict=True))
+        ],
+    }
+    if not write_json(args, document):
+        clock = f" at {target.clock_hz / 1e6:g} MHz" if whole.cycles and target.clock_hz else ""
+        print(f"{args.model} on {target}, for {target.core}{clock}\n")
+        _show(document, whole, layers)
+    return 0
+
+
+def _columns(timing: Timing) -> dict[str, object]:
+    columns: dict[str, object] = {
+        "Instructions": timing.instructions,
+        "Cycles (least)": timing.cycles,
+        "Cycles (median)": timing.cycles_median,
+        "Time": timing.seconds and f"{timing.seconds * 1e6:,.1f} us",
+    }
+    return {title: value for title, value in columns.items() if value is not None}
+
+
+def _show(document: dict[str, Any], whole: Timing, layers: list[Timing]) -> None:
+    rows = [
+        (layer["index"], layer["kernel"], *_columns(timing).values())
+        for layer, timing in zip(document["layers"], layers, strict=True)
+    ]
+    print(
+        table(("Op", "Kernel", *_columns(whole)), [*rows, ("", "total", *_columns(whole).values())])
+    )
+    if not _columns(whole):
+        print("This emulator's time cannot be trusted. Use --emulate to count instructions.")
+    code = document["code_bytes"]
+    sizes = [
+        ("arena", document["arena_bytes"], "bytes"),
+        ("weights", document["weights_bytes"], "bytes, read from RAM in this run"),
+        ("code", code, "bytes" if code else "unknown without this core's cross compiler"),
+    ]
+    print(f"\n{table(('', '', ''), sizes)}")

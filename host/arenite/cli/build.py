@@ -1,0 +1,19 @@
+"""`arenite build`"""
+
+from argparse import Namespace
+
+from arenite.targets.boards import find_board
+from arenite.targets.firmware import build_firmware
+from arenite.targets.setup import Setup
+from arenite.targets.toolchain import sizes
+
+
+def run(args: Namespace) -> int:
+    setup = Setup(board=args.board, baud=args.baud)
+    board = find_board(args.board)
+    firmware = build_firmware(board, setup.baud).copy_to(args.output)
+    used, flash, ram = sizes(firmware.file("elf")), board.manifest.flash, board.manifest.ram
+    print(f"{args.output / board.name}.elf, .hex and .bin: build {firmware.build_id}")
+    print(f"flash  {used.flash:,} of {flash.bytes:,} bytes")
+    print(f"RAM    {used.ram:,} of {ram.bytes:,} bytes; the rest holds the case under test")
+    return 0

@@ -1,0 +1,170 @@
+"""Every command and flag. It imports nothing slow, so that --help is quick."""
+
+import argparse
+from pathlib import Path
+
+from arenite.cores import CORES, DEFAULT_CORE
+from arenite.targets.setup import FLASHERS
+
+STDOUT = Path("-")
+_EXIT_CODES = (
+    "Exit codes: 0 all passed; 1 a case failed; 2 bad usage or a refused file; "
+    "3 the board, the link or the toolchain failed."
+)
+_BOARD_HELP = "a name from `arenite boards`, or a board's folder"
+
+
+def _report_path(text: str) -> Path:
+    """`--json model.tflite` must not overwrite the model."""
+    path = Path(text)
+    if path.is_dir() or path.suffix in (".tflite", ".npz", ".csv"):
+        raise argparse.ArgumentTypeError(
+            f"{text} looks like an input, not a report to write. Put inputs before this flag."
+        )
+    return path
+
+
+def _add_target(
+    parser: argparse.ArgumentParser, *, flashing: bool = False, several: bool = False
+) -> None:
+    group = parser.add_argument_group(
+        "the board" if flashing else "where to run (default: the host)"
+    )
+    add = group.add_argument
+    more = "; may be repeated" * several
+    add("--board", action="append", required=flashing, metavar="NAME", help=_BOARD_HELP + more)
+    add("--port", metavar="PORT_OR_URL", help="the board's serial port, or a pyserial URL")
+    add("--serial", metavar="NUMBER", help="the USB serial number of its port, probe and drive")
+    add("--baud", type=int, help="instead of the board's own rate")
+    add("--firmware", metavar="DIR", help="use what `arenite build` wrote there, and no compiler")
+    add("--serial-log", metavar="FILE", help="append every byte sent and received")
+    if not flashing:
+        add("--emulate", action="store_true", help="boot the board under QEMU")
+        add(
+            "--timeout",
+            type=float,
+            metavar="SECONDS",
+            help="for each invoke on a board (default: scaled to the work)",
+        )
+        add("--flash", action="store_true", help="flash the board first, if it holds anything else")
+    add = parser.add_argument_group(
+        "how to flash (default: the first that is at hand)"
+    ).add_argument
+    add("--via", choices=FLASHERS, help="the tool to use")
+    add("--gdb-server", metavar="HOST:PORT", help="load through this running GDB server")
+    add("--drive", metavar="DIR", help="copy to the USB drive that is mounted there")
+
+
+def _add_kernels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--kernels", choices=("tuned", "reference"), default="tuned", help="default: tuned"
+    )
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--json",
+        nargs="?",
+        type=_report_path,
+        const=STDOUT,
+        metavar="FILE",
+        help="write JSON to FILE, or alone to stdout",
+    )
+
+
+def _add_model(parser: argparse.ArgumentParser, *, core: bool = True) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .tflite file")
+    _add_kernels(parser)
+    if core:
+        help_ = f"one of {', '.join(CORES)} (default: {DEFAULT_CORE})"
+        parser.add_argument(
+            "--core", choices=CORES, default=DEFAULT_CORE, metavar="CORE", help=help_
+        )
+        parser.add_argument("--keep-inputs", action="store_true", help="never overwrite the inputs")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="arenite",
+        description="Test tensor kernels on the host and on boards, and deploy .tflite models.",
+        epilog=_EXIT_CODES,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog=_EXIT_CODES,
+            allow_abbrev=False,
+        )
+
+    test = command("test", "run golden cases")
+    test.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="models or folders (default: the built-in suite)",
+    )
+    test.add_argument(
+        "-k",
+        dest="pattern",
+        default="",
+        help="only cases whose name contains this; * and ? are wildcards",
+    )
+    test.add_argument(
+        "--fail-on-skip", action="store_true", help="exit 1 if a case is too big for the board"
+    )
+    _add_kernels(test)
+    test.add_argument("--junit", type=_report_path, metavar="FILE", help="write JUnit XML")
+    test.add_argument(
+        "--html", type=_report_path, metavar="FILE", help="write a page that stands alone"
+    )
+    _add_json(test)
+    _add_target(test, several=True)
+
+    boards = command("boards", "list boards, how each has been verified, and what is plugged in")
+    boards.add_argument(
+        "--check",
+        action="store_true",
+        help="test one board's clock, counter, link, faults and deadlines",
+    )
+    _add_json(boards)
+    _add_target(boards)
+
+    build = command("build", "build a board's test firmware")
+    build.add_argument("--board", required=True, metavar="NAME", help=_BOARD_HELP)
+    build.add_argument("--baud", type=int, help="instead of the board's own rate")
+    build.add_argument(
+        "-o", dest="output", type=Path, default=Path("build"), metavar="DIR", help="default: build"
+    )
+
+    _add_target(
+        command("flash", "put the test firmware on a board, and see that it answers"), flashing=True
+    )
+
+    inspect = command("inspect", "show a model's operators, tensors and sizes")
+    _add_model(inspect)
+    _add_json(inspect)
+
+    bench = command("bench", "measure a model's speed and size")
+    _add_model(bench, core=False)
+    _add_json(bench)
+    _add_target(bench)
+
+    compile_ = command("compile", "write a model as C for your own firmware")
+    _add_model(compile_)
+    compile_.add_argument(
+        "--name", help="the prefix of its C names (default: from the file's name)"
+    )
+    compile_.add_argument(
+        "-o",
+        dest="output",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="a new folder, or one with other models",
+    )
+    return parser

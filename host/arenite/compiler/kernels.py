@@ -1,0 +1,122 @@
+"""The C library's kernels, and calling their prepare. The rules of an operator are all in C."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import count, takewhile
+from typing import Any
+
+from arenite.cores import CORES
+from arenite.errors import InputError
+from arenite.graph import TYPES, Node, Shape, TensorSpec
+from arenite.native import aligned_copy, ffi, lib
+
+MAX_BYTES = 2**31 - 1  # of a tensor, and of an arena
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str  # "OPERATOR.variant"
+    layout: int
+    pointer: Any = field(compare=False, repr=False)
+
+    @property
+    def operator(self) -> str:
+        return self.name.rpartition(".")[0]
+
+    @property
+    def variant(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a kernel's prepare answered for one node."""
+
+    kernel: Kernel
+    shapes: tuple[Shape, ...] = ()
+    params: bytes = b""
+    scratch_bytes: int = 0
+    absorbed: int = 0  # one bit per input that invoke does not read
+    lead: int | None = None  # output 0 may overlap input 0 if it starts this far before it
+
+
+class Refused(Exception):
+    """`error` is the arn_error of a prepare that failed."""
+
+    def __init__(self, error: Any) -> None:
+        self.error = error
+
+
+@cache
+def registry() -> tuple[Kernel, ...]:
+    pointers = takewhile(bool, (lib.arn_registry[i] for i in count()))
+    return tuple(Kernel(ffi.string(p.name).decode(), p.layout, p) for p in pointers)
+
+
+def variants(operator: str, choice: str) -> list[Kernel]:
+    """The kernels to try, in order: all of them for "tuned", or else the one variant named."""
+    found = [kernel for kernel in registry() if kernel.operator == operator]
+    chosen = [kernel for kernel in found if choice in ("tuned", kernel.variant)]
+    if found and not chosen:
+        names = ", ".join(dict.fromkeys(["tuned", *(kernel.variant for kernel in found)]))
+        raise InputError(f"{operator} has no kernel variant {choice!r}. Choose from: {names}.")
+    return chosen
+
+
+def stored_bytes(spec: TensorSpec) -> int:
+    """The size of a tensor's buffer: 0 for a shape that prepare will refuse."""
+    if spec.data is not None:
+        return len(spec.data)
+    return spec.nbytes if 0 <= spec.nbytes <= MAX_BYTES else 0
+
+
+def shape_fields(index: int, spec: TensorSpec) -> dict[str, Any]:
+    """The fields that arn_tensor and arn_description share."""
+    return {
+        "id": index,
+        "type": TYPES.index(spec.dtype),
+        "rank": len(spec.shape),
+        "dims": spec.shape[: lib.ARN_MAX_RANK],
+        "axis": spec.quantization.axis if spec.quantization else 0,
+    }
+
+
+def _view(index: int | None, tensors: Sequence[TensorSpec]) -> dict[str, Any]:
+    """The fields of an arn_tensor. The dictionary owns the memory that they point to."""
+    if index is None:
+        return {"id": -1}
+    spec = tensors[index]
+    view = {**shape_fields(index, spec), "bytes": stored_bytes(spec)}
+    if spec.quantization:
+        view["channels"] = len(spec.quantization.scales)
+        view["scales"] = ffi.new("float[]", spec.quantization.scales)
+        view["zero_points"] = ffi.new("int64_t[]", spec.quantization.zero_points)
+    if spec.data is not None:
+        view["data"] = aligned_copy(spec.data)
+    return view
+
+
+def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str) -> Prepared:
+    """Raises Refused."""
+    views = [_view(index, tensors) for index in (*node.inputs, *node.outputs)]
+    operands, options = ffi.new("arn_tensor[]", views), aligned_copy(node.options)
+    setup = ffi.new("arn_setup *")
+    setup.inputs, setup.input_count = operands, len(node.inputs)
+    setup.outputs, setup.output_count = operands + len(node.inputs), len(node.outputs)
+    setup.options, setup.options_bytes = options, len(node.options)
+    setup.core = lib.ARN_CORE_UNALIGNED if CORES[core].unaligned else 0
+    setup.shapes_bind = not any(tensors[index].flexible for index in node.tensors)
+    for _ in ("size the parameters", "fill them"):
+        setup.params = params = aligned_copy(bytes(setup.params_bytes))
+        setup.params_capacity = setup.params_bytes
+        if lib.arn_prepare_node(kernel.pointer, setup) != lib.ARN_OK:
+            raise Refused(ffi.new("arn_error *", setup.error))
+    return Prepared(
+        kernel,
+        tuple(tuple(view.dims[0 : view.rank]) for view in setup.outputs[0 : setup.output_count]),
+        bytes(ffi.buffer(params, setup.params_capacity)),
+        setup.scratch_bytes,
+        setup.absorbed,
+        None if setup.lead == lib.ARN_NO_OVERLAP else setup.lead,
+    )

@@ -1,0 +1,100 @@
+"""Puts the C library's refusals into words: the tensor, what it has, what it needs, the way out."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from arenite.arrays import integer_range
+from arenite.errors import PrepareError
+from arenite.graph import TYPES, Graph
+from arenite.native import STATUS_NAMES
+
+_REQUANTIZE = "Quantize it as that tensor is, or put a QUANTIZE between them."
+_RESHAPE = "Correct its shape."
+
+# The fields are those of arn_error; `dtype`, `shape` and `place` are the tensor's.
+_TEMPLATES = {
+    "input_count": "it has {found} input(s); it needs {needed}.",
+    "output_count": "it has {found} output(s); it needs {needed}.",
+    "unsupported_type": "tensor {tensor} is {found}; it needs {needed}. Convert the model to such "
+    "a type, with full-integer quantization or with none.",
+    "type_mismatch": "tensor {tensor} is {found}; it needs to be {needed}, like tensor {other}. "
+    "Convert it to {needed}.",
+    "rank_too_high": "tensor {tensor} has rank {found}; it needs {needed} or less. "
+    "Merge neighbouring axes.",
+    "rank_mismatch": "tensor {tensor} has shape {shape}, of rank {found}; it needs rank {needed}. "
+    + _RESHAPE,
+    "shape_mismatch": "tensor {tensor} has shape {shape}, with {found} on axis {index}; it needs "
+    "{needed} there. " + _RESHAPE,
+    "negative_dimension": "tensor {tensor} has shape {shape}, with {found} on axis {index}; it "
+    "needs 0 or more. Give the model a fixed shape.",
+    "size_overflow": "tensor {tensor} would take more than {needed} bytes, which is the limit. "
+    "Make it smaller.",
+    "data_size": "tensor {tensor} holds {found} bytes; as {dtype} of shape {shape} it needs "
+    "{needed}. The model is damaged: convert it again.",
+    "not_constant": "tensor {tensor} gets its values at run time; it needs to be a constant. "
+    "Store them in the model, or use Tensor.constant.",
+    "element_count": "tensor {tensor} has {found} elements; it needs {needed}. " + _RESHAPE,
+    "negative_padding": "tensor {tensor} holds the negative padding {found} at {place}; it needs "
+    "0 or more. Use SLICE to crop.",
+    "not_quantized": "tensor {tensor} is {dtype} with no scale; it needs a scale and a zero point.",
+    "per_channel": "tensor {tensor} has {found} scales; it needs 1. Quantize it per tensor.",
+    "bad_scale": "tensor {tensor} has scale {found}; it needs a positive, finite one.",
+    "zero_point_range": "tensor {tensor} has zero point {found}; as {dtype} it needs one from "
+    "{low} to {high}.",
+    "scale_mismatch": "tensor {tensor} has scale {found}; it needs {needed}, like tensor {other}. "
+    + _REQUANTIZE,
+    "zero_point_mismatch": "tensor {tensor} has zero point {found}; it needs {needed}, like "
+    "tensor {other}. " + _REQUANTIZE,
+    "quantization_mismatch": "tensor {tensor} is {found}, and tensor {other} is {needed}. Give "
+    "both the same scale and zero point, or neither.",
+    "scale_ratio": "tensor {tensor} has scale {found}, at least 2^30 times finer than the "
+    "{needed} of tensor {other}. Use a coarser scale.",
+    "declined": "the kernel variant asked for does not take this node. Choose 'tuned' to have "
+    "one picked.",
+}
+_ELEMENT_OVERFLOW = (
+    "tensor {tensor} holds {found} at {place}, so the size overflows; it needs {needed} or less."
+)
+
+
+def node_label(graph: Graph, index: int) -> str:
+    operator = graph.main.nodes[index].operator
+    return f"{operator if operator.isprintable() else ascii(operator)} (op {index})"
+
+
+def _values(status: str, error: Any) -> tuple[Any, Any]:
+    """`found` and `needed`, from their encodings in abi/status.h."""
+    found, needed = error.found, error.needed
+    if status == "unsupported_type":
+        *others, last = [name for bit, name in enumerate(TYPES) if needed >> bit & 1]
+        return TYPES[found], f"{', '.join(others)} or {last}" if others else last
+    if status == "type_mismatch":
+        return TYPES[found], TYPES[needed]
+    if status == "quantization_mismatch":
+        return ("not quantized", "quantized")[found], ("not quantized", "quantized")[needed]
+    if "scale" in status:
+        found, needed = (float(str(np.uint32(bits).view(np.float32))) for bits in (found, needed))
+    return found, needed
+
+
+def prepare_error(graph: Graph, node: int, error: Any) -> PrepareError:
+    """`error` is an arn_error, from the host's prepare or from a board's."""
+    status = STATUS_NAMES.get(error.status, f"status {error.status}")
+    found, needed = _values(status, error)
+    fields = {"found": found, "needed": needed, "index": error.index, "status": status}
+    template = _TEMPLATES.get(status, "prepare failed with {status} ({found}, {needed}).")
+    spec = graph.tensors[error.tensor] if error.tensor >= 0 else None
+    if spec:
+        fields |= {"tensor": graph.label(error.tensor), "dtype": spec.dtype}
+        fields["shape"] = list(spec.shape)
+        if status == "zero_point_range":
+            fields["low"], fields["high"] = integer_range(spec.dtype)
+        if spec.data and 0 <= error.index < math.prod(spec.shape):
+            fields["place"] = "".join(f"[{i}]" for i in np.unravel_index(error.index, spec.shape))
+            template = _ELEMENT_OVERFLOW if status == "size_overflow" else template
+    if error.other >= 0:
+        fields["other"] = graph.label(error.other)
+    message = f"{node_label(graph, node)}: {template.format(**fields)}"
+    return PrepareError(message, status, node, spec.name if spec else None, found, needed)

@@ -1,0 +1,74 @@
+"""Exceptions. The class says who failed: the input, a kernel, or the board and its tools."""
+
+
+class Error(Exception):
+    """The base of every exception that arenite raises."""
+
+
+class InputError(Error):
+    """A model, a golden or an option cannot be used."""
+
+
+class PrepareError(InputError):
+    """A kernel's prepare refused a node.
+
+    `status` is the refusal's name, such as "negative_padding". `node` is the node's index and
+    `tensor` the name of the tensor at fault, if there is one. Where a model has several such
+    nodes, the message covers them all and the fields describe the first.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        status: str = "",
+        node: int = 0,
+        tensor: str | None = None,
+        found: int | float | str | None = None,
+        needed: int | float | str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.node = node
+        self.tensor = tensor
+        self.found = found
+        self.needed = needed
+
+
+class DoesNotFitError(InputError):
+    """A program and its arena need more bytes than the target has."""
+
+    def __init__(self, message: str, needed: int = 0, available: int = 0) -> None:
+        super().__init__(message)
+        self.needed = needed
+        self.available = available
+
+
+class KernelError(Error):
+    """A kernel failed, or broke its contract, while it ran."""
+
+
+class FaultError(KernelError):
+    """The board's core faulted at `address`, or was there when it `timed_out`.
+
+    The board has restarted, and can be used again.
+    """
+
+    def __init__(
+        self, message: str, address: int = 0, function: str | None = None, timed_out: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.timed_out = timed_out
+        self.address = address
+        self.function = function
+
+
+class BoardError(Error):
+    """A board cannot be found, built for or talked to."""
+
+
+class LinkError(BoardError):
+    """The serial port failed, or the board stopped answering."""
+
+
+class ToolchainError(BoardError):
+    """A compiler or an emulator is missing, or failed."""

@@ -1,0 +1,1 @@
+"""Files that arenite reads and writes: models and golden cases."""

@@ -1,0 +1,57 @@
+"""Reads a tensor's values, flat, from a CSV file."""
+
+import csv
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+
+from arenite.arrays import Array, UnrepresentableError, convert
+from arenite.errors import InputError
+from arenite.graph import TensorSpec
+
+_WORDS = {"true": 1, "false": 0}
+
+
+def read_values(path: Path, tensor: TensorSpec) -> Array:
+    """Commas, semicolons, white space and line ends all separate values.
+
+    Lines with no number in them are headings, if they come before the first value.
+    """
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV (UTF-8).") from None
+    values: list[int | float] = []
+    places: list[str] = []
+    for line_number, line in enumerate(text.splitlines(), 1):
+        (cells,) = csv.reader([re.sub(r"[;\s]", ",", line)])
+        fields = [cell.strip(",") for cell in cells if cell.strip(",")]
+        numbers = [_number(field) for field in fields]
+        if not values and all(number is None for number in numbers):
+            continue
+        for column, (field, number) in enumerate(zip(fields, numbers, strict=True), 1):
+            places.append(f"{path.name}, line {line_number}, value {column}")
+            if number is None:
+                raise InputError(f"{places[-1]} is {field!r}; it needs a number such as -1.5.")
+            values.append(number)
+    if len(values) != math.prod(tensor.shape):
+        hint = " Write decimals with a point." if re.search(r"[;\t]-?\d+,\d", text) else ""
+        raise InputError(
+            f"{path.name} has {len(values)} values; its tensor has shape {list(tensor.shape)}, "
+            f"which needs {math.prod(tensor.shape)}.{hint}"
+        )
+    try:
+        return convert(np.array(values, object), tensor.dtype).reshape(tensor.shape)
+    except UnrepresentableError as error:
+        raise InputError(f"{places[error.index]} is {error.reason}.") from None
+
+
+def _number(field: str) -> int | float | None:
+    try:
+        real = float(field)
+    except ValueError:
+        return _WORDS.get(field.lower())
+    exact = math.isfinite(real) and real != 0 and re.fullmatch(r"[-+]?\d+", field)
+    return int(field) if exact else real

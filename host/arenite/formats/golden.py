@@ -1,0 +1,162 @@
+"""Golden cases: the recorded answers that lie beside a model. docs/testing.md has the formats."""
+
+import glob
+import io
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arenite.arrays import Array, convert
+from arenite.errors import InputError
+from arenite.formats.csv_values import read_values
+from arenite.formats.tflite_reader import read_model
+from arenite.formats.tflite_writer import write_model
+from arenite.graph import ELEMENT_BYTES, Graph, TensorSpec
+from arenite.native import STATUS_NAMES
+from arenite.paths import write_whole
+
+VERSION = 1
+DEFAULT_ATOL = 1e-5
+_CASE_KEY = re.compile(r"case(\d+)/(?:input|output)\d+")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    inputs: tuple[Array, ...]
+    outputs: tuple[Array, ...]
+
+
+@dataclass(frozen=True)
+class Golden:
+    """A model with its cases, or with the name of the refusal that it must get."""
+
+    graph: Graph
+    cases: tuple[Case, ...] = ()
+    refusal: str | None = None
+    oracle: str = ""
+    atol: float = DEFAULT_ATOL
+
+
+def read_golden(model: Path) -> Golden:
+    """A model with nothing beside it gives a Golden with no cases."""
+    graph = read_model(model)
+    archive = model.with_suffix(".npz")
+    if archive.exists():
+        try:
+            return _from_arrays(graph, _read_archive(archive))
+        except InputError as error:
+            raise InputError(f"{archive.name} {error}") from None
+    return Golden(graph, _read_csv_case(model, graph))
+
+
+def write_golden(model: Path, golden: Golden) -> None:
+    arrays: dict[str, Any] = {"version": VERSION, "oracle": golden.oracle, "atol": golden.atol}
+    if golden.refusal:
+        arrays["refusal"] = golden.refusal
+    for number, case in enumerate(golden.cases):
+        arrays |= {f"case{number}/input{k}": array for k, array in enumerate(case.inputs)}
+        arrays |= {f"case{number}/output{k}": array for k, array in enumerate(case.outputs)}
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **arrays)
+    write_whole(model, write_model(golden.graph))
+    write_whole(model.with_suffix(".npz"), archive.getvalue())
+
+
+def _read_archive(path: Path) -> dict[str, Array]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            return {key: np.asarray(archive[key]) for key in archive.files}
+    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"cannot be read ({error}). Save it again with numpy.savez.") from None
+
+
+def _scalar(arrays: Mapping[str, Array], key: str, kinds: str, default: Any) -> Any:
+    if key not in arrays:
+        return default
+    if arrays[key].size != 1 or arrays[key].dtype.kind not in kinds:
+        wanted = "string" if "U" in kinds else "number"
+        raise InputError(f"has {key} = {arrays[key].tolist()!r:.40}; it needs one {wanted}.")
+    value = arrays[key].item()
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def _from_arrays(graph: Graph, arrays: Mapping[str, Array]) -> Golden:
+    version = _scalar(arrays, "version", "iu", VERSION)
+    if version > VERSION:
+        raise InputError(f"has format version {version}; this arenite reads {VERSION}. Upgrade it.")
+    atol = _scalar(arrays, "atol", "iuf", DEFAULT_ATOL)
+    if not 0 <= atol < math.inf:
+        raise InputError(f"has atol = {atol}; it needs a finite number, 0 or more.")
+    refusal = _scalar(arrays, "refusal", "SU", None)
+    if refusal is not None and (refusal == "ok" or refusal not in STATUS_NAMES.values()):
+        raise InputError(
+            f"expects the refusal {refusal!r}, which does not exist. "
+            "Use the `status` of a PrepareError, such as 'negative_padding'."
+        )
+
+    numbers = sorted({int(m[1]) for key in arrays if (m := _CASE_KEY.fullmatch(key))})
+    sides = {"input": graph.main.inputs, "output": graph.main.outputs}
+    unused = {key for key in arrays if key.lower().startswith("case")}
+
+    def side(number: int, kind: str) -> tuple[Array, ...]:
+        keys = [f"case{number}/{kind}{k}" for k in range(len(sides[kind]))]
+        unused.difference_update(keys)
+        specs = [graph.tensors[tensor] for tensor in sides[kind]]
+        return tuple(_tensor(arrays, key, spec) for key, spec in zip(keys, specs, strict=True))
+
+    cases = tuple(Case(f"case{n}", side(n, "input"), side(n, "output")) for n in numbers)
+    if unused:
+        raise InputError(
+            f"has the key {min(unused)!r}, which matches nothing. Keys are caseN/inputK and "
+            f"caseN/outputK, and the model has {len(sides['input'])} input(s) and "
+            f"{len(sides['output'])} output(s)."
+        )
+    if cases and refusal:
+        raise InputError("has cases and also expects a refusal. Keep one or the other.")
+    return Golden(graph, cases, refusal, _scalar(arrays, "oracle", "SU", ""), float(atol))
+
+
+def _tensor(arrays: Mapping[str, Array], key: str, spec: TensorSpec) -> Array:
+    if key not in arrays:
+        raise InputError(f"lacks {key}. Each case needs every input and output of the model.")
+    if spec.dtype not in ELEMENT_BYTES:
+        return arrays[key]
+    try:
+        return convert(arrays[key], spec.dtype)
+    except ValueError as error:
+        raise InputError(f"has a {key} that does not suit its tensor: {error}.") from None
+
+
+def _read_csv_case(model: Path, graph: Graph) -> tuple[Case, ...]:
+    def candidates(role: str) -> list[Path]:
+        return sorted(model.parent.glob(f"{glob.escape(model.stem)}_{role}_*.csv"))
+
+    def read(role: str, tensor: int) -> Array:
+        spec = graph.tensors[tensor]
+        names = [
+            f"{model.stem}_{role}_{t}.csv" for t in (spec.dtype, spec.dtype.removesuffix("32"))
+        ]
+        found = [path for path in candidates(role) if path.name in names]
+        if not found or spec.dtype not in ELEMENT_BYTES:
+            raise InputError(
+                f"tensor {graph.label(tensor)} is {spec.dtype}, and has no {names[0]} beside the "
+                "model that can be used. Add that file, or use a .npz."
+            )
+        return read_values(found[0], spec)
+
+    if not candidates("golden") and not candidates("input0"):
+        return ()
+    if len(graph.main.outputs) != 1:
+        raise InputError(
+            f"the model has {len(graph.main.outputs)} outputs, and CSV goldens hold 1. Use a .npz."
+        )
+    inputs = tuple(read(f"input{k}", tensor) for k, tensor in enumerate(graph.main.inputs))
+    return (Case("case0", inputs, (read("golden", graph.main.outputs[0]),)),)

@@ -1,0 +1,102 @@
+"""Writes a Graph of one subgraph as a .tflite file, so that other runtimes can run it."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+import flatbuffers
+import numpy as np
+
+from arenite.formats.tflite_reader import IDENTIFIER, OPERATORS, SCHEMA_VERSION
+from arenite.graph import TYPES, Graph, Node, TensorSpec
+
+_CODES = {name: number for number, name in OPERATORS.items()}
+_LAST_SHORT_CODE = 127  # the schema's first field for an operator's code is one byte
+_DATA_ALIGNMENT = 16
+
+
+def write_model(graph: Graph) -> bytes:
+    return _Writer(graph).finish()
+
+
+class _Writer:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.builder = flatbuffers.Builder(1024)
+        self.operators = list(dict.fromkeys(node.operator for node in graph.main.nodes))
+        self.buffers = [self.table("Buffer")]
+
+    def table(self, kind: str, /, **fields: int | None) -> int:
+        schema = import_module(f"tflite.{kind}")
+        schema.Start(self.builder)
+        for name, value in fields.items():
+            if value is not None:
+                getattr(schema, f"Add{name}")(self.builder, value)
+        return int(schema.End(self.builder))
+
+    def numbers(self, values: Sequence[float], dtype: str = "int32") -> int:
+        return int(self.builder.CreateNumpyVector(np.array(values, dtype)))
+
+    def tables(self, offsets: Sequence[int]) -> int:
+        self.builder.StartVector(4, len(offsets), 4)
+        for offset in reversed(offsets):
+            self.builder.PrependUOffsetTRelative(offset)
+        return int(self.builder.EndVector())
+
+    def tensor(self, spec: TensorSpec) -> int:
+        if spec.data:
+            self.builder.Prep(_DATA_ALIGNMENT, len(spec.data))
+            self.buffers.append(self.table("Buffer", Data=self.builder.CreateByteVector(spec.data)))
+        quantization = None
+        if spec.quantization:
+            quantization = self.table(
+                "QuantizationParameters",
+                Scale=self.numbers(spec.quantization.scales, "float32"),
+                ZeroPoint=self.numbers(spec.quantization.zero_points, "int64"),
+                QuantizedDimension=spec.quantization.axis,
+            )
+        return self.table(
+            "Tensor",
+            Name=self.builder.CreateString(spec.name),
+            Type=TYPES.index(spec.dtype),
+            Shape=self.numbers(spec.shape),
+            ShapeSignature=self.numbers([-1] * len(spec.shape)) if spec.flexible else None,
+            Buffer=len(self.buffers) - 1 if spec.data else 0,
+            Quantization=quantization,
+        )
+
+    def node(self, node: Node) -> int:
+        return self.table(
+            "Operator",
+            OpcodeIndex=self.operators.index(node.operator),
+            Inputs=self.numbers([-1 if tensor is None else tensor for tensor in node.inputs]),
+            Outputs=self.numbers(node.outputs),
+            CustomOptions=self.builder.CreateByteVector(node.options) if node.options else None,
+        )
+
+    def code(self, operator: str) -> int:
+        number = _CODES.get(operator, _CODES["CUSTOM"])
+        return self.table(
+            "OperatorCode",
+            BuiltinCode=number,
+            DeprecatedBuiltinCode=min(number, _LAST_SHORT_CODE),
+            CustomCode=None if operator in _CODES else self.builder.CreateString(operator),
+        )
+
+    def finish(self) -> bytes:
+        (main,) = self.graph.subgraphs
+        subgraph = self.table(
+            "SubGraph",
+            Tensors=self.tables([self.tensor(spec) for spec in self.graph.tensors]),
+            Operators=self.tables([self.node(node) for node in main.nodes]),
+            Inputs=self.numbers(main.inputs),
+            Outputs=self.numbers(main.outputs),
+        )
+        model = self.table(
+            "Model",
+            Version=SCHEMA_VERSION,
+            OperatorCodes=self.tables([self.code(operator) for operator in self.operators]),
+            Subgraphs=self.tables([subgraph]),
+            Buffers=self.tables(self.buffers),
+        )
+        self.builder.Finish(model, IDENTIFIER)
+        return bytes(self.builder.Output())

@@ -1,0 +1,101 @@
+"""Boards, from the manifest in each one's folder. docs/boards.md describes the keys."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arenite import paths
+from arenite.cores import CORES
+from arenite.errors import InputError
+from arenite.formats.settings import read_settings
+
+MANIFEST = "board.toml"
+VERSION = 1
+DEFAULT_BAUD = 115200
+
+
+@dataclass(frozen=True)
+class Memory:
+    origin: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Flashing:
+    """The ways to flash a board, besides a GDB server."""
+
+    openocd: tuple[str, ...] = ()  # its configuration files
+    pyocd: str | None = None  # its name for the chip
+    drive: str | None = None  # a pattern for the USB drive's label
+    drive_format: str = "bin"
+
+    def __post_init__(self) -> None:
+        if self.drive_format not in ("bin", "hex"):
+            raise InputError(f"drive_format is {self.drive_format!r}; it needs 'bin' or 'hex'.")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    title: str
+    core: str
+    sources: tuple[str, ...]
+    flash: Memory
+    ram: Memory
+    linker_script: str = "common/link.ld"
+    defines: dict[str, int] = field(default_factory=dict)
+    baud: int = DEFAULT_BAUD
+    dtr: bool = True
+    rts: bool = True
+    usb_ids: tuple[str, ...] = ()
+    usb_interface: int | None = None
+    emulator: tuple[str, ...] = ()
+    flashing: Flashing = Flashing()
+    verified: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        buildable = [name for name, core in CORES.items() if core.toolchain]
+        if self.core not in buildable:
+            raise InputError(f"core is {self.core!r}; it needs one of {', '.join(buildable)}.")
+        if self.baud <= 0:
+            raise InputError(f"baud is {self.baud}; it needs a rate such as {DEFAULT_BAUD}.")
+        for usb_id in self.usb_ids:
+            if not re.fullmatch(r"[0-9a-fA-F]{4}:[0-9a-fA-F]{4}", usb_id):
+                raise InputError(f"usb_ids holds {usb_id!r}; it needs the form '0483:374b'.")
+
+
+@dataclass(frozen=True)
+class Board:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def file(self, name: str) -> Path:
+        """A file that the manifest names: the board's own, or else one that boards share."""
+        for path in (self.folder / name, paths.SOURCES / "boards" / name):
+            if path.is_file():
+                return path
+        raise InputError(f"{self.folder / MANIFEST} names {name}, which is not in its folder.")
+
+
+def shipped_boards() -> list[Board]:
+    return [_read(path.parent) for path in sorted(paths.SOURCES.glob(f"boards/*/{MANIFEST}"))]
+
+
+def find_board(name: str) -> Board:
+    """`name` is that of a shipped board, or the path of a folder with a manifest."""
+    shipped = {board.name: board for board in shipped_boards()}
+    if name in shipped:
+        return shipped[name]
+    if (Path(name) / MANIFEST).is_file():
+        return _read(Path(name).resolve())
+    raise InputError(
+        f"there is no board {name!r}. Choose from {', '.join(shipped)}, "
+        f"or give a folder that holds a {MANIFEST}."
+    )
+
+
+def _read(folder: Path) -> Board:
+    return Board(folder, read_settings(folder / MANIFEST, Manifest, VERSION))

@@ -1,0 +1,166 @@
+"""Turns a Setup into a Target that is known to hold the right firmware."""
+
+import shlex
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+
+from arenite.errors import LinkError
+from arenite.targets import drives
+from arenite.targets.base import Target
+from arenite.targets.boards import Board, find_board, shipped_boards
+from arenite.targets.connection import EmulatedConnection, PortConnection
+from arenite.targets.firmware import Firmware, build_firmware, cached_elf, read_firmware, source_id
+from arenite.targets.flashers import write_firmware
+from arenite.targets.host import HostTarget
+from arenite.targets.serial_target import RECOVERY_SECONDS, SerialTarget, WrongFirmwareError
+from arenite.targets.setup import Setup
+
+FLASH_SECONDS = 30.0  # for a board to come back with the firmware that it was just given
+
+
+def connect(
+    board: str | PathLike[str] | None = None,
+    *,
+    port: str | None = None,
+    serial: str | None = None,
+    emulate: bool = False,
+    baud: int | None = None,
+    timeout: float | None = None,
+    flash: bool = False,
+) -> Target:
+    """Opens a target: the host, unless given a board, a port or a USB serial number.
+
+    The arguments mean what the `arenite test` flags of the same names do.
+    """
+    name = None if board is None else str(board)
+    return open_target(
+        Setup(
+            board=name,
+            port=port,
+            serial=serial,
+            emulate=emulate,
+            baud=baud,
+            timeout=timeout,
+            flash=flash,
+        )
+    )
+
+
+def open_target(setup: Setup) -> Target:
+    return HostTarget() if setup.is_host else open_board(setup)
+
+
+def open_board(setup: Setup, *, always_flash: bool = False) -> SerialTarget:
+    board = find_board(setup.board) if setup.board else None
+    firmware = None
+    if board and setup.firmware:
+        firmware = read_firmware(Path(setup.firmware), board.name)
+    elif board and (setup.emulate or setup.flash):
+        firmware = build_firmware(board, setup.baud)
+    log = _log_to(Path(setup.serial_log), setup.label) if setup.serial_log else None
+
+    with ExitStack() as on_failure:
+        if board and firmware and setup.emulate:
+            target = SerialTarget(EmulatedConnection(board, firmware), setup.timeout, log)
+            on_failure.callback(target.close)
+            target.attach()
+        else:
+            connection = PortConnection(
+                setup, board, setup.baud or (firmware.baud if firmware else None)
+            )
+            target = SerialTarget(connection, setup.timeout, log)
+            on_failure.callback(target.close)
+            if not (board and firmware and setup.flash):
+                _attach_or_advise(target, setup, board, firmware)
+            elif always_flash or not _holds(target, board, firmware):
+                _flash(target, connection, board, firmware)
+        target.elf = firmware.file("elf") if firmware else cached_elf(target.board, target.build_id)
+        on_failure.pop_all()
+    return target
+
+
+def _log_to(path: Path, label: str) -> Callable[[str, bytes], None]:
+    """Each line is the time, the target, > for sent or < for received, and the bytes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+    def log(direction: str, data: bytes) -> None:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(f"{time.time():.3f} {label} {direction} {data!r}\n")
+
+    return log
+
+
+def _attach(target: SerialTarget, board: Board | None, firmware: Firmware | None) -> None:
+    try:
+        target.attach()
+    except LinkError:
+        if not target.connection.can_reset:
+            raise
+        target.connection.reset()  # an earlier run may have left it hung
+        target.attach(RECOVERY_SECONDS)
+    _require_firmware(target, board, firmware)
+
+
+def _require_firmware(target: SerialTarget, board: Board | None, firmware: Firmware | None) -> None:
+    """Without a firmware at hand, a build from the same sources by any compiler will do."""
+    board = board or next(
+        (b for b in shipped_boards() if b.name == target.board and target.build_id), None
+    )
+    if board is None:
+        return
+    holds = f"the board on {target.link.port.name} holds"
+    if target.board != board.name:
+        raise WrongFirmwareError(
+            f"{holds} firmware for {target.board or 'another board'}, not {board.name}."
+        )
+    wanted = firmware.build_id if firmware else source_id(board)
+    if not (target.build_id or "").startswith(wanted):
+        raise WrongFirmwareError(f"{holds} another build ({target.build_id}, not {wanted}).")
+
+
+def _attach_or_advise(
+    target: SerialTarget, setup: Setup, board: Board | None, firmware: Firmware | None
+) -> None:
+    try:
+        _attach(target, board, firmware)
+    except (WrongFirmwareError, LinkError) as error:
+        if not hasattr(target, "link"):  # the port did not even open
+            raise
+        flags = {
+            "board": setup.board or target.board or "NAME",
+            "port": setup.port,
+            "serial": setup.serial,
+        }
+        flags |= {"firmware": setup.firmware, "baud": str(setup.baud or "")}
+        words = [word for flag, value in flags.items() if value for word in (f"--{flag}", value)]
+        lead = "If it holds other firmware, flash" if isinstance(error, LinkError) else "Flash"
+        raise type(error)(f"{error} {lead} it with: arenite flash {shlex.join(words)}") from None
+
+
+def _holds(target: SerialTarget, board: Board, firmware: Firmware) -> bool:
+    try:
+        _attach(target, board, firmware)
+    except (WrongFirmwareError, LinkError):
+        return False
+    return True
+
+
+def _flash(
+    target: SerialTarget, connection: PortConnection, board: Board, firmware: Firmware
+) -> None:
+    connection.release_port()
+    drive = write_firmware(board, firmware, connection.setup, connection.usb)
+    deadline = time.monotonic() + FLASH_SECONDS
+    while True:  # a drive goes on running the old firmware for a while after the copy
+        try:
+            target.attach()
+            _require_firmware(target, board, firmware)
+            return
+        except (WrongFirmwareError, LinkError) as error:
+            if time.monotonic() > deadline:
+                complaint = drives.complaint(drive) if drive else ""
+                raise type(error)(f"after flashing, {error} {complaint}".strip()) from None
+            time.sleep(0.1)

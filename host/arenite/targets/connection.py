@@ -1,0 +1,100 @@
+"""The two ways to get a serial port with a board behind it, and to get it back after a failure."""
+
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from pathlib import Path
+
+import serial
+
+from arenite.errors import LinkError
+from arenite.targets import ports
+from arenite.targets.boards import DEFAULT_BAUD, Board
+from arenite.targets.emulator import Emulator
+from arenite.targets.firmware import Firmware
+from arenite.targets.setup import Setup
+from arenite.targets.tools import run_tool
+
+
+class Connection(ABC):
+    can_reset = True
+
+    @abstractmethod
+    def open(self) -> serial.Serial:
+        """Closes the port that it gave before, if any. Raises LinkError."""
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Restarts the board, if there is a way to."""
+
+    @abstractmethod
+    def explain(self, failure: LinkError) -> LinkError:
+        """The failure, with whatever more is known of its cause."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class EmulatedConnection(Connection):
+    def __init__(self, board: Board, firmware: Firmware) -> None:
+        self.board, self.firmware = board, firmware
+        self.emulator = Emulator(board, firmware.file("hex"))
+
+    def open(self) -> serial.Serial:
+        return self.emulator.port
+
+    def reset(self) -> None:
+        self.emulator.close()
+        self.emulator = Emulator(self.board, self.firmware.file("hex"))
+
+    def explain(self, failure: LinkError) -> LinkError:
+        ending = self.emulator.ending()
+        return LinkError(ending) if ending else failure
+
+    def close(self) -> None:
+        self.emulator.close()
+
+
+class PortConnection(Connection):
+    """Holds the board for this run. A USB port is followed by its identity, not by its name."""
+
+    def __init__(self, setup: Setup, board: Board | None, baud: int | None) -> None:
+        self.setup, self.board, self.can_reset = setup, board, bool(setup.reset)
+        self.baud = baud or (board.manifest.baud if board else DEFAULT_BAUD)
+        self.usb = (
+            ports.usb_port_at(setup.port) if setup.port else ports.find_port(board, setup.serial)
+        )
+        self._url = self.usb.device if self.usb else str(setup.port)
+        self._port: serial.Serial | None = None
+        self._held = ExitStack()
+        self._held.enter_context(ports.reserve(self._identity()))
+
+    def _identity(self) -> str:
+        if self.usb and self.usb.serial:
+            return f"the board with serial {self.usb.serial}, interface {self.usb.interface or 0}"
+        return str(Path(self._url).resolve()) if Path(self._url).exists() else self._url
+
+    def open(self) -> serial.Serial:
+        self.release_port()
+        url = ports.follow(self.usb).device if self.usb else self._url
+        dtr, rts = (
+            (self.board.manifest.dtr, self.board.manifest.rts) if self.board else (True, True)
+        )
+        self._port = ports.open_port(url, self.baud, dtr=dtr, rts=rts)
+        return self._port
+
+    def release_port(self) -> None:
+        if self._port:
+            self._port.close()
+            self._port = None
+
+    def reset(self) -> None:
+        self.release_port()
+        if self.setup.reset:
+            run_tool(*self.setup.reset, timeout=60)
+
+    def explain(self, failure: LinkError) -> LinkError:
+        return failure
+
+    def close(self) -> None:
+        self.release_port()
+        self._held.close()

@@ -1,0 +1,74 @@
+"""Runs programs in this process, through cffi."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from arenite.compiler.layout import Span
+from arenite.compiler.program import Program
+from arenite.cores import DEFAULT_CORE
+from arenite.native import aligned_copy, ffi, lib
+from arenite.targets.base import Target
+
+
+class HostTarget(Target):
+    """Runs the very program that `core` would be given, on the portable intrinsics."""
+
+    where = "host"
+
+    def __init__(self, core: str = DEFAULT_CORE) -> None:
+        self.core = core
+        self._model = ffi.new("arn_model *")
+        self._memory: list[Any] = []  # all that the model points to
+
+    def close(self) -> None:
+        self._model = ffi.new("arn_model *")
+        self._memory = []
+
+    def recover(self) -> None:
+        self.close()
+
+    def load(self, program: Program) -> None:
+        self.program = program
+        size, fence = program.layout.arena_bytes, lib.ARN_FENCE_BYTES
+        data, pool = aligned_copy(program.data), ffi.new("uint8_t[]", size + 2 * fence)
+        table = ffi.new("arn_kernel *[]", [kernel.pointer for kernel in program.kernels])
+        self._memory = [data, pool, table]
+        image = ffi.new("arn_image *", (data, len(data), table, len(table)))
+        self._require("load", lib.arn_load(self._model, image, pool + fence, size))
+
+    def prepare(self) -> None:
+        self._require("prepare", lib.arn_prepare(self._model))
+
+    def fill_with_junk(self, pattern: int) -> None:
+        layout, fence = self.program.layout, lib.ARN_FENCE_BYTES
+        for span in ((-fence, 0), (layout.state_bytes, layout.arena_bytes + fence)):
+            lib.arn_junk_fill(self._model.arena, span, pattern)
+
+    def _address(self, buffer: int) -> Any:
+        entry = self._model.buffers[buffer]
+        base = self._model.arena if entry.storage == lib.ARN_IN_ARENA else self._model.program
+        return base + entry.offset
+
+    def _write(self, buffer: int, data: bytes) -> None:
+        ffi.memmove(self._address(buffer), data, len(data))
+
+    def _read(self, buffer: int, size: int) -> bytes:
+        return bytes(ffi.buffer(self._address(buffer), size))
+
+    def _invoke(self, subgraph: int, nodes: range, repeat: int) -> float:
+        start = time.perf_counter()
+        for _ in range(repeat):
+            status = lib.arn_host_invoke(self._model, subgraph, nodes.start, len(nodes))
+            self._require("invoke", status)
+        return time.perf_counter() - start
+
+    def _find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
+        scans = ((lib.arn_junk_scan(self._model.arena, span, pattern), span[1]) for span in spans)
+        return next((int(found) for found, end in scans if found != end), None)
+
+    def _require(self, action: str, status: int) -> None:
+        if status != lib.ARN_OK:
+            failure = self._failure(action, self._model.error)
+            self._model.error.status = lib.ARN_OK  # so that the next failure is recorded too
+            raise failure

@@ -1,0 +1,129 @@
+"""Finds a board's serial port by its USB identity, and opens it for this process alone."""
+
+import errno
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import serial
+from filelock import FileLock, Timeout
+from serial.tools import list_ports
+
+from arenite.errors import BoardError, InputError, LinkError
+from arenite.paths import cache_folder
+from arenite.targets.boards import Board
+
+_LOCK_SECONDS = 5.0
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class UsbPort:
+    device: str
+    usb_id: str  # as "0483:374b"
+    serial: str | None
+    interface: int | None
+
+    def __str__(self) -> str:
+        return f"{self.device} (USB {self.usb_id}, serial {self.serial or 'none'})"
+
+    def may_be(self, board: Board) -> bool:
+        manifest = board.manifest
+        return self.usb_id in map(str.lower, manifest.usb_ids) and (
+            None in (manifest.usb_interface, self.interface)
+            or manifest.usb_interface == self.interface
+        )
+
+    def has_serial(self, number: str) -> bool:
+        """J-Link probes print their number without the leading zeros that USB reports."""
+        return (self.serial or "").lstrip("0").lower() == number.lstrip("0").lower()
+
+
+def usb_ports() -> list[UsbPort]:
+    def interface(location: str | None) -> int | None:  # from "1-2:1.0"
+        number = (location or "").partition(":")[2].rpartition(".")[2]
+        return int(number) if number.isdigit() else None
+
+    return [
+        UsbPort(p.device, f"{p.vid:04x}:{p.pid:04x}", p.serial_number, interface(p.location))
+        for p in sorted(list_ports.comports())
+        if p.vid is not None
+    ]
+
+
+def usb_port_at(device: str) -> UsbPort | None:
+    return next((p for p in usb_ports() if Path(p.device) == Path(device).resolve()), None)
+
+
+def find_port(board: Board | None, number: str | None) -> UsbPort:
+    """The one port that has this board's USB ids, or this serial number. It never guesses."""
+    ports = usb_ports()
+    matches = [port for port in ports if number is None or port.has_serial(number)]
+    if board and (number is None or len(matches) > 1):
+        matches = [port for port in matches if port.may_be(board)]
+    if len(matches) == 1:
+        return matches[0]
+    wanted = " ".join(
+        filter(None, [board.name if board else "board", number and f"with serial {number}"])
+    )
+    if matches:
+        raise BoardError(
+            f"several ports could be the {wanted}: {'; '.join(map(str, matches))}. "
+            "Pick one with --serial or --port."
+        )
+    seen = f"USB serial ports: {'; '.join(map(str, ports))}" if ports else "no USB serial ports"
+    emulate = ", or use --emulate" if board and board.manifest.emulator else ""
+    raise LinkError(f"no {wanted} is plugged in ({seen}). Plug it in or give --port{emulate}.")
+
+
+def follow(known: UsbPort) -> UsbPort:
+    """Where a port is now. Without a serial number, only its old name is safe to use."""
+    ports = usb_ports()
+    same = [port for port in ports if replace(port, device=known.device) == known]
+    if known.serial and len(same) == 1:
+        return same[0]
+    if known in same:
+        return known
+    others = f" USB serial ports now: {'; '.join(map(str, ports))}." if ports else ""
+    raise LinkError(f"{known} has gone. Plug it in again.{others}")
+
+
+@contextmanager
+def reserve(identity: str) -> Iterator[None]:
+    """Keeps this user's other runs away from a board, even while its port is closed."""
+    name = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    lock = FileLock(cache_folder() / f"port-{name}.lock", thread_local=False)
+    try:
+        lock.acquire(timeout=_LOCK_SECONDS)
+    except Timeout:
+        raise BoardError(f"{identity} is in use by another run. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def open_port(url: str, baud: int, *, dtr: bool = True, rts: bool = True) -> serial.Serial:
+    try:
+        port: serial.Serial = serial.serial_for_url(
+            url, baud, timeout=_POLL_SECONDS, exclusive=True, do_not_open=True
+        )
+    except ValueError as error:
+        raise InputError(f"{url!r} is not a port or a pyserial URL: {error}.") from None
+    if not url.startswith("rfc2217:"):  # which has a deadline of its own, and refuses another
+        port.write_timeout = _LOCK_SECONDS
+    port.dtr, port.rts = dtr, rts  # open() applies them where the port has them
+    try:
+        port.open()
+    except (serial.SerialException, OSError, ValueError) as error:
+        way_out = {
+            errno.EACCES: " Join the group that owns it (often dialout), and log in again.",
+            errno.EAGAIN: " Another program has it open.",
+        }.get(getattr(error, "errno", 0), "")
+        cause = error.__context__ or error
+        raise LinkError(
+            f"{url} cannot be opened: {getattr(cause, 'strerror', None) or cause}.{way_out}"
+        ) from None
+    return port

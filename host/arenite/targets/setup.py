@@ -1,0 +1,67 @@
+"""Which target to use, and how to reach it: from flags, pytest's options or a lab file."""
+
+import re
+from dataclasses import dataclass, fields
+
+from arenite.errors import InputError
+
+FLASHERS = ("openocd", "pyocd", "gdb", "drive")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """With nothing set, it is the host."""
+
+    name: str | None = None  # in reports
+    board: str | None = None
+    port: str | None = None
+    serial: str | None = None
+    emulate: bool = False
+    baud: int | None = None
+    timeout: float | None = None
+    reset: tuple[str, ...] = ()  # a command that restarts the board
+    firmware: str | None = None  # a folder that `arenite build` wrote
+    flash: bool = False  # if the board holds something else
+    via: str | None = None
+    gdb_server: str | None = None
+    drive: str | None = None
+    serial_log: str | None = None
+
+    def __post_init__(self) -> None:
+        given = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
+        for needs_a_board in {"emulate", "firmware", "flash"}.intersection(given):
+            if not self.board:
+                raise InputError(
+                    f"{needs_a_board} needs a board. Name one; `arenite boards` lists them."
+                )
+        for other in {"port", "serial", "via", "gdb_server", "drive"}.intersection(given):
+            if self.emulate:
+                raise InputError(
+                    f"emulate and {other.replace('_', '-')} cannot go together. Keep one."
+                )
+        for key in ("board", "port", "serial"):
+            if getattr(self, key) == "":
+                raise InputError(f"{key} is empty. Give it a value, or leave it out.")
+        for key, value in (("baud", self.baud), ("timeout", self.timeout)):
+            if value is not None and not 0 < value < 2**31:
+                raise InputError(f"{key} is {value}; it needs a number above 0 and below 2^31.")
+        if self.serial and not re.fullmatch(r"[\w.:-]+", self.serial):
+            raise InputError(f"serial is {self.serial!r}; `arenite boards` shows what to give.")
+        if self.via not in (None, *FLASHERS):
+            raise InputError(f"via is {self.via!r}; it needs one of {', '.join(FLASHERS)}.")
+        if self.gdb_server is not None and not re.fullmatch(r"[\w.:/\[\]-]+", self.gdb_server):
+            raise InputError(f"gdb-server is {self.gdb_server!r}; it needs HOST:PORT or a device.")
+        if self.via == "gdb" and not self.gdb_server:
+            raise InputError("flashing via gdb needs gdb-server, such as localhost:3333.")
+
+    @property
+    def is_host(self) -> bool:
+        return not (self.board or self.port or self.serial)
+
+    @property
+    def label(self) -> str:
+        place = [
+            self.board and re.split(r"[/\\]", self.board.rstrip("/\\"))[-1],
+            self.serial or self.port,
+        ]
+        return self.name or " at ".join(filter(None, place)) or "host"

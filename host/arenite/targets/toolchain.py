@@ -1,0 +1,80 @@
+"""Compiles and links for a core, and reads what came out."""
+
+import tempfile
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from arenite.compiler.c_folder import write_folder
+from arenite.compiler.program import Program
+from arenite.cores import CORES
+from arenite.errors import ToolchainError
+from arenite.targets.tools import find_tool, run_tool
+
+_FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
+_LIBC = {"arm-none-eabi": "--specs=nano.specs", "riscv64-unknown-elf": "--specs=picolibc.specs"}
+
+
+class Toolchain:
+    def __init__(self, core: str) -> None:
+        prefix = CORES[core].toolchain
+        if prefix is None:
+            raise ToolchainError(f"there is no cross compiler for the core {core!r}.")
+        self.gcc, self.objcopy = f"{prefix}-gcc", f"{prefix}-objcopy"
+        self.flags = (*_FLAGS, *CORES[core].flags, _LIBC[prefix], "-Wl,--gc-sections")
+
+    def version(self) -> str:
+        return run_tool(self.gcc, "--version").splitlines()[0]
+
+    def link(self, elf: Path, *arguments: str | PathLike[str]) -> None:
+        run_tool(self.gcc, *self.flags, *arguments, "-o", elf)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    code: int
+    flash: int
+    ram: int
+
+
+def sizes(elf: Path) -> Sizes:
+    with elf.open("rb") as file:
+        loaded = [s for s in ELFFile(file).iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+        return Sizes(
+            sum(s["sh_size"] for s in loaded if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
+            sum(s["sh_size"] for s in loaded if s["sh_type"] != "SHT_NOBITS"),
+            sum(s["sh_size"] for s in loaded if s["sh_flags"] & SH_FLAGS.SHF_WRITE),
+        )
+
+
+def function_at(elf: Path, address: int) -> str | None:
+    with elf.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+            start = symbol["st_value"] & ~1  # bit 0 marks Thumb code
+            if symbol["st_info"]["type"] == "STT_FUNC" and 0 <= address - start < symbol["st_size"]:
+                return str(symbol.name)
+    return None
+
+
+def code_bytes(program: Program, core: str) -> int | None:
+    """The code that deploying a program adds to a firmware, or None without a cross compiler."""
+    try:
+        toolchain = Toolchain(core)
+        find_tool(toolchain.gcc)
+    except ToolchainError:
+        return None
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_folder(program, "model", folder)
+        script = folder / "link.ld"
+        script.write_text(
+            "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
+            "SECTIONS { .text : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
+        )
+        toolchain.link(folder / "model.elf", "-T", script, "-I", folder, *folder.rglob("*.[cS]"))
+        return sizes(folder / "model.elf").code

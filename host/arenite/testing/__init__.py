@@ -1,0 +1,1 @@
+"""Running kernels and golden cases on a target, and reporting what happened."""

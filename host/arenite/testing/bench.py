@@ -1,0 +1,87 @@
+"""Times a program on a target, in all and node by node."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from arenite.arrays import Array, integer_range
+from arenite.compiler.program import Program
+from arenite.errors import BoardError
+from arenite.graph import Graph
+from arenite.targets.base import Target
+from arenite.targets.serial_target import SerialTarget
+
+_SAMPLES = 7
+_ENOUGH_TICKS = 20_000  # to make the error of a coarse counter, and the cost of reading it, vanish
+_MOST_REPEATS = 1000
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Whatever the target does not count is None."""
+
+    instructions: int | None = None
+    cycles: int | None = None  # the least of several runs
+    cycles_median: int | None = None
+    seconds: float | None = None  # the least, too
+
+
+def sample_inputs(graph: Graph) -> list[Array]:
+    """Seeded values: integers over their whole range, and reals from -1 to 1."""
+    random = np.random.default_rng(0)
+    arrays = []
+    for spec in (graph.tensors[tensor] for tensor in graph.main.inputs):
+        if np.dtype(spec.dtype).kind in "iu":
+            low, high = integer_range(spec.dtype)
+            values = random.integers(low, high, spec.shape, np.dtype(spec.dtype), endpoint=True)
+        else:
+            values = random.uniform(-1, 1, spec.shape)
+        arrays.append(np.asarray(values, spec.dtype))
+    return arrays
+
+
+def measure(
+    target: Target, program: Program, inputs: Sequence[Array]
+) -> tuple[Timing, list[Timing]]:
+    target.install(program)
+    main = program.graph.main
+    count = len(main.nodes)
+    repeats: dict[range, int] = {}
+
+    def sample(parts: list[range]) -> list[float]:
+        for tensor, values in zip(main.inputs, inputs, strict=True):
+            target.write(tensor, values)  # each time, since a run may overwrite them
+        return [target.invoke(nodes=part, repeat=repeats.get(part, 1)) for part in parts]
+
+    def time_parts(parts: list[range]) -> list[Timing]:
+        repeats.update(zip(parts, (_repeats(target, s) for s in sample(parts)), strict=True))
+        samples = [sample(parts) for _ in range(1 if target.counts_instructions else _SAMPLES)]
+        return [_timing(target, seconds) for seconds in zip(*samples, strict=True)]
+
+    (whole,) = time_parts([range(count)])
+    return whole, [whole] if count == 1 else time_parts([range(i, i + 1) for i in range(count)])
+
+
+def _repeats(target: Target, seconds: float) -> int:
+    """A counter of cycles needs one run. A slower one needs several in one timing."""
+    if not isinstance(target, SerialTarget):
+        return 1
+    if target.where == "hardware" and target.counter_hz >= target.clock_hz:
+        return 1
+    return min(_MOST_REPEATS, 1 + int(_ENOUGH_TICKS / (1 + seconds * target.counter_hz)))
+
+
+def _timing(target: Target, seconds: Sequence[float]) -> Timing:
+    least = min(seconds)
+    if not isinstance(target, SerialTarget):
+        return Timing(seconds=least)
+    if least <= 0:
+        raise BoardError(f"the counter of {target} did not advance, so nothing can be timed.")
+    if target.counts_instructions:
+        return Timing(instructions=round(least * 1e9))
+    if target.where == "emulator":  # someone else's, whose time means nothing that we know of
+        return Timing()
+    cycles, median = (round(s * target.clock_hz) for s in (least, statistics.median(seconds)))
+    return Timing(cycles=cycles, cycles_median=median, seconds=least)

@@ -1,0 +1,158 @@
+"""Finds golden files, and runs their cases on a target."""
+
+import fnmatch
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arenite.compiler.check import check
+from arenite.compiler.program import Options, Program, compile_graph
+from arenite.errors import BoardError, DoesNotFitError, InputError, KernelError, PrepareError
+from arenite.formats.golden import Case, Golden, read_golden
+from arenite.graph import Graph
+from arenite.targets.base import Target
+from arenite.targets.station import Station
+from arenite.testing.compare import compare
+from arenite.testing.pictures import picture
+from arenite.testing.results import CaseResult, Status
+
+SUITE = Path(__file__).parent / "suite"
+_REFUSAL = "refusal"  # the name of the one case of a golden that expects one
+
+
+def find_models(paths: Iterable[Path]) -> list[Path]:
+    """Folders are searched to any depth. A .npz stands for the model beside it."""
+    models: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if not path.is_dir():
+            found = [path.with_suffix(".tflite") if path.suffix == ".npz" else path]
+        elif not (found := sorted(p for p in path.rglob("*.tflite") if not p.name.startswith("."))):
+            raise InputError(f"{path} holds no .tflite file.")
+        for model in found:
+            models.setdefault(model.absolute(), model)
+    return list(models.values())
+
+
+@dataclass(frozen=True)
+class GoldenFile:
+    """A model's cases by name. If it cannot be used, its one name stands for the `problem`."""
+
+    path: Path
+    names: tuple[str, ...]
+    golden: Golden | None = None
+    problem: str = ""
+
+    @staticmethod
+    def read(path: Path) -> "GoldenFile":
+        try:
+            golden = read_golden(path)
+            if not golden.cases and not golden.refusal:
+                check(golden.graph).require_accepted()
+                raise InputError(
+                    f"the model has no cases. Put {path.stem}.npz beside it, or CSV files."
+                )
+        except (InputError, OSError) as error:
+            return GoldenFile(path, (path.stem,), problem=str(error))
+        cases = [_REFUSAL] if golden.refusal else [case.name for case in golden.cases]
+        return GoldenFile(path, tuple(f"{path.stem}/{case}" for case in cases), golden)
+
+    def matching(self, pattern: str) -> "GoldenFile":
+        """With only the names that contain `pattern`, which may have wildcards."""
+        kept = (n for n in self.names if fnmatch.fnmatchcase(n.lower(), f"*{pattern.lower()}*"))
+        return replace(self, names=tuple(kept))
+
+    def result(self, name: str, status: Status, message: str = "") -> CaseResult:
+        shown = f"built-in/{self.path.name}" if self.path.parent == SUITE else str(self.path)
+        return CaseResult(name, shown, status, message)
+
+    def run(self, station: Station, kernels: str, report: Callable[[CaseResult], None]) -> None:
+        """Reports each name once. After a link failure the cases run again from the first, for the
+        state that they leave, and a verdict that was already reached stands."""
+        pending, replays = list(self.names), station.replays
+
+        def work(target: Target) -> None:
+            for result in self._results(target, kernels):
+                if result.name in pending:
+                    pending.remove(result.name)
+                    report(replace(result, replays=station.replays - replays))
+                if not pending:
+                    return
+
+        status: Status = "refused"
+        message = self.problem
+        try:
+            if self.golden and pending:
+                station.attempt(work)
+        except DoesNotFitError as error:
+            status, message = "skipped", str(error)
+        except (BoardError, InputError) as error:
+            status, message = "not_run" if station.failure else "refused", str(error)
+        for name in pending:
+            report(self.result(name, status, message))
+
+    def _results(self, target: Target, kernels: str) -> Iterator[CaseResult]:
+        assert self.golden is not None
+        player = _Player(self.golden, target, kernels)
+        cases: list[Case | None] = [None] if self.golden.refusal else list(self.golden.cases)
+        for number, case in enumerate(cases):
+            start, retries = time.perf_counter(), target.retries
+            result = self.result(f"{self.path.stem}/{case.name if case else _REFUSAL}", "passed")
+            try:
+                result = player.play(case, number, result) if case else player.refuse(result)
+            except KernelError as error:
+                result = replace(result, status="failed", message=str(error))
+                player.loaded = None  # the board may have restarted
+            yield replace(
+                result,
+                kernels=list(player.variants),
+                seconds=time.perf_counter() - start,
+                retries=target.retries - retries,
+            )
+
+
+class _Player:
+    """Keeps one golden's program on a target from case to case."""
+
+    def __init__(self, golden: Golden, target: Target, kernels: str) -> None:
+        self.golden, self.target = golden, target
+        self.options = Options(target.core, kernels)
+        self.loaded: Graph | None = None
+        self.variants: tuple[str, ...] = ()
+
+    def _install(self, program: Program) -> None:
+        self.variants = program.variants
+        self.target.install(program)
+
+    def refuse(self, passed: CaseResult) -> CaseResult:
+        try:
+            self._install(compile_graph(self.golden.graph, replace(self.options, on_target=True)))
+            outcome = "prepare accepted the model."
+        except PrepareError as error:
+            if error.status == self.golden.refusal:
+                return passed
+            outcome = f"prepare gave {error.status}: {error}"
+        message = f"expected the refusal {self.golden.refusal}, but {outcome}"
+        return replace(passed, status="failed", message=message)
+
+    def play(self, case: Case, number: int, passed: CaseResult) -> CaseResult:
+        main = self.golden.graph.main
+        shapes = {t: values.shape for t, values in zip(main.inputs, case.inputs, strict=True)}
+        graph = self.golden.graph.resized(shapes)
+        if graph != self.loaded:
+            self._install(compile_graph(graph, self.options))
+            self.loaded = graph
+        outputs, seconds = self.target.run(case.inputs, pattern=number % 2)
+        messages, pictures = [], []
+        for k, tensor in enumerate(main.outputs):
+            if mismatch := compare(outputs[k], case.outputs[k], self.golden.atol):
+                title = f"output {k} ({graph.label(tensor)})"
+                messages.append(f"{title}: {mismatch.message}")
+                pictures += [] if mismatch.wrong is None else [picture(title, mismatch.wrong)]
+        status: Status = "failed" if messages else "passed"
+        message = "\n".join(messages)
+        return replace(
+            passed, status=status, message=message, invoke_seconds=seconds, pictures=pictures
+        )

@@ -1,0 +1,83 @@
+"""What happened to each case on each target, and what that adds up to."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from arenite.targets.serial_target import SerialTarget
+from arenite.targets.station import Station
+
+# refused: the model or its golden cannot be used. not_run: the run ended before the case did.
+Status = Literal["passed", "failed", "skipped", "refused", "not_run"]
+STATUSES: tuple[Status, ...] = ("passed", "failed", "refused", "skipped", "not_run")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Where an output is wrong: a grid with one character a cell, from "0" for none of the cell's
+    elements to "9" for all of them."""
+
+    title: str
+    caption: str
+    rows: list[str]
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    file: str
+    status: Status
+    message: str = ""
+    kernels: list[str] = field(default_factory=list)  # the variant that ran each node
+    seconds: float = 0.0  # for the whole case, transfers included
+    invoke_seconds: float | None = None  # by the target's own clock
+    retries: int = 0  # frames sent again
+    replays: int = 0  # times that the model was started again after a link failure
+    pictures: list[Picture] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TargetInfo:
+    """Every field but the name is None for a target that was never reached."""
+
+    name: str
+    where: str | None = None
+    board: str | None = None
+    core: str | None = None
+    build_id: str | None = None
+    compiler: str | None = None
+    clock_hz: int | None = None
+    reset_cause: str | None = None
+    pool_bytes: int | None = None
+    error: str | None = None  # why it was given up
+
+    @staticmethod
+    def of(station: Station) -> "TargetInfo":
+        name, target = station.setup.label, station.target
+        error = str(station.failure) if station.failure else None
+        if target is None:
+            return TargetInfo(name, error=error)
+        if not isinstance(target, SerialTarget):
+            return TargetInfo(name, target.where, core=target.core)
+        return TargetInfo(
+            *(name, target.where, target.board, target.core, target.build_id, target.compiler),
+            *(target.clock_hz, target.reset_cause, target.pool_bytes, error),
+        )
+
+    @property
+    def title(self) -> str:
+        return self.name if self.where in (None, self.name) else f"{self.name} ({self.where})"
+
+
+@dataclass
+class Run:
+    target: TargetInfo
+    cases: list[CaseResult] = field(default_factory=list)
+
+    def counts(self) -> dict[Status, int]:
+        counted = Counter(case.status for case in self.cases)
+        return {status: counted[status] for status in STATUSES}
+
+    def summary(self) -> str:
+        shown = {s: n for s, n in self.counts().items() if n or s in ("passed", "failed")}
+        return ", ".join(f"{n} {status.replace('_', ' ')}" for status, n in shown.items())
