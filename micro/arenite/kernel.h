@@ -28,6 +28,13 @@
         }                                                                                          \
     } while (0)
 
+/* For code that runs once or on failure, which the compiler then makes small rather than fast. */
+#ifdef __GNUC__
+#define ARN_COLD __attribute__((cold))
+#else
+#define ARN_COLD
+#endif
+
 #define ARN_TYPE_BIT(type) (UINT32_C(1) << (type))
 
 /* ---- For prepare: tensors ---- */

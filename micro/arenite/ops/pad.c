@@ -212,25 +212,30 @@ static arn_status pad_tuned_prepare(arn_setup *setup) {
 /* `out` is at the start of an element, so only an 8-byte one has two different words, and only a
  * 1-byte one can leave an odd byte. */
 ARN_INLINE uint8_t *fill_gap(uint8_t *out, uint32_t bytes, uint32_t low, uint32_t high) {
-    if (bytes >= 16) {
-        for (; (uintptr_t)out % 4 != 0; bytes--) {
-            *out++ = (uint8_t)low;
-            high = low = low >> 8 | low << 24;
+    if (bytes >= 4) {
+        if (bytes >= 16) {
+            for (; (uintptr_t)out % 4 != 0; bytes--) {
+                *out++ = (uint8_t)low;
+                high = low = low >> 8 | low << 24;
+            }
+            for (; bytes >= 16; bytes -= 16, out += 16) {
+                arn_word *words = (arn_word *)(void *)out;
+                words[0] = words[2] = low;
+                words[1] = words[3] = high;
+            }
+            if (bytes == 0) {
+                return out;
+            }
         }
-        for (; bytes >= 16; bytes -= 16, out += 16) {
-            arn_word *words = (arn_word *)(void *)out;
-            words[0] = words[2] = low;
-            words[1] = words[3] = high;
+        if (bytes & 8) {
+            arn_store_word(out, low);
+            arn_store_word(out + 4, high);
+            out += 8;
         }
-    }
-    if (bytes & 8) {
-        arn_store_word(out, low);
-        arn_store_word(out + 4, high);
-        out += 8;
-    }
-    if (bytes & 4) {
-        arn_store_word(out, low);
-        out += 4;
+        if (bytes & 4) {
+            arn_store_word(out, low);
+            out += 4;
+        }
     }
     if (bytes & 2) {
         *out++ = (uint8_t)low;
@@ -253,11 +258,13 @@ ARN_INLINE void copy_run(uint8_t **to, const uint8_t **from, uint32_t bytes) {
             arn_copy_blocks(&out, &in, bytes / ARN_BLOCK_BYTES);
         }
     }
-    for (; end - in >= 4; in += 4, out += 4) {
-        arn_store_word(out, arn_load_word(in));
-    }
-    while (in != end) {
-        *out++ = *in++;
+    if (in != end) {
+        for (; end - in >= 4; in += 4, out += 4) {
+            arn_store_word(out, arn_load_word(in));
+        }
+        while (in != end) {
+            *out++ = *in++;
+        }
     }
     *to = out;
     *from = in;
