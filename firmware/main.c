@@ -48,7 +48,7 @@ void firmware_main(const arn_fault *fault) {
         .board = BOARD_NAME,
         .build_id = BUILD_ID,
         .core = BOARD_CORE,
-        .reset_cause = board.reset_cause,
+        .reset_cause = fault != NULL ? ARN_RESET_SOFTWARE : board.reset_cause,
         .emulated = board.emulated,
         .watched = true,
         .fault = fault,

@@ -27,6 +27,8 @@
 #define TIMER_PRESCALER BOARD_REGISTER(0x40008510)
 #define TIMER_CC0 BOARD_REGISTER(0x40008540)
 #define TIMER_CC1 BOARD_REGISTER(0x40008544)
+#define WDT_RUNSTATUS BOARD_REGISTER(0x40010400)
+#define WDT_RR(n) BOARD_REGISTER(0x40010600 + 4 * (n))
 #define GPIO_OUTSET BOARD_REGISTER(0x50000508)
 #define GPIO_PIN_CNF(pin) BOARD_REGISTER(0x50000700 + 4 * (pin))
 
@@ -44,6 +46,7 @@ enum {
     INTEN_ERROR = 1 << 9,
     INTEN_COMPARE1 = 1 << 17,
     BITMODE_32 = 3,
+    WDT_RELOAD = 0x6E524635,
     UART_INTERRUPT = 2,
     TIMER_INTERRUPT = 8
 };
@@ -119,5 +122,9 @@ bool board_interrupt(void) {
     }
     TIMER_CC1 = (uint32_t)board_counter() + PERIPHERAL_HZ / BOARD_TICK_HZ;
     TIMER_COMPARE1 = 0;
+    /* A watchdog that earlier firmware started cannot be stopped, and outlives a soft reset. */
+    for (unsigned i = 0; WDT_RUNSTATUS && i < 8; i++) {
+        WDT_RR(i) = WDT_RELOAD;
+    }
     return true;
 }

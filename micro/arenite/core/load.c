@@ -112,7 +112,8 @@ static arn_status check_header(arn_error *error, const arn_image *image) {
                                    : arn_fail(error, ARN_BAD_CHECKSUM, crc, header->checksum);
 }
 
-ARN_COLD arn_status arn_load(arn_model *model, const arn_image *image, void *arena, size_t arena_bytes) {
+ARN_COLD arn_status arn_load(arn_model *model, const arn_image *image, void *arena,
+                             size_t arena_bytes) {
     arn_error *error = &model->error;
     error->status = ARN_OK;
     model->ready = 0;

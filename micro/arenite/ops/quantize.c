@@ -115,10 +115,9 @@ static arn_status quantize_flip_prepare(arn_setup *setup) {
         return ARN_DECLINED;
     }
     for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {
-        const uint8_t in = (uint8_t)byte;
-        int32_t out = 0; /* room for any type */
-        quantize_element(&params, &in, &out);
-        if (out != (in ^ 0x80)) {
+        uint32_t out = 0; /* a word, as `byte` is, so that there is room for any type */
+        quantize_element(&params, &byte, &out);
+        if (out != (byte ^ 0x80)) {
             return ARN_DECLINED;
         }
     }
