@@ -167,4 +167,9 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="DIR",
         help="a new folder, or one with other models",
     )
+
+    library = command("library", "write the test server as a library for Arduino or PlatformIO")
+    library.add_argument(
+        "-o", dest="output", type=Path, required=True, metavar="DIR", help="such as lib/arenite"
+    )
     return parser

@@ -17,7 +17,7 @@ _WORDS = {"true": 1, "false": 0}
 def read_values(path: Path, tensor: TensorSpec) -> Array:
     """Commas, semicolons, white space and line ends all separate values.
 
-    Lines with no number in them are headings, if they come before the first value.
+    Lines before the first value that start with a word are headings.
     """
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -29,18 +29,22 @@ def read_values(path: Path, tensor: TensorSpec) -> Array:
         (cells,) = csv.reader([re.sub(r"[;\s]", ",", line)])
         fields = [cell.strip(",") for cell in cells if cell.strip(",")]
         numbers = [_number(field) for field in fields]
-        if not values and all(number is None for number in numbers):
+        if not values and numbers[:1] == [None]:
             continue
+        if re.search(r"\d,\d", line) and re.search(r"[;\t]", line.strip()):
+            raise InputError(
+                f"{path.name}, line {line_number} has both commas and semicolons or tabs. "
+                "Write decimals with a point, and thousands with no separator."
+            )
         for column, (field, number) in enumerate(zip(fields, numbers, strict=True), 1):
             places.append(f"{path.name}, line {line_number}, value {column}")
             if number is None:
                 raise InputError(f"{places[-1]} is {field!r}; it needs a number such as -1.5.")
             values.append(number)
     if len(values) != math.prod(tensor.shape):
-        hint = " Write decimals with a point." if re.search(r"[;\t]-?\d+,\d", text) else ""
         raise InputError(
             f"{path.name} has {len(values)} values; its tensor has shape {list(tensor.shape)}, "
-            f"which needs {math.prod(tensor.shape)}.{hint}"
+            f"which needs {math.prod(tensor.shape)}."
         )
     try:
         return convert(np.array(values, object), tensor.dtype).reshape(tensor.shape)

@@ -63,4 +63,8 @@ def _build(table: dict[str, Any], kind: type, prefix: str) -> Any:
     for field in dataclasses.fields(kind):
         if field.name not in table and field.default is field.default_factory:  # both MISSING
             raise InputError(f"{prefix}{field.name} is missing.")
-    return kind(**{name: _convert(v, hints[name], prefix + name) for name, v in table.items()})
+    values = {name: _convert(value, hints[name], prefix + name) for name, value in table.items()}
+    try:
+        return kind(**values)
+    except InputError as error:
+        raise InputError(f"in {prefix[:-1]}, {error}" if prefix else str(error)) from None

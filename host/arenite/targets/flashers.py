@@ -76,11 +76,10 @@ def _find_drive(board: Board, setup: Setup, usb: UsbPort | None) -> Path:
 def openocd_arguments(board: Board, firmware: Firmware, probe: str) -> list[str]:
     """To be run in the firmware's folder, so that no path needs quoting for Tcl."""
     own = {name: board.folder / name for name in board.manifest.flashing.openocd}
-    first, *rest = [str(path) if path.is_file() else name for name, path in own.items()]
+    scripts = [str(path) if path.is_file() else name for name, path in own.items()]
     return [
-        # Before the board's file, since some of those start the adapter themselves.
-        *("-f", first, "-c", f"adapter serial {{{probe}}}"),
-        *(argument for name in rest for argument in ("-f", name)),
+        *("-c", f"adapter serial {{{probe}}}"),  # first, since some scripts open the adapter
+        *(argument for script in scripts for argument in ("-f", script)),
         *("-c", f"program {{{firmware.file('hex').name}}} verify reset exit"),
     ]
 

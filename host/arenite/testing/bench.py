@@ -65,10 +65,10 @@ def measure(
 
 
 def _repeats(target: Target, seconds: float) -> int:
-    """A counter of cycles needs one run. A slower one needs several in one timing."""
+    """A counter of cycles, or of a few, needs one run. A slower one needs many in one timing."""
     if not isinstance(target, SerialTarget):
         return 1
-    if target.where == "hardware" and target.counter_hz >= target.clock_hz:
+    if target.where == "hardware" and 8 * target.counter_hz >= target.clock_hz:
         return 1
     return min(_MOST_REPEATS, 1 + int(_ENOUGH_TICKS / (1 + seconds * target.counter_hz)))
 

@@ -1,0 +1,15 @@
+# For add_subdirectory or FetchContent in a firmware's own build. arenite itself is built by pip.
+cmake_minimum_required(VERSION 3.13)
+project(arenite LANGUAGES C)
+
+file(GLOB_RECURSE micro_sources CONFIGURE_DEPENDS micro/*.c)
+add_library(arenite_micro STATIC ${micro_sources})
+target_include_directories(arenite_micro PUBLIC micro)
+target_compile_features(arenite_micro PUBLIC c_std_11)
+add_library(arenite::micro ALIAS arenite_micro)
+
+file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS firmware/arenite/*.c)
+add_library(arenite_server STATIC ${server_sources})
+target_include_directories(arenite_server PUBLIC firmware)
+target_link_libraries(arenite_server PUBLIC arenite::micro)
+add_library(arenite::server ALIAS arenite_server)

@@ -1,0 +1,46 @@
+// The arenite test server for any 32-bit Arduino board, such as an ESP32, a Pico or a Nano 33 BLE.
+// Upload it, then run: arenite test --port PORT
+#include <Arduino.h>
+
+#include <arenite.h>
+#include <arenite/server.h>
+
+// Cases that need more are skipped. Give it as much RAM as the board can spare.
+static uint8_t pool[24 * 1024];
+static arn_server server;
+
+static int readByte() {
+    return Serial.read();
+}
+
+static void writeBytes(const uint8_t *data, size_t bytes) {
+    Serial.write(data, bytes);
+}
+
+static uint64_t microseconds() {
+    static uint64_t total;
+    total += uint32_t(micros()) - uint32_t(total); // micros() wraps, and this does not
+    return total;
+}
+
+void setup() {
+    Serial.begin(115200);
+    arn_server_config config = {};
+    config.pool = pool;
+    config.pool_bytes = sizeof pool;
+    config.read = readByte;
+    config.write = writeBytes;
+    config.counter = microseconds;
+    config.counter_hz = 1000000;
+#ifdef F_CPU
+    config.clock_hz = F_CPU;
+#else
+    config.clock_hz = SystemCoreClock;
+#endif
+    config.board = "arduino";
+    arn_server_init(&server, &config);
+}
+
+void loop() {
+    arn_server_poll(&server);
+}

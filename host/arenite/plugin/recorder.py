@@ -1,0 +1,131 @@
+"""Gathers each target's results, across pytest-xdist's workers, for the summary and the reports."""
+
+import re
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from arenite.paths import write_whole
+from arenite.plugin.goldens import GoldenItem
+from arenite.plugin.runner import Runner
+from arenite.targets.station import Station
+from arenite.testing.html_report import to_html
+from arenite.testing.reports import to_json
+from arenite.testing.results import CaseResult, Picture, Run, Status, TargetInfo
+
+
+class Recorder:
+    def __init__(self, config: pytest.Config, stations: Mapping[str, Station]) -> None:
+        self.config, self.stations = config, stations
+        self.targets = {label: TargetInfo(s.setup.label) for label, s in stations.items()}
+        self.cases: dict[str, CaseResult] = {}  # by test id
+        self.collected: list[str] = []
+        self._counts_before = (0, 0)
+
+    def _split(self, nodeid: str) -> tuple[str, str, str] | None:
+        """A test's target, its file, and its name without the target."""
+        file, _, name = re.sub(r"\]@[^\]]*$", "]", nodeid).partition("::")
+        for label in sorted(self.stations, key=len, reverse=True):
+            if found := re.search(rf"(?<=[\[-]){re.escape(label)}(-|(?=\]$))", name):
+                rest = name[: found.start()] + name[found.end() :]
+                return label, file, rest.removesuffix("[]")
+        return None
+
+    # In the process that runs the tests.
+
+    @staticmethod
+    def _runner(item: pytest.Item) -> Runner | None:
+        callspec = getattr(item, "callspec", None)
+        found: Runner | None = callspec.params.get("_arenite_runner") if callspec else None
+        return found
+
+    def _counts(self, station: Station) -> tuple[int, int]:
+        return station.target.retries if station.target else 0, station.replays
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if runner := self._runner(item):
+            runner._used, runner._not_run = [], False
+            self._counts_before = self._counts(runner._station)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        report = yield
+        runner = self._runner(item)
+        if report.passed and report.when != "call":
+            return report
+        if isinstance(item, GoldenItem) and item.case in item.run.results:
+            station, case = item.run.station, item.run.results[item.case]
+        elif runner:
+            station, case = runner._station, self._kernel_case(runner, report)
+        else:
+            return report
+        report.arenite = {"target": asdict(TargetInfo.of(station)), "case": asdict(case)}
+        return report
+
+    def _kernel_case(self, runner: Runner, report: pytest.TestReport) -> CaseResult:
+        status: Status = "not_run" if runner._not_run else report.outcome
+        message = report.longreprtext
+        if isinstance(report.longrepr, tuple):
+            message = report.longrepr[2]
+        elif crash := getattr(report.longrepr, "reprcrash", None):
+            message = crash.message
+        retries, replays = self._counts(runner._station)
+        return CaseResult(
+            *("", "", status, message, runner._used, report.duration),
+            retries=retries - self._counts_before[0],
+            replays=replays - self._counts_before[1],
+        )
+
+    # In the process that reports.
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        ours = (i for i in session.items if isinstance(i, GoldenItem) or self._runner(i))
+        self.collected = [item.nodeid for item in ours]
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Iterable[str]) -> None:
+        grouped = tuple(f"]@{label}" for label in self.stations)
+        self.collected = [nodeid for nodeid in ids if nodeid.endswith(grouped)]
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        record, parts = getattr(report, "arenite", None), self._split(report.nodeid)
+        if record and parts:
+            label, file, name = parts
+            pictures = [Picture(**picture) for picture in record["case"]["pictures"]]
+            case = CaseResult(**{**record["case"], "pictures": pictures})
+            self.cases[report.nodeid] = replace(case, name=name, file=case.file or file)
+            if record["target"]["where"] or record["target"]["error"]:
+                self.targets[label] = TargetInfo(**record["target"])
+
+    def _runs(self) -> list[Run]:
+        runs = {label: Run(target) for label, target in self.targets.items()}
+        for nodeid in dict.fromkeys([*self.collected, *self.cases]):
+            if parts := self._split(nodeid):
+                label, file, name = parts
+                missed = CaseResult(name, file, "not_run", "the run ended first")
+                runs[label].cases.append(self.cases.get(nodeid, missed))
+        return list(runs.values())
+
+    @property
+    def _reports(self) -> bool:
+        return not hasattr(self.config, "workerinput") and not self.config.option.collectonly
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self._reports:
+            return
+        runs, option = self._runs(), self.config.option
+        for path, render in ((option.arenite_json, to_json), (option.arenite_html, to_html)):
+            if path:
+                write_whole(self.config.invocation_params.dir / Path(path), render(runs).encode())
+        if session.exitstatus == pytest.ExitCode.OK and not any(r.counts()["passed"] for r in runs):
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._reports:
+            terminalreporter.section("arenite")
+            for run in self._runs():
+                error = f"; {run.target.error}" if run.target.error else ""
+                terminalreporter.line(f"{run.target.title}: {run.summary()}{error}")

@@ -1,0 +1,47 @@
+"""A lab file: the boards of a rack, as a list of Setups. docs/lab.md describes it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arenite.errors import InputError
+from arenite.formats.settings import read_settings
+from arenite.targets.boards import MANIFEST
+from arenite.targets.setup import Setup
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Lab:
+    boards: tuple[Setup, ...]
+
+
+def read_lab(path: Path) -> list[Setup]:
+    """Folders that it names are relative to the file."""
+    setups = read_settings(path, _Lab, VERSION).boards
+    if not setups:
+        raise InputError(f"{path} lists no boards. Add a [[boards]] table for each.")
+    seen: dict[str, int] = {}
+    for index, setup in enumerate(setups):
+        if setup.is_host:
+            raise InputError(f"{path}: boards[{index}] needs a board, a serial or a port.")
+        for place in filter(None, (setup.port, setup.serial)):
+            if seen.setdefault(place, index) != index:
+                raise InputError(
+                    f"{path}: boards[{seen[place]}] and boards[{index}] are both at {place}."
+                )
+    return [_beside(path.parent, setup) for setup in setups]
+
+
+def _beside(folder: Path, setup: Setup) -> Setup:
+    def located(name: str | None) -> str | None:
+        return name and str(folder / name)
+
+    own_board = setup.board and (folder / setup.board / MANIFEST).is_file()
+    return replace(
+        setup,
+        board=located(setup.board) if own_board else setup.board,
+        firmware=located(setup.firmware),
+        drive=located(setup.drive),
+        serial_log=located(setup.serial_log),
+    )

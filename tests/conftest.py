@@ -1,0 +1,58 @@
+import contextlib
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import ROOT, native_server
+
+from arenite.cli.main import main
+
+_STEADY = {
+    "derandomize": True,
+    "database": None,
+    "deadline": None,
+    "suppress_health_check": list(HealthCheck),
+}
+settings.register_profile("host", max_examples=250, **_STEADY)
+settings.register_profile("board", max_examples=12, **_STEADY)
+settings.load_profile("host")
+
+
+@pytest.fixture(scope="session")
+def goldens():
+    folder = Path(os.environ.get("ARENITE_GOLDENS", ROOT.parent / "shared" / "goldens"))
+    if not folder.is_dir():
+        pytest.skip("other people's goldens are not here; set ARENITE_GOLDENS to their folder")
+    return folder
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            try:
+                code = main([str(argument) for argument in arguments])
+            except SystemExit as stop:
+                code = stop.code
+        return Outcome(code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sketch(tmp_path_factory):
+    """The Arduino sketch as a program on stdin and stdout, built with sanitizers."""
+    return native_server.build(tmp_path_factory.mktemp("sketch"))

@@ -1,0 +1,47 @@
+"""The rules that the C keeps, on every compiler and core."""
+
+import pytest
+from support import ROOT, WARNINGS, need_board, run
+
+from arenite.cores import CORES
+from arenite.targets import toolchain
+from arenite.targets.boards import shipped_boards
+from arenite.targets.firmware import build_firmware
+
+MICRO = sorted((ROOT / "micro").rglob("*.c"))
+INCLUDES = ["-I", ROOT / "micro", "-I", ROOT / "firmware"]
+
+
+@pytest.mark.parametrize("board", [board.name for board in shipped_boards()])
+def test_each_boards_firmware_builds_without_a_warning(board, monkeypatch):
+    monkeypatch.setattr(toolchain, "_FLAGS", (*toolchain._FLAGS, *WARNINGS, "-Wl,--fatal-warnings"))
+    firmware = build_firmware(need_board(board))
+    assert firmware.build_id.encode() in firmware.file("bin").read_bytes()
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+def test_the_host_sources_build_without_a_warning(level, tmp_path):
+    sources = [*MICRO, ROOT / "host/native/host.c"]
+    assert not run("gcc", "-std=c11", level, *WARNINGS, *INCLUDES, "-c", *sources, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("core", "level"),
+    [("cortex-m0plus", "-O2"), ("cortex-m3", "-O0"), ("cortex-m7", "-Os"), ("cortex-m33", "-O3")],
+)
+def test_micro_is_freestanding_with_no_mutable_globals(core, level, tmp_path):
+    flags = ["-std=c11", level, "-ffreestanding", "-Wvla", "-fstack-usage", *CORES[core].flags]
+    run("arm-none-eabi-gcc", *flags, *WARNINGS, *INCLUDES, "-c", *MICRO, cwd=tmp_path)
+    run("arm-none-eabi-ld", "-r", *tmp_path.glob("*.o"), "-o", tmp_path / "all")
+    symbols = [line.split()[-2:] for line in run("arm-none-eabi-nm", tmp_path / "all").splitlines()]
+    assert {kind.lower() for kind, _ in symbols} == {"t", "r", "u"}
+    outside = {name for kind, name in symbols if kind == "U" and not name.startswith("__")}
+    assert outside <= {"memcpy", "memset"}  # which any C compiler may call by itself
+    frames = [line for file in tmp_path.glob("*.su") for line in file.read_text().splitlines()]
+    assert frames
+    assert all(line.endswith("\tstatic") for line in frames)
+
+
+def test_fast_math_is_an_error():
+    said = run("gcc", "-ffast-math", "-fsyntax-only", *INCLUDES, *MICRO, code=1)
+    assert "without -ffast-math" in said

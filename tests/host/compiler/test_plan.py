@@ -1,0 +1,68 @@
+import itertools
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arenite.compiler.plan import Block, plan
+from arenite.compiler.program import Options, compile_graph
+from arenite.graph import Graph, Node, Quantization, Subgraph, TensorSpec
+from arenite.targets.host import HostTarget
+
+
+@st.composite
+def block_lists(draw):
+    blocks = []
+    for index in range(draw(st.integers(1, 12))):
+        first = draw(st.integers(0, 6))
+        over = draw(st.none() | st.integers(0, index - 1)) if index else None
+        size, lead = draw(st.integers(0, 100)), draw(st.integers(0, 60))
+        blocks.append(Block(size, first, first + draw(st.integers(0, 3)), over, lead))
+    return blocks
+
+
+@given(block_lists())
+def test_live_blocks_overlap_only_as_allowed(blocks):
+    offsets = plan(blocks)
+    assert all(offset >= 0 and offset % 8 == 0 for offset in offsets)
+    for (i, a), (j, b) in itertools.combinations(enumerate(blocks), 2):
+        together = a.first <= b.last and b.first <= a.last
+        shared = max(offsets[i], offsets[j]) < min(offsets[i] + a.size, offsets[j] + b.size)
+        if together and shared:
+            assert b.over == i
+            assert offsets[j] + b.lead <= offsets[i]
+
+
+def test_memory_is_reused():
+    assert plan([Block(64, 0, 1), Block(64, 1, 2), Block(64, 2, 3)]) == [0, 64, 0]
+
+
+@st.composite
+def trees_of_pads(draw):
+    """Each node pads any earlier tensor, and any tensor may be an output."""
+    q = Quantization((1.0,), (5,))
+    arrays = [np.arange(draw(st.integers(1, 70)), dtype=np.int8)]
+    specs, made, nodes = [TensorSpec("", "int8", arrays[0].shape, q)], [0], []
+    for _ in range(draw(st.integers(1, 6))):
+        source, sides = (
+            draw(st.integers(0, len(made) - 1)),
+            draw(st.tuples(*[st.integers(0, 20)] * 2)),
+        )
+        arrays.append(np.pad(arrays[source], sides, constant_values=5))
+        specs.append(TensorSpec("", "int32", (1, 2), data=np.int32(sides).tobytes()))
+        specs.append(TensorSpec("", "int8", arrays[-1].shape, q))
+        nodes.append(Node("PAD", (made[source], len(specs) - 2), (len(specs) - 1,)))
+        made.append(len(specs) - 1)
+    wanted = draw(st.lists(st.integers(0, len(made) - 1), min_size=1, max_size=3))
+    graph = Graph(tuple(specs), (Subgraph(tuple(nodes), (0,), tuple(made[i] for i in wanted)),))
+    return graph, arrays[0], [arrays[i] for i in wanted]
+
+
+@given(trees_of_pads(), st.booleans(), st.booleans())
+def test_a_planned_graph_computes_what_numpy_does(tree, keep_inputs, on_target):
+    graph, source, expected = tree
+    target = HostTarget()
+    target.install(compile_graph(graph, Options(keep_inputs=keep_inputs, on_target=on_target)))
+    np.testing.assert_equal(target.run([source], 0)[0], expected)
+    if keep_inputs:
+        np.testing.assert_equal(target.read(0), source)

@@ -1,0 +1,44 @@
+"""What several test files share."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Wshadow", "-Werror"]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+def need(*programs):
+    """Skips without them, except under CI."""
+    for program in programs:
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def need_board(name):
+    from arenite.targets.boards import find_board
+    from arenite.targets.toolchain import Toolchain
+
+    board = find_board(name)
+    need(Toolchain(board.manifest.core).gcc, *board.manifest.emulator[:1])
+    return board
+
+
+def run(*command, code=0, **options):
+    """Returns all that it printed."""
+    need(str(command[0]))
+    done = subprocess.run(
+        [str(word) for word in command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=240,
+        **options,
+    )
+    assert done.returncode == code, done.stdout[-6000:]
+    return done.stdout

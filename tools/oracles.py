@@ -1,0 +1,79 @@
+"""Answers from outside arenite: other runtimes, and exact arithmetic for what none of them runs."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from importlib.metadata import version
+
+import numpy as np
+
+from arenite.arrays import Array
+from arenite.formats.tflite_writer import write_model
+from arenite.graph import Graph
+
+MICRO = f"tflite-micro {version('tflite-micro')}"
+LITERT = f"ai-edge-litert {version('ai-edge-litert')}, reference kernels"
+
+# The pairs of types that each runtime's QUANTIZE takes.
+MICRO_QUANTIZES = {
+    *(("float32", "int8"), ("float32", "int16"), ("uint8", "int8")),
+    *(("int8", "int8"), ("int8", "uint8"), ("int8", "int16"), ("int8", "int32")),
+    *(("int16", "int8"), ("int16", "int16"), ("int16", "int32")),
+    *(("int32", "int8"), ("int32", "int16")),
+}
+LITERT_QUANTIZES = {("float32", "uint8"), ("uint8", "uint8")}
+
+
+def micro(graph: Graph, inputs: Sequence[Array]) -> Array:
+    from tflite_micro.python.tflite_micro.runtime import Interpreter
+
+    interpreter = Interpreter.from_bytes(write_model(graph), arena_size=1 << 20)
+    for index, values in enumerate(inputs):
+        interpreter.set_input(values, index)
+    interpreter.invoke()
+    return np.array(interpreter.get_output(0))
+
+
+def litert(graph: Graph, inputs: Sequence[Array]) -> Array:
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    interpreter = Interpreter(
+        model_content=write_model(graph), experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    interpreter.allocate_tensors()
+    for tensor, values in zip(graph.main.inputs, inputs, strict=True):
+        interpreter.set_tensor(tensor, values)
+    interpreter.invoke()
+    return np.array(interpreter.get_tensor(graph.main.outputs[0]))
+
+
+def round_away(value: Fraction) -> int:
+    return math.floor(abs(value) + Fraction(1, 2)) * (1 if value >= 0 else -1)
+
+
+def _saturate(steps: list[int], zero_point: int, dtype: str, like: Array) -> Array:
+    limits = np.iinfo(dtype)
+    clamped = [min(max(step + zero_point, limits.min), limits.max) for step in steps]
+    return np.array(clamped, dtype).reshape(like.shape)
+
+
+def quantize(values: Array, dtype: str, scale: float, zero_point: int) -> Array:
+    """One float32 division, and the rest in fractions."""
+    with np.errstate(all="ignore"):
+        quotients = np.nan_to_num(values / np.float32(scale)).ravel().tolist()
+    return _saturate([round_away(Fraction(q)) for q in quotients], zero_point, dtype, values)
+
+
+def requantize(
+    values: Array, source: tuple[float, int], dtype: str, result: tuple[float, int]
+) -> Array:
+    """The two roundings, in fractions. `source` and `result` are a scale and a zero point."""
+    fraction, shift = math.frexp(float(np.float32(source[0])) / float(np.float32(result[0])))
+    multiplier = Fraction(round_away(Fraction(fraction) * 2**31), 2**31)
+    if multiplier == 1:
+        multiplier, shift = Fraction(1, 2), shift + 1
+    steps = []
+    for value in values.ravel().tolist():
+        high = math.floor((value - source[1]) * 2 ** max(shift, 0) * multiplier + Fraction(1, 2))
+        steps.append(0 if shift < -31 else round_away(Fraction(high, 2 ** max(-shift, 0))))
+    return _saturate(steps, result[1], dtype, values)
