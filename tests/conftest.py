@@ -56,3 +56,11 @@ def cli():
 def sketch(tmp_path_factory):
     """The Arduino sketch as a program on stdin and stdout, built with sanitizers."""
     return native_server.build(tmp_path_factory.mktemp("sketch"))
+
+
+@pytest.fixture(autouse=True)
+def plugged_in(monkeypatch):
+    """The USB ports that arenite sees. No test sees this machine's own."""
+    ports = []
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: list(ports))
+    return ports

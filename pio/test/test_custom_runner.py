@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-from platformio.exception import UnitTestSuiteError
 from platformio.public import TestCase, TestRunnerBase, TestStatus
+from platformio.test.exception import UnitTestSuiteError
 
 EMULATE = "emulate"  # as a test port, it boots the board under QEMU
 STATUSES = {"passed": TestStatus.PASSED, "failed": TestStatus.FAILED, "skipped": TestStatus.SKIPPED}
@@ -42,4 +42,5 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
                 if case["status"] != "not_run":
                     click.echo(result.humanize())
         if finished.returncode not in (0, 1) or not finished.stdout:  # pio would call that a pass
+            click.secho(finished.stderr, fg="red", err=True)
             raise UnitTestSuiteError(finished.stderr.strip())

@@ -29,7 +29,7 @@ def need_board(name):
 
 
 def run(*command, code=0, **options):
-    """Returns all that it printed."""
+    """Returns all that it printed. With None for `code`, any exit code will do."""
     need(str(command[0]))
     done = subprocess.run(
         [str(word) for word in command],
@@ -40,5 +40,5 @@ def run(*command, code=0, **options):
         timeout=240,
         **options,
     )
-    assert done.returncode == code, done.stdout[-6000:]
+    assert code in (done.returncode, None), done.stdout[-6000:]
     return done.stdout

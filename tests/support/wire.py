@@ -41,7 +41,7 @@ class Wire:
         os.set_blocking(self._near, False)
         self.port = os.ttyname(self._port)
         self.process, self._far = None, None
-        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._lock, self._closing = threading.RLock(), threading.Event()
         if command:
             self.boot(command, env)
         self._thread = threading.Thread(target=self._relay)
@@ -71,34 +71,35 @@ class Wire:
 
     def _relay(self):
         while not self._closing.wait(0.0001):
-            with self._lock:
-                ends = [self._near, *([self._far] if self._far else [])]
-                for end in select.select(ends, [], [], 0.02)[0]:
-                    with contextlib.suppress(OSError):
-                        self._carry(end)
+            with self._lock, contextlib.suppress(OSError, ValueError):  # an end may be closed
+                ends = [] if self._closing.is_set() else [self._near, self._far]
+                for end in select.select(filter(None, ends), [], [], 0.02)[0][:1]:
+                    self._carry(end)
 
     def _carry(self, end):
         if end == self._near:
             data = os.read(self._near, 4096)
             self.sent += data
+            data = self.to_board(data)
             if self._far:
-                self._far.sendall(self.to_board(data))
+                self._far.sendall(data)
         elif data := end.recv(4096):
             self.inject(self.to_host(data))
 
     def unplug(self):
         if not self._closing.is_set():
-            self._closing.set()
-            self._thread.join(10)
-            self._halt()
-            os.close(self._near)
-            os.close(self._port)
+            with self._lock:
+                self._closing.set()
+                self._halt()
+                os.close(self._near)
+                os.close(self._port)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         self.unplug()
+        self._thread.join(10)
 
 
 def qemu(board, image):

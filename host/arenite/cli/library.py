@@ -1,5 +1,6 @@
 """`arenite library`"""
 
+import json
 from argparse import Namespace
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +22,7 @@ includes=arenite.h,arenite/server.h
 
 
 def run(args: Namespace) -> int:
-    """Arduino's layout, which PlatformIO reads too."""
+    """Arduino's layout. With a library.json, PlatformIO takes it under any framework."""
     firmware = paths.SOURCES / "firmware"
     folders = {
         paths.SOURCES / "micro": Path("src"),
@@ -34,5 +35,7 @@ def run(args: Namespace) -> int:
                 paths.write_whole(args.output / place / file.relative_to(source), file.read_bytes())
     properties = _PROPERTIES.format(version=version("arenite"))
     paths.write_whole(args.output / "library.properties", properties.encode())
+    manifest = json.dumps({"name": "arenite", "version": version("arenite")})
+    paths.write_whole(args.output / "library.json", manifest.encode())
     print(f"Wrote {args.output}. Start from its examples/arenite_server/arenite_server.ino.")
     return 0

@@ -22,12 +22,13 @@ class Recorder:
         self.config, self.stations = config, stations
         self.targets = {label: TargetInfo(s.setup.label) for label, s in stations.items()}
         self.cases: dict[str, CaseResult] = {}  # by test id
-        self.collected: list[str] = []
+        self.collected: dict[str, None] = {}  # the ids of tests that may have a target, in order
         self._counts_before = (0, 0)
 
     def _split(self, nodeid: str) -> tuple[str, str, str] | None:
         """A test's target, its file, and its name without the target."""
-        file, _, name = re.sub(r"\]@[^\]]*$", "]", nodeid).partition("::")
+        ungrouped = re.sub(r"\]@[^\]]*$", "]", nodeid)  # older pytest-xdist appends the group
+        file, _, name = ungrouped.partition("::")
         for label in sorted(self.stations, key=len, reverse=True):
             if found := re.search(rf"(?<=[\[-]){re.escape(label)}(-|(?=\]$))", name):
                 rest = name[: found.start()] + name[found.end() :]
@@ -83,15 +84,16 @@ class Recorder:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         ours = (i for i in session.items if isinstance(i, GoldenItem) or self._runner(i))
-        self.collected = [item.nodeid for item in ours]
+        self.collected = dict.fromkeys(item.nodeid for item in ours)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Iterable[str]) -> None:
-        grouped = tuple(f"]@{label}" for label in self.stations)
-        self.collected = [nodeid for nodeid in ids if nodeid.endswith(grouped)]
+        self.collected = dict.fromkeys(ids)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         record, parts = getattr(report, "arenite", None), self._split(report.nodeid)
+        if report.when == "teardown" and report.nodeid not in self.cases:
+            self.collected.pop(report.nodeid, None)  # it has ended, and had none
         if record and parts:
             label, file, name = parts
             pictures = [Picture(**picture) for picture in record["case"]["pictures"]]

@@ -48,7 +48,7 @@ def usb_ports() -> list[UsbPort]:
 
     return [
         UsbPort(p.device, f"{p.vid:04x}:{p.pid:04x}", p.serial_number, interface(p.location))
-        for p in sorted(list_ports.comports())
+        for p in sorted(list_ports.comports(), key=lambda port: port.device)
         if p.vid is not None
     ]
 

@@ -1,0 +1,69 @@
+"""The nRF52840 DK, which QEMU lacks. Set ARENITE_RENODE to the `renode` program to run this."""
+
+import json
+import os
+import subprocess
+import time
+
+import psutil
+import pytest
+from support import need_board
+
+from arenite.targets.firmware import build_firmware
+
+# Only what the port uses. Renode's own description of this chip downloads an SVD.
+PLATFORM = """
+nvic: IRQControllers.NVIC @ sysbus 0xE000E000
+    -> cpu@0
+cpu: CPU.CortexM @ sysbus
+    cpuType: "cortex-m4f"
+    nvic: nvic
+flash: Memory.MappedMemory @ sysbus 0x0
+    size: 0x100000
+ram: Memory.MappedMemory @ sysbus 0x20000000
+    size: 0x40000
+clock: Miscellaneous.NRF_CLOCK @ sysbus 0x40000000
+uart0: UART.NRF52840_UART @ sysbus 0x40002000
+    easyDMA: false
+    -> nvic@2
+timer0: Timers.NRF52840_Timer @ sysbus 0x40008000
+    numberOfEvents: 4
+    -> nvic@8
+gpio0: GPIOPort.NRF52840_GPIO @ sysbus 0x50000500
+"""
+SCRIPT = """
+mach create
+machine LoadPlatformDescription @{folder}/chip.repl
+logLevel 3
+emulation CreateUartPtyTerminal "terminal" "{folder}/uart" true
+connector Connect sysbus.uart0 terminal
+sysbus LoadHEX @{image}
+macro reset "cpu VectorTableOffset 0"
+runMacro $reset
+start
+"""
+
+
+@pytest.mark.skipif("ARENITE_RENODE" not in os.environ, reason="opt in with ARENITE_RENODE")
+def test_the_nrf52840_under_renode(cli, tmp_path):
+    image = build_firmware(need_board("nrf52840-dk")).file("hex")
+    (tmp_path / "chip.repl").write_text(PLATFORM)
+    (tmp_path / "run.resc").write_text(SCRIPT.format(folder=tmp_path, image=image))
+    command = [os.environ["ARENITE_RENODE"], "--disable-gui", "--console", tmp_path / "run.resc"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as renode:
+        try:
+            deadline = time.monotonic() + 60
+            while not (tmp_path / "uart").exists():
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+            where = ["--board", "nrf52840-dk", "--port", tmp_path / "uart"]
+            outcome = cli("test", *where, "--json")
+            (run,) = json.loads(outcome.out)["runs"]
+            assert (outcome.code, run["target"]["where"]) == (0, "emulator"), outcome.err
+            assert run["summary"]["passed"] == len(run["cases"])
+            checked = cli("boards", "--check", *where, "--json")
+            checks = {check["name"]: check["passed"] for check in json.loads(checked.out)["checks"]}
+            assert (checks["counter"], checks["fault"], checks["timeout"]) == (True, True, True)
+        finally:
+            for process in [*psutil.Process(renode.pid).children(recursive=True), renode]:
+                process.kill()

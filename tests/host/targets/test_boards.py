@@ -1,0 +1,113 @@
+"""Manifests, lab files and builds."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import ROOT, need_board
+
+from arenite import InputError
+from arenite.targets.boards import find_board
+from arenite.targets.firmware import build_firmware
+from arenite.targets.lab import read_lab
+from arenite.targets.setup import Setup
+
+
+@pytest.fixture
+def own_board(tmp_path):
+    need_board("microbit")
+    return shutil.copytree(ROOT / "boards/microbit", tmp_path / "my bóard")
+
+
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+def test_a_board_from_a_folder_outside_the_tree(cli, own_board):
+    edit(own_board / "board.toml", "16_384", "6_144")
+    outcome = cli("test", "-k", "width*5/", "--board", own_board, "--emulate")
+    assert outcome.code == 0, outcome.err
+    assert "my bóard (emulator): 6 passed, 0 failed, 2 skipped" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("version = 1", "version = 2", "format version 2"),
+        ("usb_ids", "usb_id", "usb_id is not a setting. Did you mean usb_ids?"),
+        ('core = "cortex-m0"', "", "core is missing"),
+        ('"cortex-m0"', '"avr"', "core is 'avr'; it needs one of cortex-m0"),
+        ("16_384", '"16K"', "ram.bytes is '16K'; it needs a whole number"),
+        ('["0d28:0204"]', '"0d28:0204"', "it needs a list"),
+        ('"port.c"', '"gone.c"', "names gone.c, which is not in its folder"),
+        ("title =", "title", "not valid TOML.*line 2"),
+    ],
+)
+def test_a_bad_manifest_is_named_with_its_cause(own_board, old, new, words):
+    edit(own_board / "board.toml", old, new)
+    with pytest.raises(InputError, match=f"board.toml.*{words}"):
+        build_firmware(find_board(str(own_board)))
+
+
+def test_a_compile_error_is_exit_3_and_poisons_no_cache(cli, own_board, tmp_path):
+    edit(own_board / "port.c", "return info;", "return infx;")
+    for _ in range(2):
+        outcome = cli("build", "--board", own_board, "-o", tmp_path / "out")
+        assert (outcome.code, "infx" in outcome.err) == (3, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_build_id_follows_the_sources_and_the_flags(own_board, tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENITE_CACHE", str(tmp_path / "cache"))
+    board = find_board(str(own_board))
+    with ThreadPoolExecutor() as pool:  # two at once, into an empty cache
+        first, again = pool.map(build_firmware, [board, board])
+    faster = build_firmware(board, 230400)
+    edit(own_board / "port.c", "PIN_TX = 24", "PIN_TX = 23")
+    ids = [
+        firmware.build_id.split("-") for firmware in (first, again, faster, build_firmware(board))
+    ]
+    assert [[half == ids[0][i] for i, half in enumerate(other)] for other in ids[1:]] == [
+        [True, True],
+        [True, False],
+        [False, True],
+    ]
+
+
+def test_a_lab_file_as_windows_saves_it(tmp_path):
+    text = (
+        '[[boards]]\nserial = "A1"\nfirmware = "fw"\nreset = ["uhubctl", "-a", "2"]\ntimeout = 5\n'
+    )
+    (tmp_path / "lab.toml").write_bytes(
+        text.replace("\n", "\r\n")
+        .encode("utf-8-sig")
+        .replace(b"serial", b'board = "microbit"\r\nserial')
+    )
+    assert read_lab(tmp_path / "lab.toml") == [
+        Setup(
+            board="microbit",
+            serial="A1",
+            firmware=str(tmp_path / "fw"),
+            reset=("uhubctl", "-a", "2"),
+            timeout=5,
+        )
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("boards = []", "lists no boards"),
+        ("[[board]]", "Did you mean boards"),
+        ('[[boards]]\nname = "a"', r"boards\[0\] needs a board, a serial or a port"),
+        ("[[boards]]\nserial = 683", r"boards\[0\].serial is 683; it needs text in quotes"),
+        ('[[boards]]\nport = "p"\nreset = "a b"', "it needs a list"),
+        ('[[boards]]\nport = "p"\nemulate = true', r"in boards\[0\], emulate needs a board"),
+        ('[[boards]]\nport = "p"\n[[boards]]\nport = "p"', r"boards\[1\] are both at p"),
+    ],
+)
+def test_a_bad_lab_file_is_named_with_its_cause(tmp_path, text, words):
+    (tmp_path / "lab.toml").write_text(text)
+    with pytest.raises(InputError, match=f"lab.toml.*{words}"):
+        read_lab(tmp_path / "lab.toml")
