@@ -15,7 +15,9 @@ STATUSES = {"passed": TestStatus.PASSED, "failed": TestStatus.FAILED, "skipped":
 
 class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
     def stage_uploading(self) -> Any:
-        return None if self.get_test_port() == EMULATE else super().stage_uploading()
+        if self.get_test_port() != EMULATE:
+            return super().stage_uploading()
+        return None if self.options.without_building else self.run_project_targets(["buildprog"])
 
     def stage_testing(self) -> None:
         if self.options.without_testing:
@@ -42,5 +44,4 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
                 if case["status"] != "not_run":
                     click.echo(result.humanize())
         if finished.returncode not in (0, 1) or not finished.stdout:  # pio would call that a pass
-            click.secho(finished.stderr, fg="red", err=True)
             raise UnitTestSuiteError(finished.stderr.strip())

@@ -90,7 +90,8 @@ def test_the_libraries_in_an_existing_project(pio, cli, tmp_path, source):
         '{"name": "local", "title": "", "version": "1.0.0", "packages": {}}'
     )
     (platform / "builder/main.py").write_text(
-        'env = DefaultEnvironment()\nenv.Tool("gcc")\nenv.Tool("g++")\nDefault(env.BuildProgram())\n'
+        'env = DefaultEnvironment()\nenv.Tool("gcc")\nenv.Tool("g++")\n'
+        "Default(env.BuildProgram())\n"
     )
     offline_platformio.use_local_scons(platform, tmp_path)
     (folder / "src").mkdir(parents=True)

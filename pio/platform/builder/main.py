@@ -27,4 +27,5 @@ flags = [word for line in lines for word in shlex.split(line)]
 flash = arenite("flash", "--firmware", folder, *(["--port", port] if port else []), *flags)
 upload = env.Alias("upload", None if "nobuild" in COMMAND_LINE_TARGETS else build, flash)
 env.AlwaysBuild(build, upload, env.Alias("nobuild"))
+env.Alias("checkprogsize", build)  # the linker refuses an image that does not fit
 env.Default(build)

@@ -1,0 +1,63 @@
+"""The manual's examples run, and its tables keep up with the code."""
+
+import re
+import sys
+
+import pytest
+from support import ROOT, WARNINGS, run
+from support.models import pad_golden, save
+
+import arenite
+from arenite.compiler.kernels import registry
+from arenite.native import STATUS_NAMES, lib
+from arenite.targets.boards import find_board, shipped_boards
+from arenite.targets.lab import read_lab
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text(page):
+    return (ROOT / "docs" / f"{page}.md").read_text()
+
+
+def blocks(markdown, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", markdown, re.S | re.M)
+
+
+def test_the_python_examples_run(tmp_path):
+    examples = [block for page in PAGES for block in blocks(page.read_text(), "python")]
+    for number, example in enumerate(examples):
+        (tmp_path / f"test_{number}.py").write_text(example)
+    assert "18 passed" in run(sys.executable, "-m", "pytest", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", ["deploying", "other-boards"])
+def test_the_c_examples_compile(cli, tmp_path, page):
+    cli("compile", save(tmp_path / "edge.tflite", pad_golden()), "-o", tmp_path)
+    (tmp_path / "example.c").write_text(*blocks(text(page), "c"))
+    includes = ["-I", tmp_path, "-I", ROOT / "firmware"]
+    assert not run("gcc", "-std=c11", *WARNINGS, *includes, "-fsyntax-only", tmp_path / "example.c")
+
+
+def test_the_toml_examples_read(tmp_path):
+    (tmp_path / "lab.toml").write_text(*blocks(text("lab"), "toml"))
+    (tmp_path / "board.toml").write_text(*blocks(text("other-boards"), "toml"))
+    assert len(read_lab(tmp_path / "lab.toml")) == 3
+    assert find_board(str(tmp_path)).manifest.ram.bytes == 65536
+
+
+def test_every_refusal_kernel_board_and_public_name_is_documented():
+    refusals = [name for number, name in STATUS_NAMES.items() if number >= lib.ARN_INPUT_COUNT]
+    tuned = [kernel.name for kernel in registry() if kernel.variant != "reference"]
+    assert [name for name in (*refusals, *tuned) if f"`{name}`" not in text("operators")] == []
+    assert [name for name in arenite.__all__ if name not in text("python")] == []
+    assert [
+        b.name for b in shipped_boards() if b.name.removeprefix("nucleo") not in text("boards")
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.M)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
