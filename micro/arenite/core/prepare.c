@@ -7,6 +7,16 @@ static bool in_arena(const arn_model *model, uint32_t buffer) {
     return model->buffers[buffer].storage == ARN_IN_ARENA;
 }
 
+/* What prepare reads must be in the program, where nothing that prepare writes can change it. */
+static bool in_program(const arn_model *model, uint32_t buffer) {
+    return buffer < arn_header_of(model)->tables[ARN_TABLE_BUFFERS].count &&
+           !in_arena(model, buffer);
+}
+
+static bool overlap(const arn_buffer *a, const arn_buffer *b) {
+    return a->offset < b->offset + b->bytes && b->offset < a->offset + a->bytes;
+}
+
 /* Fills in what prepare sees of a buffer. False if the program describes it wrongly. */
 static bool describe(const arn_model *model, uint32_t index, arn_tensor *view) {
     *view = (arn_tensor){.id = -1};
@@ -14,12 +24,12 @@ static bool describe(const arn_model *model, uint32_t index, arn_tensor *view) {
         return true;
     }
     const arn_buffer *buffers = model->buffers;
-    const uint32_t count = arn_header_of(model)->tables[ARN_TABLE_BUFFERS].count;
-    if (buffers[buffers[index].description].bytes != sizeof(arn_description)) {
+    const uint32_t description = buffers[index].description;
+    if (!in_program(model, description) || buffers[description].bytes != sizeof(arn_description)) {
         return false;
     }
-    const arn_description *from = arn_buffer_data(model, buffers[index].description);
-    if (from->id < 0 || from->scales >= count || from->zero_points >= count) {
+    const arn_description *from = arn_buffer_data(model, description);
+    if (from->id < 0 || !in_program(model, from->scales) || !in_program(model, from->zero_points)) {
         return false;
     }
     view->id = from->id;
@@ -62,7 +72,9 @@ static arn_status prepare_node(arn_model *model, const arn_node *node) {
     if (kernel->prepare == NULL) {
         return arn_fail(&model->error, ARN_MISSING_KERNEL, 0, kernel->layout);
     }
-    if (!in_arena(model, room) || count > model->buffers[room].bytes / ARN_VIEW_BYTES) {
+    if (!in_arena(model, room) || count > model->buffers[room].bytes / ARN_VIEW_BYTES ||
+        overlap(&model->buffers[room], &model->buffers[operands[ARN_OPERAND_PARAMS]]) ||
+        !in_program(model, operands[ARN_OPERAND_OPTIONS])) {
         return arn_fail(&model->error, ARN_BAD_PROGRAM, 0, 0);
     }
     arn_tensor *views = arn_arena_data(model, room);
