@@ -39,7 +39,10 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
             for case in run["cases"]:
                 status = STATUSES.get(case["status"], TestStatus.ERRORED)
                 message = " ".join(case["message"].split())
-                result = TestCase(case["name"], status, message or None, duration=case["seconds"])
+                error = UnitTestSuiteError(message) if status == TestStatus.ERRORED else None
+                result = TestCase(
+                    case["name"], status, message or None, duration=case["seconds"], exception=error
+                )
                 self.test_suite.add_case(result)
                 if case["status"] != "not_run":
                     click.echo(result.humanize())

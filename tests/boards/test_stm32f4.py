@@ -4,7 +4,7 @@ import pytest
 from support.silicon import Chip, svd
 
 MHZ = 1_000_000
-# From each chip's reference manual and data sheet, at 2.7 to 3.6 V.
+# In MHz, at 2.7 to 3.6 V. `waits` is the fastest clock for each number of wait states.
 LIMITS = {
     "nucleo-f401re": {
         "core": 84,

@@ -25,11 +25,13 @@ def read_values(path: Path, tensor: TensorSpec) -> Array:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV (UTF-8).") from None
     values: list[int | float] = []
     places: list[str] = []
+    heading = ""
     for line_number, line in enumerate(text.splitlines(), 1):
         (cells,) = csv.reader([re.sub(r"[;\s]", ",", line)])
         fields = [cell.strip(",") for cell in cells if cell.strip(",")]
         numbers = [_number(field) for field in fields]
         if not values and numbers[:1] == [None]:
+            heading = f" Line {line_number}, which starts with {fields[0]!r}, counts as a heading."
             continue
         if re.search(r"\d,\d", line) and re.search(r"[;\t]", line.strip()):
             raise InputError(
@@ -44,7 +46,7 @@ def read_values(path: Path, tensor: TensorSpec) -> Array:
     if len(values) != math.prod(tensor.shape):
         raise InputError(
             f"{path.name} has {len(values)} values; its tensor has shape {list(tensor.shape)}, "
-            f"which needs {math.prod(tensor.shape)}."
+            f"which needs {math.prod(tensor.shape)}.{heading}"
         )
     try:
         return convert(np.array(values, object), tensor.dtype).reshape(tensor.shape)

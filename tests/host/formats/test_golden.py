@@ -107,6 +107,7 @@ def test_csv_keeps_every_bit(tmp_path):
         (b"1,2,3", "has 3 values; its tensor has shape .4., which needs 4"),
         (b"1,2\n3,1.5", "line 2, value 2 is 1.5, but int8 takes whole numbers"),
         (b"1,2,128,4", "line 1, value 3 is 128, but int8"),
+        (b"#N/A,2\n3,4", "has 2 values.*Line 1, which starts with '#N/A', counts as a heading"),
         (b"1,2,x,4", "line 1, value 3 is 'x'"),
         (b"1,5;2,5", "both commas and semicolons"),
         ("1,2,3,4".encode("utf-16"), "not UTF-8"),
