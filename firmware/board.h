@@ -51,6 +51,9 @@ void cpu_restore_interrupts(uint32_t state);
 /* Returns once an interrupt is pending, even a masked one. */
 void cpu_sleep(void);
 
+/* A supervisor for arn_model, which checks the calling convention and measures the stack. */
+arn_status board_supervise(const arn_kernel *kernel, const arn_call *call);
+
 /* ---- From the firmware ---- */
 
 /* `fault` is what ended the run before this start, or NULL. */

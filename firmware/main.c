@@ -51,6 +51,7 @@ void firmware_main(const arn_fault *fault) {
         .reset_cause = fault != NULL ? ARN_RESET_SOFTWARE : board.reset_cause,
         .emulated = board.emulated,
         .watched = true,
+        .supervisor = board_supervise,
         .fault = fault,
     };
     arn_server_init(&server, &config);

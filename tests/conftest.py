@@ -17,7 +17,8 @@ _STEADY = {
     "suppress_health_check": list(HealthCheck),
 }
 settings.register_profile("host", max_examples=250, **_STEADY)
-settings.register_profile("board", max_examples=12, **_STEADY)
+settings.register_profile("sanitized", max_examples=100, **_STEADY)
+settings.register_profile("board", max_examples=8, **_STEADY)
 settings.load_profile("host")
 
 

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from importlib.metadata import version
 
 import numpy as np
 
 from arenite.arrays import Array
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Graph
+from arenite.testing import recording
+from arenite.testing.recording import find_oracle
 
-MICRO = f"tflite-micro {version('tflite-micro')}"
-LITERT = f"ai-edge-litert {version('ai-edge-litert')}, reference kernels"
+MICRO, LITERT = find_oracle("tflite-micro")[0], find_oracle("litert")[0]
 
 # The pairs of types that each runtime's QUANTIZE takes.
 MICRO_QUANTIZES = {
@@ -25,26 +25,11 @@ LITERT_QUANTIZES = {("float32", "uint8"), ("uint8", "uint8")}
 
 
 def micro(graph: Graph, inputs: Sequence[Array]) -> Array:
-    from tflite_micro.python.tflite_micro.runtime import Interpreter
-
-    interpreter = Interpreter.from_bytes(write_model(graph), arena_size=1 << 20)
-    for index, values in enumerate(inputs):
-        interpreter.set_input(values, index)
-    interpreter.invoke()
-    return np.array(interpreter.get_output(0))
+    return recording.tflite_micro(write_model(graph), [inputs])[0][0]
 
 
 def litert(graph: Graph, inputs: Sequence[Array]) -> Array:
-    from ai_edge_litert.interpreter import Interpreter, OpResolverType
-
-    interpreter = Interpreter(
-        model_content=write_model(graph), experimental_op_resolver_type=OpResolverType.BUILTIN_REF
-    )
-    interpreter.allocate_tensors()
-    for tensor, values in zip(graph.main.inputs, inputs, strict=True):
-        interpreter.set_tensor(tensor, values)
-    interpreter.invoke()
-    return np.array(interpreter.get_tensor(graph.main.outputs[0]))
+    return recording.litert(write_model(graph), [inputs])[0][0]
 
 
 def round_away(value: Fraction) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import oracles
+import record_graphs
 
 from arenite import Tensor
 from arenite.arrays import Array
@@ -258,6 +259,7 @@ def chain() -> Named:
 def record(folder: Path) -> None:
     for old in [*folder.glob("*.tflite"), *folder.glob("*.npz")] if folder == SUITE else []:
         old.unlink()
+    record_graphs.record(folder)
     for name, golden in itertools.chain(
         worked(), refusals(), pad_sweep(), quantization_sweep(), chain()
     ):

@@ -15,7 +15,7 @@ SECTIONS {
     .rodata : { *(.rodata* .srodata*) } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
-    .stack (NOLOAD) : { stack_start = .; . += 2K; stack_end = .; } > RAM
+    .stack (NOLOAD) : { stack_start = .; . += ram_bytes >= 64K ? 8K : 2560; stack_end = .; } > RAM
     .noinit (NOLOAD) : { *(.noinit*) } > RAM
     .data : ALIGN(4) { data_start = .; *(.data* .sdata*) . = ALIGN(4); data_end = .; } > RAM AT > FLASH
     data_load = LOADADDR(.data);

@@ -110,6 +110,43 @@ __attribute__((naked)) static void interrupt_entry(void) {
             "pop {r4, pc}");
 }
 
+__attribute__((naked)) uintptr_t cpu_stack_pointer(void) {
+    __asm__("mov r0, sp\n bx lr");
+}
+
+#ifdef __ARM_FP
+#define WITH_FPU(code) code
+#else
+#define WITH_FPU(code)
+#endif
+#define IN_REGISTER __attribute__((unused))
+
+/* Only what the Cortex-M0 has, so the high registers go by way of the low ones. */
+__attribute__((naked)) arn_status cpu_call_with(IN_REGISTER arn_status (*invoke)(const arn_call *),
+                                                IN_REGISTER const arn_call *call,
+                                                IN_REGISTER uint32_t *registers) {
+    /* clang-format off */
+    __asm__(".syntax unified\n"
+            "push {r4-r7, lr}\n"
+            "mov r4, r8\n mov r5, r9\n mov r6, r10\n mov r7, r11\n"
+            "push {r4-r7}\n"
+            WITH_FPU("vpush {s16-s31}\n add r3, r2, #32\n vldm r3, {s16-s31}\n")
+            "push {r2}\n"
+            "mov r3, r2\n adds r3, #16\n ldmia r3!, {r4-r7}\n"
+            "mov r8, r4\n mov r9, r5\n mov r10, r6\n mov r11, r7\n"
+            "ldmia r2!, {r4-r7}\n"
+            "mov r3, r0\n mov r0, r1\n blx r3\n"
+            "pop {r2}\n"
+            "stmia r2!, {r4-r7}\n"
+            "mov r4, r8\n mov r5, r9\n mov r6, r10\n mov r7, r11\n"
+            "stmia r2!, {r4-r7}\n"
+            WITH_FPU("vstm r2, {s16-s31}\n vpop {s16-s31}\n")
+            "pop {r4-r7}\n"
+            "mov r8, r4\n mov r9, r5\n mov r10, r6\n mov r11, r7\n"
+            "pop {r4-r7, pc}");
+    /* clang-format on */
+}
+
 __extension__ __attribute__((section(".vectors"), used)) static const struct {
     void *stack;
     void (*reset)(void);

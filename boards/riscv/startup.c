@@ -79,3 +79,23 @@ __attribute__((naked, used, aligned(64))) static void trap_entry(void) {
             "1: csrr t0, mscratch\n"
             "j handle_interrupt");
 }
+
+__attribute__((naked)) uintptr_t cpu_stack_pointer(void) {
+    __asm__("mv a0, sp\n ret");
+}
+
+#define EACH_SAVED(code) ".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" code "\n.endr\n"
+#define IN_REGISTER __attribute__((unused))
+
+__attribute__((naked)) arn_status cpu_call_with(IN_REGISTER arn_status (*invoke)(const arn_call *),
+                                                IN_REGISTER const arn_call *call,
+                                                IN_REGISTER uint32_t *registers) {
+    /* clang-format off */
+    __asm__("addi sp, sp, -64\n sw ra, 48(sp)\n sw a2, 52(sp)\n"
+            EACH_SAVED("sw s\\n, 4*\\n(sp)\n lw s\\n, 4*\\n(a2)")
+            "mv t1, a0\n mv a0, a1\n jalr t1\n"
+            "lw ra, 48(sp)\n lw a2, 52(sp)\n"
+            EACH_SAVED("sw s\\n, 4*\\n(a2)\n lw s\\n, 4*\\n(sp)")
+            "addi sp, sp, 64\n ret");
+    /* clang-format on */
+}

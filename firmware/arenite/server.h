@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "arenite.h"
+#include "arenite/program.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,8 +25,9 @@ typedef struct {
     const char *core;             /* as for `arenite compile`; by default, the compiler's target */
     arn_reset_cause reset_cause;
     bool emulated;
-    bool watched;           /* whether a timer interrupt calls arn_server_watch */
-    const arn_fault *fault; /* what ended the run before this start */
+    bool watched;               /* whether a timer interrupt calls arn_server_watch */
+    arn_supervisor *supervisor; /* calls each kernel, when the host asks for checks */
+    const arn_fault *fault;     /* what ended the run before this start */
 } arn_server_config;
 
 typedef struct {
@@ -52,6 +53,7 @@ typedef struct {
     volatile uint64_t deadline; /* of the request under way */
     volatile bool busy;
     arn_model model;
+    arn_transcript transcript;
     const struct arn_kernel *kernels[ARN_MAX_KERNELS];
 } arn_server;
 

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     from arenite.targets.base import Target
     from arenite.targets.connect import connect
     from arenite.testing.compare import assert_close
+    from arenite.testing.interpreter import Interpreter, InterpreterWithCustomOps
+    from arenite.testing.recording import record_goldens
     from arenite.testing.runner import KernelRunner
+    from arenite.testing.single_op import SingleOpModel
+    from arenite.testing.subgraphs import SubgraphBuilder
     from arenite.testing.tensor import Tensor
 
 __all__ = [
@@ -29,20 +33,30 @@ __all__ = [
     "Error",
     "FaultError",
     "InputError",
+    "Interpreter",
+    "InterpreterWithCustomOps",
     "KernelError",
     "KernelRunner",
     "LinkError",
     "PrepareError",
+    "SingleOpModel",
+    "SubgraphBuilder",
     "Target",
     "Tensor",
     "ToolchainError",
     "assert_close",
     "connect",
     "quantization",
+    "record_goldens",
 ]
 
 # Imported on first use, so that `arenite --help` does not wait for numpy.
 _HOMES = {
+    "Interpreter": "testing.interpreter",
+    "InterpreterWithCustomOps": "testing.interpreter",
+    "SingleOpModel": "testing.single_op",
+    "SubgraphBuilder": "testing.subgraphs",
+    "record_goldens": "testing.recording",
     "KernelRunner": "testing.runner",
     "Target": "targets.base",
     "Tensor": "testing.tensor",

@@ -1,5 +1,8 @@
 """Changing an array's type without changing its values."""
 
+import math
+import struct
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +22,8 @@ class UnrepresentableError(ValueError):
 
 def convert(values: ArrayLike, dtype: DTypeLike) -> Array:
     """A copy of `values` as `dtype`. Floats are rounded to it; nothing is cut or wrapped."""
+    if isinstance(dtype, str) and dtype == "string":
+        return _strings(values)
     given, wanted = np.asarray(values), np.dtype(dtype)
     if given.dtype == wanted:
         return given.copy()
@@ -41,3 +46,32 @@ def convert(values: ArrayLike, dtype: DTypeLike) -> Array:
 def integer_range(dtype: DTypeLike) -> tuple[int, int]:
     limits = np.iinfo(np.dtype(dtype).name)
     return limits.min, limits.max
+
+
+def type_name(array: Array) -> str:
+    return "string" if array.dtype.kind in "SUO" else array.dtype.name
+
+
+def _strings(values: ArrayLike) -> Array:
+    """As bytes objects, since numpy's own string types drop NULs from the end."""
+    given = values if isinstance(values, np.ndarray) else np.array(values, object)
+    items = [item.encode() if isinstance(item, str) else item for item in given.ravel().tolist()]
+    if not all(isinstance(item, bytes) for item in items):
+        raise ValueError(f"{given.dtype} values cannot be used as strings")
+    return np.array(items, object).reshape(given.shape)
+
+
+def to_bytes(array: Array) -> bytes:
+    """Strings are an int32 count N, then N + 1 int32 offsets from the start, then the text."""
+    if array.dtype.kind != "O":
+        return array.tobytes()
+    items = array.ravel().tolist()
+    offsets = accumulate(map(len, items), initial=4 * (len(items) + 2))
+    return struct.pack(f"<{len(items) + 2}i", len(items), *offsets) + b"".join(items)
+
+
+def from_bytes(data: bytes, dtype: str, shape: tuple[int, ...]) -> Array:
+    if dtype != "string":
+        return np.frombuffer(bytearray(data), dtype).reshape(shape)
+    offsets = struct.unpack_from(f"<{math.prod(shape) + 1}i", data, 4)
+    return np.array([data[start:end] for start, end in pairwise(offsets)], object).reshape(shape)

@@ -3,11 +3,13 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 Shape = tuple[int, ...]
+Site = tuple[int, int]  # of a node: its subgraph, and its index there
 
 # A type's position is its number in .tflite files and in the C library.
 TYPES = (
@@ -37,8 +39,15 @@ class TensorSpec:
     dtype: str
     shape: Shape
     quantization: Quantization | None = None
-    data: bytes | None = None  # for a constant
+    data: bytes | None = None  # a constant's value, or a variable's first one
     flexible: bool = False  # the shape is only a placeholder, or was changed after it was declared
+    variable: bool = False  # it keeps its value from one invoke to the next
+    dynamic: bool = False  # its size is not known until it is computed; the compiler decides
+    signature: Shape | None = field(default=None, compare=False)  # the file's, with -1 for any
+
+    @property
+    def constant(self) -> bool:
+        return self.data is not None and not self.variable
 
     @property
     def nbytes(self) -> int:
@@ -50,7 +59,7 @@ class Node:
     operator: str
     inputs: tuple[int | None, ...]  # None for an optional input that is left out
     outputs: tuple[int, ...]
-    options: bytes = b""
+    options: Mapping[str, Any] | bytes = b""  # by name, or the bytes of a custom operator
 
     @property
     def tensors(self) -> tuple[int, ...]:
@@ -62,6 +71,16 @@ class Subgraph:
     nodes: tuple[Node, ...]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
+    tensors: range = field(default=range(0), compare=False)  # those that it owns; by default, all
+    origin: int | None = None  # the subgraph that this is the compiler's copy of
+
+
+@dataclass(frozen=True)
+class Signature:
+    key: str
+    subgraph: int
+    inputs: Mapping[str, int]
+    outputs: Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -70,10 +89,27 @@ class Graph:
 
     tensors: tuple[TensorSpec, ...]
     subgraphs: tuple[Subgraph, ...]
+    signatures: tuple[Signature, ...] = ()
 
     @property
     def main(self) -> Subgraph:
         return self.subgraphs[0]
+
+    @property
+    def nodes(self) -> dict[Site, Node]:
+        """All of them, in the order of a program's node table."""
+        return {(s, i): n for s, sub in enumerate(self.subgraphs) for i, n in enumerate(sub.nodes)}
+
+    def owned(self, subgraph: int) -> range:
+        alone = len(self.subgraphs) == 1
+        return range(len(self.tensors)) if alone else self.subgraphs[subgraph].tensors
+
+    def node_label(self, site: Site) -> str:
+        subgraph = self.subgraphs[site[0]]
+        operator = subgraph.nodes[site[1]].operator
+        number = site[0] if subgraph.origin is None else subgraph.origin
+        within = f" of subgraph {number}" if number else ""
+        return f"{operator if operator.isprintable() else ascii(operator)} (op {site[1]}{within})"
 
     def label(self, tensor: int) -> str:
         """How a message refers to a tensor."""

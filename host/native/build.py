@@ -7,10 +7,10 @@ from cffi import FFI
 DECLARATIONS = [
     *(f"micro/arenite/abi/{name}.h" for name in ("status", "model", "program", "kernel")),
     "firmware/arenite/server/protocol.h",
-    "host/native/host.h",
+    "firmware/native/sanitize.h",
 ]
-INCLUDES = ["arenite/program.h", "arenite/server.h", "host.h"]
-ROOTS = ["micro", "firmware", "host/native"]
+INCLUDES = ["arenite/program.h", "arenite/server.h", "native/sanitize.h"]
+ROOTS = ["micro", "firmware"]
 
 builder = FFI()
 builder.cdef("".join(Path(name).read_text(encoding="utf-8") for name in DECLARATIONS))
@@ -20,7 +20,7 @@ builder.set_source(
     sources=[
         *sorted(path.as_posix() for path in Path("micro").rglob("*.c")),
         "firmware/arenite/server/junk.c",
-        "host/native/host.c",
+        "firmware/native/sanitize.c",
     ],
     include_dirs=ROOTS,
     depends=[path.as_posix() for root in ROOTS for path in Path(root).rglob("*.h")],

@@ -10,14 +10,27 @@
 #error "arenite's results are exact only without -ffast-math. Remove that flag for these files."
 #endif
 
-/* Defines the kernel "OPERATOR.variant" twice: whole, and as its invoke half. A firmware that names
- * only the second links no prepare. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Defines the variant of a built-in operator that is named "OPERATOR.variant". `invoke` may be NULL
+ * in a build that cannot run it, as the host cannot run assembly. Raise `layout` whenever the
+ * parameter block changes. */
 #define ARN_KERNEL(op, variant, layout, prepare, invoke)                                           \
-    static const char op##_##variant##_name[] = #op "." #variant;                                  \
-    const arn_kernel arn_kernel_##op##_##variant = {op##_##variant##_name, layout, prepare,        \
-                                                    invoke};                                       \
-    const arn_kernel arn_kernel_##op##_##variant##_invoke = {op##_##variant##_name, layout, NULL,  \
-                                                             invoke}
+    ARN_DEFINE_(op##_##variant, #op "." #variant, layout, prepare, invoke)
+
+/* Defines the custom operator that models call `name`. `id` is any C identifier. */
+#define ARN_CUSTOM_KERNEL(id, name, layout, prepare, invoke)                                       \
+    ARN_DEFINE_(id##_reference, name ".reference", layout, prepare, invoke)
+
+/* Each is defined twice: whole, and as its invoke half. A firmware that names only the second links
+ * no prepare. */
+#define ARN_DEFINE_(id, name, layout, prepare, invoke)                                             \
+    extern const arn_kernel arn_kernel_##id, arn_kernel_##id##_invoke;                             \
+    static const char id##_name[] = name;                                                          \
+    const arn_kernel arn_kernel_##id = {id##_name, layout, prepare, invoke};                       \
+    const arn_kernel arn_kernel_##id##_invoke = {id##_name, layout, NULL, invoke}
 
 /* Returns from the calling function if `call` fails. */
 #define ARN_TRY(call)                                                                              \
@@ -36,6 +49,10 @@
 #endif
 
 #define ARN_TYPE_BIT(type) (UINT32_C(1) << (type))
+#define ARN_INDEX_TYPES (ARN_TYPE_BIT(ARN_INT32) | ARN_TYPE_BIT(ARN_INT64))
+#define ARN_INTEGER_TYPES                                                                          \
+    (ARN_INDEX_TYPES | ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8) | ARN_TYPE_BIT(ARN_INT16))
+#define ARN_EVERY_TYPE UINT32_C(0x19FFF) /* for which arn_type_bytes is not 0 */
 
 /* ---- For prepare: tensors ---- */
 
@@ -46,7 +63,7 @@ uint32_t arn_type_bytes(uint32_t type);
 int64_t arn_type_min(uint32_t type);
 int64_t arn_type_max(uint32_t type);
 
-/* Scales on a float32 or bool tensor, which some converters leave behind, do not count. */
+/* Scales on a tensor that is not of integers, which some converters leave behind, do not count. */
 bool arn_is_quantized(const arn_tensor *tensor);
 
 /* For a tensor whose type has passed arn_require_type. */
@@ -58,7 +75,14 @@ int64_t arn_constant_int(const arn_tensor *tensor, uint32_t index);
 /* Input `index`, or NULL if it is left out. */
 const arn_tensor *arn_optional_input(const arn_setup *setup, uint32_t index);
 
-/* ---- For prepare: checks, which record what they found and what was needed ---- */
+/* A built-in operator's option, by its position in formats/options.py; 0 if it is left out. A
+ * custom operator has its bytes in setup->options. */
+int32_t arn_option(const arn_setup *setup, uint32_t index);
+
+/* ---- For prepare: checks, which record what they found and what was needed ----
+ *
+ * Check types before shapes and values: for a node with dynamic tensors, only those checks can be
+ * made ahead of time. */
 
 /* Records a refusal and returns `status`. `tensor` may be NULL, and `index` -1. */
 arn_status arn_refuse(arn_setup *setup, arn_status status, const arn_tensor *tensor, int32_t index,
@@ -71,12 +95,26 @@ arn_status arn_refuse_pair(arn_setup *setup, arn_status status, const arn_tensor
 arn_status arn_require_operands(arn_setup *setup, uint32_t inputs, uint32_t optional_inputs,
                                 uint32_t outputs);
 arn_status arn_require_type(arn_setup *setup, const arn_tensor *tensor, uint32_t type_bits);
+
+/* Where this fails on the host, the node is instead prepared each time that it runs, with every
+ * input's values, and its outputs are dynamic. */
 arn_status arn_require_constant(arn_setup *setup, const arn_tensor *tensor);
 arn_status arn_require_shape(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
                              const int64_t *dims);
 
+/* `value` comes from element `index` of `tensor`, or from an option if that is NULL. */
+arn_status arn_require_within(arn_setup *setup, const arn_tensor *tensor, int32_t index,
+                              int64_t value, int64_t low, int64_t high);
+
+/* An axis of a shape of this rank, which counts from the end if it is negative. */
+arn_status arn_require_axis(arn_setup *setup, const arn_tensor *source, int64_t axis, uint32_t rank,
+                            uint32_t *found);
+
 /* An integer tensor with one positive, finite scale, and a zero point within its type. */
 arn_status arn_require_quantized(arn_setup *setup, const arn_tensor *tensor);
+
+arn_status arn_require_same_type(arn_setup *setup, const arn_tensor *tensor,
+                                 const arn_tensor *other);
 
 /* Equal bytes mean equal values in both: the same type, and the same quantization or none. */
 arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
@@ -100,6 +138,9 @@ void arn_allow_overlap(arn_setup *setup, uint32_t overshoot);
  * prepare is done. */
 void *arn_reserve_params(arn_setup *setup, size_t bytes);
 
+/* The same for a block that is already filled in. Returns ARN_OK. */
+arn_status arn_save_params(arn_setup *setup, const void *params, size_t bytes);
+
 /* ---- For invoke. Every address is a multiple of ARN_ALIGNMENT. ---- */
 
 static inline const void *arn_call_params(const arn_call *call) {
@@ -118,5 +159,40 @@ static inline void *arn_call_output(const arn_call *call, uint32_t index) {
 static inline void *arn_call_scratch(const arn_call *call) {
     return arn_arena_data(call->model, call->operands[ARN_OPERAND_SCRATCH]);
 }
+
+/* An input that the model marks as a variable, which invoke may change. */
+static inline void *arn_call_variable(const arn_call *call, uint32_t index) {
+    return arn_arena_data(call->model, call->operands[ARN_OPERAND_INPUTS + index]);
+}
+
+/* Records why invoke fails, and returns `status`. */
+arn_status arn_call_fail(const arn_call *call, arn_status status, int64_t found, int64_t needed);
+
+/* Adds a line to the test report, and does nothing in a product. It knows %d, %u, %x, %s and %f. */
+void arn_log(const arn_call *call, const char *format, ...);
+
+/* ---- Strings ----
+ *
+ * An element of a string output is an element of an input, any part of one (add to its start), or
+ * text in the node's scratch. The runtime copies the text out afterwards. */
+
+#define ARN_TEXT_IN_PROGRAM UINT32_C(0x80000000)
+
+/* With setup->model or call->model. The text has no NUL at its end. */
+static inline const uint8_t *arn_text(const arn_model *model, arn_string string) {
+    return (string.start & ARN_TEXT_IN_PROGRAM ? model->program : model->arena) +
+           (string.start & ~ARN_TEXT_IN_PROGRAM);
+}
+
+static inline arn_string arn_scratch_string(const arn_call *call, uint32_t offset,
+                                            uint32_t length) {
+    const arn_string string = {
+        call->model->buffers[call->operands[ARN_OPERAND_SCRATCH]].offset + offset, length};
+    return string;
+}
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

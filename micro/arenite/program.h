@@ -24,7 +24,12 @@ static inline const arn_header *arn_header_of(const arn_model *model) {
 
 static inline const void *arn_buffer_data(const arn_model *model, uint32_t index) {
     const arn_buffer *buffer = &model->buffers[index];
-    return (buffer->storage == ARN_IN_ARENA ? model->arena : model->program) + buffer->offset;
+    return (buffer->storage == ARN_IN_PROGRAM ? model->program : model->arena) + buffer->offset;
+}
+
+static inline arn_status arn_run_kernel(const arn_kernel *kernel, const arn_call *call) {
+    arn_supervisor *supervisor = call->model->supervisor;
+    return supervisor != NULL ? supervisor(kernel, call) : kernel->invoke(call);
 }
 
 /* For a buffer that is known to be in the arena. */

@@ -21,7 +21,7 @@ def test_each_boards_firmware_builds_without_a_warning(board, monkeypatch):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
 def test_the_host_sources_build_without_a_warning(level, tmp_path):
-    sources = [*MICRO, ROOT / "host/native/host.c"]
+    sources = [*MICRO, *(ROOT / "firmware/native").glob("*.c")]
     assert not run("gcc", "-std=c11", level, *WARNINGS, *INCLUDES, "-c", *sources, cwd=tmp_path)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arenite import KernelRunner, PrepareError, Tensor, connect
+from arenite import KernelError, KernelRunner, PrepareError, Tensor, connect
 from arenite.targets.host import HostTarget
 from arenite.testing.builder import single_operator
 
@@ -153,14 +153,17 @@ REFUSALS = {
     "quantization_mismatch": ([Tensor([1, 2], "int8"), ONE], out(), '"input0" is not quantized'),
     "per_channel": ([int8(scale=[1, 2]), ONE], out(), "has 2 scales; it needs 1"),
     "bad_scale": ([int8(), ONE], out(scale=np.nan), "has scale nan"),
-    "unsupported_type": ([Tensor([1j], "complex64"), ONE], out(), "complex64; it needs float32, "),
+    "unsupported_type": (
+        [Tensor([1j], "complex128"), ONE],
+        out(),
+        "complex128; it needs float32, ",
+    ),
     "unsupported_type paddings": (
         [int8(), [[1.0, 1.0]]],
         out(),
         "float32; it needs int32 or int64",
     ),
     "rank_too_high": ([int8(np.zeros([1] * 7)), ONE * 7], out(), "rank 7; it needs 6 or less"),
-    "not_constant": ([int8(), Tensor(ONE)], out(), "Tensor.constant"),
     "input_count": ([int8()], out(), "it has 1 input(s); it needs 2"),
     "input_count omitted": ([int8(), None], out(), "it has 1 input(s); it needs 2"),
 }
@@ -181,3 +184,9 @@ def test_a_refusal_carries_its_details_as_fields():
         KernelRunner("PAD", [int8(), ONE], [out(zero_point=4)], target=host).prepare()
     error = refusal.value
     assert (error.node, error.tensor, error.found, error.needed) == (0, "padded", 4, -7)
+
+
+def test_paddings_given_at_run_time(runner):
+    assert runner.run("PAD", int8(), Tensor([[2, 1]])).values.tolist() == [-7, -7, 1, 2, -7]
+    with pytest.raises(KernelError, match=r"PAD \(op 0\).*negative padding -1 at element 1"):
+        runner.run("PAD", int8(), Tensor([[0, -1]]))

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "arenite/kernel.h"
+#include "arenite/core/describe.h"
 #include "arenite/server/build.h"
 
 /* The part of a request's body that has not been read yet. */
@@ -78,7 +78,8 @@ static arn_status list_kernels(arn_server *server, arguments *request) {
             ARN_MAX_BODY - server->reply.body_bytes) {
             break;
         }
-        ARN_TRY(put(server, &kernel->layout, sizeof kernel->layout));
+        const uint32_t layout = kernel->invoke != NULL ? kernel->layout : 0;
+        ARN_TRY(put(server, &layout, sizeof layout));
         ARN_TRY(put(server, kernel->name, strlen(kernel->name) + 1));
     }
     return ARN_OK;
@@ -113,7 +114,8 @@ static arn_status load(arn_server *server, arguments *request) {
         server->kernels[image.kernel_count++] = arn_registry[index];
     }
     uint8_t *arena = (uint8_t *)server->config.pool + program_bytes + ARN_FENCE_BYTES;
-    return arn_load(&server->model, &image, arena, server->config.pool_bytes - (size_t)taken);
+    ARN_TRY(arn_load(&server->model, &image, arena, server->config.pool_bytes - (size_t)taken));
+    return arn_reset(&server->model);
 }
 
 static arn_span fenced_arena(const arn_server *server) {
@@ -129,6 +131,7 @@ static arn_status fill_with_junk(arn_server *server, arguments *request) {
     const int32_t state_end = (int32_t)arn_header_of(&server->model)->state_bytes;
     arn_junk_fill(server->model.arena, (arn_span){all.start, 0}, pattern);
     arn_junk_fill(server->model.arena, (arn_span){state_end, all.end}, pattern);
+    arn_heap_use_junk(&server->model, pattern);
     return ARN_OK;
 }
 
@@ -151,35 +154,64 @@ static arn_status check_guards(arn_server *server, arguments *request) {
     return ARN_OK;
 }
 
-static arn_status require_place(const arn_server *server, arn_place place, size_t bytes) {
-    const arn_model *model = &server->model;
+static arn_status locate(const arn_server *server, arn_place place, size_t bytes,
+                         const uint8_t **found) {
+    uint32_t size = 0;
     ARN_TRY(require_program(server));
-    if (place.buffer >= arn_header_of(model)->tables[ARN_TABLE_BUFFERS].count ||
-        (uint64_t)place.offset + bytes > model->buffers[place.buffer].bytes) {
+    if (place.buffer >= arn_header_of(&server->model)->tables[ARN_TABLE_BUFFERS].count) {
         return ARN_BAD_ARGUMENT;
     }
+    const uint8_t *data = arn_locate(&server->model, place.buffer, &size);
+    if (data == NULL || (uint64_t)place.offset + bytes > size) {
+        return ARN_BAD_ARGUMENT;
+    }
+    *found = data + place.offset;
     return ARN_OK;
 }
 
 static arn_status write_tensor(arn_server *server, arguments *request) {
     arn_place place;
+    const uint8_t *data = NULL;
     ARN_TRY(take(request, &place, sizeof place));
-    ARN_TRY(require_place(server, place, request->bytes));
-    if (server->model.buffers[place.buffer].storage != ARN_IN_ARENA) {
+    ARN_TRY(locate(server, place, request->bytes, &data));
+    if (server->model.buffers[place.buffer].storage == ARN_IN_PROGRAM) {
         return ARN_BAD_ARGUMENT;
     }
-    uint8_t *data = arn_arena_data(&server->model, place.buffer);
-    return take(request, data + place.offset, request->bytes);
+    return take(request, server->model.arena + (data - server->model.arena), request->bytes);
 }
 
 static arn_status read_tensor(arn_server *server, arguments *request) {
     arn_place place;
     uint32_t bytes;
+    const uint8_t *data = NULL;
     ARN_TRY(take(request, &place, sizeof place));
     ARN_TRY(take(request, &bytes, sizeof bytes));
-    ARN_TRY(require_place(server, place, bytes));
-    const uint8_t *data = arn_buffer_data(&server->model, place.buffer);
-    return put(server, data + place.offset, bytes);
+    ARN_TRY(locate(server, place, bytes, &data));
+    return put(server, data, bytes);
+}
+
+static arn_status resize(arn_server *server, arguments *request) {
+    uint32_t buffer;
+    arn_shape shape;
+    ARN_TRY(take(request, &buffer, sizeof buffer));
+    ARN_TRY(take(request, &shape, sizeof shape));
+    return arn_resize(&server->model, buffer, &shape);
+}
+
+static arn_status read_slot(arn_server *server, arguments *request) {
+    uint32_t buffer;
+    ARN_TRY(require_program(server));
+    ARN_TRY(take(request, &buffer, sizeof buffer));
+    if (!arn_is_stored(&server->model, buffer, ARN_IN_HEAP)) {
+        return ARN_BAD_ARGUMENT;
+    }
+    return put(server, arn_buffer_data(&server->model, buffer), sizeof(arn_slot));
+}
+
+static arn_status read_transcript(arn_server *server) {
+    arn_transcript *transcript = &server->transcript;
+    transcript->dynamic_peak = (uint32_t)arn_dynamic_peak(&server->model);
+    return put(server, transcript, offsetof(arn_transcript, text) + transcript->length);
 }
 
 static arn_status invoke(arn_server *server, arguments *request) {
@@ -191,6 +223,9 @@ static arn_status invoke(arn_server *server, arguments *request) {
     const bool whole =
         run.subgraph == 0 && run.first == 0 && run.count == model->subgraphs->node_count;
     arn_status status = ARN_OK;
+    server->transcript.length = server->transcript.stack_bytes = 0;
+    model->transcript = run.supervised ? &server->transcript : NULL;
+    model->supervisor = run.supervised ? server->config.supervisor : NULL;
     const uint64_t start = server->config.counter();
     for (uint32_t left = run.repeat; left > 0 && status == ARN_OK; left--) {
         status =
@@ -233,6 +268,14 @@ static arn_status dispatch(arn_server *server, uint16_t kind, arguments *request
         return invoke(server, request);
     case ARN_REQUEST_GUARDS:
         return check_guards(server, request);
+    case ARN_REQUEST_RESET:
+        return arn_reset(&server->model);
+    case ARN_REQUEST_RESIZE:
+        return resize(server, request);
+    case ARN_REQUEST_SLOT:
+        return read_slot(server, request);
+    case ARN_REQUEST_TRANSCRIPT:
+        return read_transcript(server);
     case ARN_REQUEST_ECHO:
         return put(server, request->data, request->bytes);
     case ARN_REQUEST_SPIN:

@@ -19,7 +19,8 @@ typedef struct {
 enum {
     /* -> arn_hello; then the build id, board, core and compiler, each ending in NUL */
     ARN_REQUEST_HELLO = 1,
-    /* uint32_t first -> for as many kernels as fit: uint32_t layout, name, NUL */
+    /* uint32_t first -> for as many kernels as fit: uint32_t layout, name, NUL. The layout is
+     * 0 for one that has no invoke in this build. */
     ARN_REQUEST_KERNELS = 2,
     /* uint32_t offset in the program, data */
     ARN_REQUEST_STORE = 3,
@@ -43,7 +44,14 @@ enum {
     /* Executes an undefined instruction. */
     ARN_REQUEST_TRAP = 13,
     /* uint64_t ticks that each later request may take, or 0 for no limit, as after HELLO */
-    ARN_REQUEST_DEADLINE = 14
+    ARN_REQUEST_DEADLINE = 14,
+    ARN_REQUEST_RESET = 15,
+    /* uint32_t buffer of a dynamic tensor, arn_shape */
+    ARN_REQUEST_RESIZE = 16,
+    /* uint32_t buffer of a dynamic tensor -> arn_slot */
+    ARN_REQUEST_SLOT = 17,
+    /* -> the arn_transcript of the last invoke, up to the end of its text */
+    ARN_REQUEST_TRANSCRIPT = 18
 };
 
 enum {
@@ -83,7 +91,8 @@ typedef struct {
 
 typedef struct {
     uint32_t subgraph, first, count;
-    uint32_t repeat; /* how many times to run them, all in one timing */
+    uint32_t repeat;     /* how many times to run them, all in one timing */
+    uint32_t supervised; /* nonzero to keep a transcript and check each kernel, which takes time */
 } arn_invocation;
 
 enum {

@@ -6,8 +6,9 @@ from typing import Any
 
 from arenite.cli.common import about, one_setup, table, write_json
 from arenite.compiler.check import check
-from arenite.compiler.program import Options, compile_graph
+from arenite.compiler.options import DYNAMIC_BYTES
 from arenite.formats.golden import read_golden
+from arenite.targets import own_kernels
 from arenite.targets.connect import open_target
 from arenite.targets.toolchain import code_bytes
 from arenite.testing.bench import Timing, measure, sample_inputs
@@ -17,14 +18,16 @@ def run(args: Namespace) -> int:
     setup = one_setup(args)
     with about(args.model):
         golden = read_golden(args.model)
-        graph = check(golden.graph).require_accepted()
+        graph = check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
     shapes = [graph.tensors[tensor].shape for tensor in graph.main.inputs]
     usable = (case.inputs for case in golden.cases if [v.shape for v in case.inputs] == shapes)
     inputs = next(usable, None) or sample_inputs(graph)
 
     with open_target(setup) as target, about(args.model):
-        program = compile_graph(graph, Options(target.core, args.kernels))
+        size = DYNAMIC_BYTES if setup.dynamic_bytes is None else setup.dynamic_bytes
+        program = target.compile(golden.graph, kernels=args.kernels, dynamic_bytes=size)
         whole, layers = measure(target, program, inputs)
+        peak = target.transcript().dynamic_peak if program.layout.heap else None
     document = {
         "model": str(args.model),
         "where": target.where,
@@ -34,6 +37,7 @@ def run(args: Namespace) -> int:
         "clock_hz": target.clock_hz,
         **asdict(whole),
         "arena_bytes": program.layout.arena_bytes,
+        "dynamic_peak": peak,
         "code_bytes": code_bytes(program, target.core),
         "weights_bytes": len(program.data),
         "weights_in": "ram",  # the test server loads every program into its pool
@@ -75,4 +79,6 @@ def _show(document: dict[str, Any], whole: Timing, layers: list[Timing]) -> None
         ("weights", document["weights_bytes"], "bytes, read from RAM in this run"),
         ("code", code, "bytes" if code else "unknown without this core's cross compiler"),
     ]
+    if document["dynamic_peak"] is not None:
+        sizes.insert(1, ("dynamic", document["dynamic_peak"], "bytes of that, at their peak"))
     print(f"\n{table(('', '', ''), sizes)}")

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from arenite.targets import own_kernels
 from arenite.targets.boards import find_board
 from arenite.targets.firmware import build_firmware
 from arenite.targets.setup import Setup
@@ -11,7 +12,9 @@ from arenite.targets.toolchain import sizes
 def run(args: Namespace) -> int:
     setup = Setup(board=args.board, baud=args.baud)
     board = find_board(args.board)
-    firmware = build_firmware(board, setup.baud).copy_to(args.output)
+    firmware = build_firmware(board, setup.baud, own_kernels.folders(args.kernel_dir)).copy_to(
+        args.output
+    )
     used, flash, ram = sizes(firmware.file("elf")), board.manifest.flash, board.manifest.ram
     print(f"{args.output / board.name}.elf, .hex and .bin: build {firmware.build_id}")
     print(f"flash  {used.flash:,} of {flash.bytes:,} bytes")

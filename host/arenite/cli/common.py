@@ -12,8 +12,11 @@ from typing import Any
 from rich.cells import cell_len
 
 from arenite.cli.parser import STDOUT
+from arenite.compiler.program import Options, Program, compile_graph
 from arenite.errors import InputError
+from arenite.formats.tflite_reader import read_model
 from arenite.paths import write_whole
+from arenite.targets import own_kernels
 from arenite.targets.setup import Setup
 
 JSON_VERSION = 1
@@ -22,6 +25,7 @@ JSON_VERSION = 1
 def setups(args: Namespace, **extra: Any) -> list[Setup]:
     """One for each --board."""
     shared = {f.name: getattr(args, f.name) for f in fields(Setup) if f.name in args} | extra
+    shared["kernel_dir"] = tuple(args.kernel_dir)
     boards = list(dict.fromkeys(args.board or [None]))
     if len(boards) > 1 and (args.port or args.serial or args.drive or args.gdb_server):
         raise InputError("several boards cannot share one port or probe. List them in a lab file.")
@@ -33,6 +37,17 @@ def one_setup(args: Namespace, **extra: Any) -> Setup:
     if rest:
         raise InputError(f"`arenite {args.command}` takes one --board.")
     return first
+
+
+def compiled(args: Namespace) -> Program:
+    """The model, as it would be deployed."""
+    limits = {
+        k: v for k in ("dynamic_bytes", "max_iterations") if (v := getattr(args, k)) is not None
+    }
+    own = own_kernels.load(tuple(args.kernel_dir))
+    options = Options(args.core, args.kernels, args.keep_inputs, own=own, **limits)
+    with about(args.model):
+        return compile_graph(read_model(args.model), options)
 
 
 @contextmanager

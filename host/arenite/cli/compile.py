@@ -3,16 +3,13 @@
 import re
 from argparse import Namespace
 
-from arenite.cli.common import about
+from arenite.cli.common import compiled
 from arenite.compiler.c_folder import write_folder
-from arenite.compiler.program import Options, compile_graph
-from arenite.formats.tflite_reader import read_model
+from arenite.formats.kernel_dir import LANGUAGES
 
 
 def run(args: Namespace) -> int:
-    with about(args.model):
-        options = Options(args.core, args.kernels, args.keep_inputs)
-        program = compile_graph(read_model(args.model), options)
+    program = compiled(args)
     name = re.sub(r"[^A-Za-z0-9]+", "_", args.model.stem) if args.name is None else args.name
     write_folder(program, name, args.output)
     print(
@@ -20,4 +17,10 @@ def run(args: Namespace) -> int:
         f"arena, {len(program.data):,} of program.\n"
         f"Compile every .c and .S file under {args.output}, with -I {args.output}."
     )
+    for own in {k.folder.path: k.folder for k in program.kernels if k.folder}.values():
+        flags = " ".join([*own.settings.flags, *own.settings.board_flags])
+        if flags or any(LANGUAGES[file.suffix] == "c++" for file in own.sources):
+            print(
+                f"Compile kernels/{own.path.name} there, C++ files too, with: {flags or '-I alone'}"
+            )
     return 0

@@ -6,17 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from arenite.cli.common import about, table, write_json
-from arenite.compiler.program import Options, Program, compile_graph
-from arenite.formats.tflite_reader import read_model
+from arenite.cli.common import compiled, table, write_json
+from arenite.compiler.program import Program
 from arenite.targets.boards import shipped_boards
 from arenite.targets.toolchain import code_bytes
 
 
 def run(args: Namespace) -> int:
-    with about(args.model):
-        options = Options(args.core, args.kernels, args.keep_inputs)
-        program = compile_graph(read_model(args.model), options)
+    program = compiled(args)
     graph, code = program.graph, code_bytes(program, args.core)
     arena, flash = program.layout.arena_bytes, len(program.data) + (code or 0)
     fits = {
@@ -26,12 +23,19 @@ def run(args: Namespace) -> int:
     used = {
         *graph.main.inputs,
         *graph.main.outputs,
-        *(t for n in graph.main.nodes for t in n.tensors),
+        *(t for n in graph.nodes.values() for t in n.tensors),
     }
     tensors = [_tensor(program, index) for index in sorted(used)]
     nodes = [
-        {"index": i, "operator": n.operator, "kernel": k, "inputs": n.inputs, "outputs": n.outputs}
-        for i, (n, k) in enumerate(zip(graph.main.nodes, program.variants, strict=True))
+        {
+            "subgraph": s,
+            "index": i,
+            "operator": n.operator,
+            "kernel": k,
+            "inputs": n.inputs,
+            "outputs": n.outputs,
+        }
+        for ((s, i), n), k in zip(graph.nodes.items(), program.variants, strict=True)
     ]
     document = {
         "model": str(args.model),
@@ -60,7 +64,9 @@ def _tensor(program: Program, index: int) -> dict[str, Any]:
         "shape": list(spec.shape),
         "scales": [s if math.isfinite(s) else None for s in found.scales] if found else [],
         "zero_points": found.zero_points if found else [],
-        "bytes": spec.nbytes,
+        "dynamic": spec.dynamic,
+        "variable": spec.variable,
+        "bytes": None if spec.dynamic else len(spec.data) if spec.data else spec.nbytes,
         "arena_offset": span[0] if span else None,
     }
 
@@ -80,16 +86,24 @@ def _show(program: Program, document: dict[str, Any]) -> None:
                 index,
                 " ".join(roles),
                 tensor["type"],
-                tensor["shape"] or "[]",
+                "dynamic" if tensor["dynamic"] else tensor["shape"] or "[]",
                 quantization,
                 tensor["bytes"],
             ),
-            "constant" if offset is None else f"arena + {offset}",
+            "constant"
+            if offset is None
+            else f"{'state' if tensor['variable'] or tensor['dynamic'] else 'arena'} + {offset}",
             program.graph.label(index) if tensor["name"] else "",
         ]
 
     nodes = [
-        (n["index"], n["operator"], numbers(n["inputs"]), numbers(n["outputs"]), n["kernel"])
+        (
+            f"{n['subgraph']}:{n['index']}" if n["subgraph"] else n["index"],
+            n["operator"],
+            numbers(n["inputs"]),
+            numbers(n["outputs"]),
+            n["kernel"],
+        )
         for n in document["operators"]
     ]
     print(f"{document['model']}, for {document['core']}\n")

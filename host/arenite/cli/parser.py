@@ -55,7 +55,27 @@ def _add_target(
     add("--drive", metavar="DIR", help="copy to the USB drive that is mounted there")
 
 
+def _add_kernel_dir(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--kernel-dir",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of your own kernels; may be repeated",
+    )
+
+
 def _add_kernels(parser: argparse.ArgumentParser) -> None:
+    _add_kernel_dir(parser)
+    parser.add_argument(
+        "--dynamic-bytes",
+        type=int,
+        metavar="N",
+        help="of the arena, for strings and run-time shapes",
+    )
+    parser.add_argument(
+        "--max-iterations", type=int, metavar="N", help="of a loop (default: 1,000,000)"
+    )
     parser.add_argument(
         "--kernels", choices=("tuned", "reference"), default="tuned", help="default: tuned"
     )
@@ -118,6 +138,12 @@ def make_parser() -> argparse.ArgumentParser:
         "--fail-on-skip", action="store_true", help="exit 1 if a case is too big for the board"
     )
     _add_kernels(test)
+    test.add_argument(
+        "--sanitize", action="store_true", help="run on the host under ASan and UBSan"
+    )
+    test.add_argument(
+        "--gdb", action="store_true", help="run one case under GDB, stopped in its kernel"
+    )
     test.add_argument("--junit", type=_report_path, metavar="FILE", help="write JUnit XML")
     test.add_argument(
         "--html", type=_report_path, metavar="FILE", help="write a page that stands alone"
@@ -132,18 +158,36 @@ def make_parser() -> argparse.ArgumentParser:
         help="test one board's clock, counter, link, faults and deadlines",
     )
     _add_json(boards)
+    _add_kernel_dir(boards)
     _add_target(boards)
 
     build = command("build", "build a board's test firmware")
     build.add_argument("--board", required=True, metavar="NAME", help=_BOARD_HELP)
+    _add_kernel_dir(build)
     build.add_argument("--baud", type=int, help="instead of the board's own rate")
     build.add_argument(
         "-o", dest="output", type=Path, default=Path("build"), metavar="DIR", help="default: build"
     )
 
-    _add_target(
-        command("flash", "put the test firmware on a board, and see that it answers"), flashing=True
+    flash = command("flash", "put the test firmware on a board, and see that it answers")
+    _add_kernel_dir(flash)
+    _add_target(flash, flashing=True)
+
+    run = command("run", "run one inference")
+    _add_model(run, core=False)
+    run.add_argument(
+        "inputs", nargs="*", type=Path, metavar="INPUT", help="a .npy or .csv for each input"
     )
+    run.add_argument(
+        "--quantize", action="store_true", help="take real values for quantized inputs"
+    )
+    run.add_argument(
+        "--dequantize", action="store_true", help="give real values for quantized outputs"
+    )
+    run.add_argument(
+        "-o", dest="output", type=Path, metavar="FILE.npz", help="save the outputs, as outputK"
+    )
+    _add_target(run)
 
     inspect = command("inspect", "show a model's operators, tensors and sizes")
     _add_model(inspect)

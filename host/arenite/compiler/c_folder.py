@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from arenite import paths
 from arenite.compiler.kernels import Kernel
 from arenite.compiler.program import Program
 from arenite.errors import InputError
+from arenite.formats.kernel_dir import Definition, built_in_definitions
 from arenite.graph import TYPES, TensorSpec
 from arenite.native import ffi
 
@@ -36,6 +37,11 @@ def write_folder(program: Program, name: str, folder: Path) -> None:
     micro = paths.SOURCES / "micro"
     for path in _runtime_files(micro, program.kernels, folder):
         paths.write_whole(folder / path.relative_to(micro), path.read_bytes())
+    for own in {
+        kernel.folder.path: kernel.folder for kernel in program.kernels if kernel.folder
+    }.values():
+        for place, content in own.standalone_files().items():
+            paths.write_whole(folder / place, content)
     for file, text in files.items():
         paths.write_whole(folder / file, text.encode())
 
@@ -52,15 +58,19 @@ def _check_name(name: str) -> None:
         raise InputError(f"the name {name!r} belongs to arenite or to C. Choose another --name.")
 
 
-def _runtime_files(micro: Path, kernels: Iterable[Kernel], folder: Path) -> list[Path]:
+def definition(kernel: Kernel) -> Definition:
+    return (kernel.folder.definitions if kernel.folder else built_in_definitions())[kernel.name]
+
+
+def _runtime_files(micro: Path, kernels: Sequence[Kernel], folder: Path) -> list[Path]:
     """All but the operators that no model in the folder uses."""
-    definitions = [f"ARN_KERNEL({k.operator}, {k.variant},".encode() for k in kernels]
+    used = {definition(kernel).file for kernel in kernels}
+    if any(kernel.folder for kernel in kernels):  # whose folder may call any operator's prepare
+        used = {known.file for known in built_in_definitions().values()}
     return [
         path
         for path in sorted(micro.rglob("*.[chS]"))
-        if path.parent.name != "ops"
-        or (folder / path.relative_to(micro)).exists()
-        or any(definition in path.read_bytes() for definition in definitions)
+        if path.parent.name != "ops" or (folder / path.relative_to(micro)).exists() or path in used
     ]
 
 
@@ -77,6 +87,8 @@ def _tensor_macros(prefix: str, spec: TensorSpec) -> list[str]:
     }
     if spec.shape:
         macros["SHAPE"] = f"{{{', '.join(map(str, spec.shape))}}}"
+    if spec.dynamic:
+        macros = {"DYNAMIC": 1, "TYPE": macros["TYPE"]}
     quantization = spec.quantization
     if quantization and len(quantization.scales) == 1 and math.isfinite(quantization.scales[0]):
         macros["SCALE"] = f"{np.float32(quantization.scales[0])!s}f"
@@ -123,7 +135,13 @@ arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes);
 
 
 def _source(program: Program, name: str) -> str:
-    symbols = [f"arn_kernel_{k.operator}_{k.variant}_invoke" for k in program.kernels]
+    whole = {step.kernel for step in program.steps if step.deferred}
+    symbols = [definition(k).symbol + ("" if k in whole else "_invoke") for k in program.kernels]
+    load = "arn_load(model, &image, arena, arena_bytes)"
+    body = f"return {load};"
+    if program.layout.state_bytes:
+        body = f"const arn_status status = {load};\n"
+        body += "    return status == ARN_OK ? arn_reset(model) : status;"
     declarations = "".join(f"extern const arn_kernel {symbol};\n" for symbol in symbols)
     table = "".join(f"    &{symbol},\n" for symbol in symbols) or "    NULL,\n"
     words = [f"0x{word:08X}," for word in np.frombuffer(program.data, "<u4").tolist()]
@@ -143,6 +161,6 @@ _Alignas(ARN_ALIGNMENT) static const uint32_t program[] = {{
 
 arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes) {{
     static const arn_image image = {{program, sizeof program, kernels, {len(symbols)}}};
-    return arn_load(model, &image, arena, arena_bytes);
+    {body}
 }}
 """

@@ -1,20 +1,31 @@
 """Checks a graph in the file's order, and works out its shapes with each reference prepare."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from arenite.compiler.kernels import MAX_BYTES, Refused, prepare, registry, variants
-from arenite.compiler.messages import node_label, prepare_error
+from arenite.compiler import structure
+from arenite.compiler.flow import OPERATORS, Again, Flow
+from arenite.compiler.kernels import Kernel, Refused, prepare, registry, variants
+from arenite.compiler.messages import prepare_error
 from arenite.errors import InputError, PrepareError
-from arenite.graph import ELEMENT_BYTES, Graph
+from arenite.graph import Graph, Node, Site
+from arenite.native import STATUS_NAMES, lib
 
 _MOST_LISTED = 20
+# The refusals that hold whatever a node's shapes and values turn out to be.
+_ABOUT_TYPES = (
+    *("input_count", "output_count", "unsupported_type", "type_mismatch", "unsupported_option"),
+    *("not_quantized", "per_channel", "bad_scale", "zero_point_range", "scale_mismatch"),
+    *("zero_point_mismatch", "quantization_mismatch", "scale_ratio"),
+)
 
 
 @dataclass(frozen=True)
 class Checked:
-    graph: Graph  # with every shape that could be worked out
+    graph: Graph  # with its shapes, a subgraph for each call, and none that is never run
     refusals: tuple[PrepareError, ...]
+    deferred: frozenset[Site]  # the nodes that can be prepared only as they run
+    variables: dict[object, int]  # the tensors that hold state, by a key that outlasts a resize
 
     def require_accepted(self) -> Graph:
         if not self.refusals:
@@ -31,85 +42,57 @@ def _listed(refusals: tuple[PrepareError, ...]) -> str:
     return "\n".join(lines)
 
 
-def check(graph: Graph) -> Checked:
+def check(graph: Graph, own: Sequence[Kernel] = (), entries: Sequence[int] = (0,)) -> Checked:
     """Raises InputError for what is wrong with the graph itself, and for missing operators."""
-    tensors = list(graph.tensors)
-    failures = {}
-    for index, node in enumerate(graph.main.nodes):
-        for kernel in variants(node.operator, "reference"):
-            try:
-                shapes = prepare(kernel, tensors, node, "generic").shapes
-            except Refused as refused:
-                failures[index] = refused.error
-                continue
-            for output, shape in zip(node.outputs, shapes, strict=True):
-                if shape != tensors[output].shape:
-                    tensors[output] = replace(tensors[output], shape=shape, flexible=True)
-    graph = replace(graph, tensors=tuple(tensors))
-    refusals = tuple(prepare_error(graph, index, error) for index, error in failures.items())
-    _require_operators(graph, refusals)
-    _require_data_flow(graph)
-    if not refusals:
-        _require_usable_ends(graph)
-    return Checked(graph, refusals)
+    loosened: set[object] = set()
+    while True:  # each turn makes some state dynamic, so this ends
+        checker = _Checker(graph, loosened, own)
+        try:
+            return checker.finish(entries)
+        except Again:
+            continue
 
 
-def _require_operators(graph: Graph, refusals: tuple[PrepareError, ...]) -> None:
-    known = {kernel.operator for kernel in registry()}
-    used = Counter(node.operator for subgraph in graph.subgraphs for node in subgraph.nodes)
-    missing = [
-        f"{name if name.isprintable() else ascii(name)} ({count} node{'s' * (count > 1)})"
-        for name, count in used.items()
-        if name not in known
-    ]
-    if missing:
-        message = (
-            f"arenite has no kernel for {', '.join(missing)}. It has {', '.join(sorted(known))}."
-        )
-        raise InputError(f"{message}\n{_listed(refusals)}".strip())
+class _Checker(Flow):
+    def __init__(self, graph: Graph, loosened: set[object], own: Sequence[Kernel]) -> None:
+        super().__init__(graph, loosened)
+        self.own = own
+        self.failures: dict[Site, object] = {}
+        self.deferred: set[Site] = set()
+        self.missing: list[str] = []
 
+    def finish(self, entries: Sequence[int]) -> Checked:
+        graph = self.walk(entries)
+        refusals = tuple(prepare_error(graph, site, error) for site, error in self.failures.items())
+        if self.missing:
+            known = {k.operator for k in (*self.own, *registry()) if k.pointer.prepare}
+            message = structure.missing_operators(self.missing, known | OPERATORS)
+            raise InputError(f"{message}\n{_listed(refusals)}".strip())
+        if not refusals:
+            ends = (t for sub in graph.subgraphs for t in (*sub.inputs, *sub.outputs))
+            structure.require_storable(graph, [*ends, *self.variables.values()])
+        return Checked(graph, refusals, frozenset(self.deferred), self.variables)
 
-def _require_data_flow(graph: Graph) -> None:
-    """Each tensor gets its value in one place, before it is read."""
-    have = {index for index, spec in enumerate(graph.tensors) if spec.data is not None}
-
-    def give(tensor: int, who: str) -> None:
-        if tensor in have:
-            raise InputError(
-                f"{who} sets tensor {graph.label(tensor)}, which already has a value. "
-                "The model is damaged: convert it again."
-            )
-        have.add(tensor)
-
-    def use(tensor: int | None, who: str) -> None:
-        if tensor is not None and tensor not in have and 0 not in graph.tensors[tensor].shape:
-            raise InputError(
-                f"{who} needs tensor {graph.label(tensor)}, which is not an input, a constant or "
-                "the output of an earlier node. The model is damaged: convert it again."
-            )
-
-    for tensor in graph.main.inputs:
-        give(tensor, "an input of the model")
-    for index, node in enumerate(graph.main.nodes):
-        for operand in node.inputs:
-            use(operand, node_label(graph, index))
-        for tensor in node.outputs:
-            give(tensor, node_label(graph, index))
-    for tensor in graph.main.outputs:
-        use(tensor, "an output of the model")
-
-
-def _require_usable_ends(graph: Graph) -> None:
-    """An input or output that no node touches has met no prepare."""
-    for tensor in (*graph.main.inputs, *graph.main.outputs):
-        spec = graph.tensors[tensor]
-        if (
-            spec.dtype not in ELEMENT_BYTES
-            or min(spec.shape, default=0) < 0
-            or spec.nbytes > MAX_BYTES
-            or (spec.data is not None and len(spec.data) != spec.nbytes)
-        ):
-            raise InputError(
-                f"tensor {graph.label(tensor)} is {spec.dtype} of shape {list(spec.shape)}, which "
-                "cannot be stored. No node uses it: take it out of the model's inputs and outputs."
-            )
+    def compute(self, site: Site, node: Node) -> None:
+        kernels = [
+            k for k in variants(node.operator, "tuned", self.own) if k.variant == "reference"
+        ]
+        if not kernels:
+            self.missing.append(node.operator)
+            return
+        specs = [self.tensors[tensor] for tensor in node.tensors]
+        late = any(spec.dynamic or spec.dtype == "string" for spec in specs)
+        try:
+            shapes = prepare(kernels[0], self.tensors, node, "generic").shapes
+        except Refused as refused:
+            status = refused.error.status
+            if STATUS_NAMES.get(status) in _ABOUT_TYPES or not (
+                late or status == lib.ARN_NOT_CONSTANT
+            ):
+                self.failures[site] = refused.error
+                return
+            late, shapes = True, tuple(self.tensors[tensor].shape for tensor in node.outputs)
+        if late:
+            self.deferred.add(site)
+        for output, shape in zip(node.outputs, shapes, strict=True):
+            self.settle(output, shape, late)

@@ -1,14 +1,18 @@
 """Writes the program's bytes, in the format of micro/arenite/abi/program.h."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping
+from itertools import accumulate
 
 import numpy as np
 
-from arenite.compiler.kernels import Kernel, Prepared, shape_fields
+from arenite.compiler.flow import OPERATORS, callees
+from arenite.compiler.kernels import Kernel, Prepared, shape_fields, variants
 from arenite.compiler.layout import Layout, Span
+from arenite.compiler.options import Options
 from arenite.compiler.plan import align
-from arenite.graph import Graph, Node, Quantization
+from arenite.formats.options import packed_options
+from arenite.graph import Graph, Node, Quantization, Site
 from arenite.native import ffi, lib, pack
 
 
@@ -21,9 +25,18 @@ def seal(program: bytes) -> bytes:
 class Emitter:
     """After `finish`, `kernels` is the program's kernel list and `buffer_of` maps its tensors."""
 
-    def __init__(self, graph: Graph, steps: Sequence[Prepared], layout: Layout) -> None:
-        self.graph, self.steps, self.layout = graph, steps, layout
-        self.kernels: list[Kernel] = list(dict.fromkeys(step.kernel for step in steps))
+    def __init__(
+        self, graph: Graph, steps: Mapping[Site, Prepared], layout: Layout, options: Options
+    ) -> None:
+        self.graph, self.steps, self.layout, self.options = graph, steps, layout, options
+        self._defer = variants("DEFER", "dynamic")[0]
+        needed = (k for s in steps.values() for k in (s.kernel, *[self._defer] * s.deferred))
+        self.kernels: list[Kernel] = list(dict.fromkeys(needed))
+        on_the_heap = [s for s, p in steps.items() if p.deferred or p.kernel.variant == "dynamic"]
+        self._beginnings = {
+            min((s for s in on_the_heap if s[0] == e), default=None) for e in options.entries
+        }
+        self._bodies = {callees(n)[1] for n in graph.nodes.values() if n.operator == "WHILE"}
         self.buffer_of: dict[int, int] = {}
         self._body = bytearray(align(ffi.sizeof("arn_header")))
         self._offset_of: dict[bytes, int] = {}  # equal constants are stored once
@@ -31,25 +44,24 @@ class Emitter:
         self._operands: list[int] = []
 
     def finish(self) -> bytes:
-        main, views = self.graph.main, self.layout.views
-        nodes = [self._node(index, node) for index, node in enumerate(main.nodes)]
-        subgraph = pack(
-            "arn_subgraph",
-            node_count=len(nodes),
-            operands=self._list([self._tensor(t) for t in (*main.inputs, *main.outputs)]),
-            input_count=len(main.inputs),
-            output_count=len(main.outputs),
-        )
+        layout = self.layout
+        nodes = [self._node(site, node) for site, node in self.graph.nodes.items()]
+        firsts = accumulate((len(subgraph.nodes) for subgraph in self.graph.subgraphs), initial=0)
+        subgraphs = [
+            self._subgraph(i, first)
+            for i, first in zip(range(len(self.graph.subgraphs)), firsts, strict=False)
+        ]
+        initial = self._constant(self._initial_state())
         kernels = [
             pack("arn_kernel_ref", name=self._constant(f"{k.name}\0".encode()), layout=k.layout)
             for k in self.kernels
         ]
-        views_buffer = self._in_arena(views) if views else lib.ARN_NO_BUFFER
+        views, heap = (self._in_arena(span) if span else 0 for span in (layout.views, layout.heap))
         tables = {
             lib.ARN_TABLE_BUFFERS: self._buffers,
             lib.ARN_TABLE_OPERANDS: [index.to_bytes(4, "little") for index in self._operands],
             lib.ARN_TABLE_NODES: nodes,
-            lib.ARN_TABLE_SUBGRAPHS: [subgraph],
+            lib.ARN_TABLE_SUBGRAPHS: subgraphs,
             lib.ARN_TABLE_KERNELS: kernels,
         }
         places = [(self._store(b"".join(rows)), len(rows)) for _, rows in sorted(tables.items())]
@@ -60,7 +72,10 @@ class Emitter:
             bytes=len(self._body),
             arena_bytes=self.layout.arena_bytes,
             state_bytes=self.layout.state_bytes,
-            views=views_buffer,
+            views=views,
+            heap=heap,
+            initial=initial,
+            reset_bytes=layout.reset_bytes,
             tables=places,
         )
         return seal(header + self._body[len(header) :])
@@ -103,32 +118,89 @@ class Emitter:
         if tensor is None:
             return int(lib.ARN_NO_BUFFER)
         if tensor not in self.buffer_of:
-            data = self.graph.tensors[tensor].data
-            description = self._description(tensor) if self.layout.views else 0
-            self.buffer_of[tensor] = (
-                self._in_arena(self.layout.tensors[tensor], description)
-                if data is None
-                else self._constant(data, description)
-            )
+            spec = self.graph.tensors[tensor]
+            description = self._description(tensor) if self.layout.views or self.layout.heap else 0
+            if spec.constant:
+                self.buffer_of[tensor] = self._constant(spec.data or b"", description)
+            else:
+                start, end = self.layout.tensors[tensor]
+                storage = lib.ARN_IN_HEAP if spec.dynamic else lib.ARN_IN_ARENA
+                self.buffer_of[tensor] = self._buffer(storage, start, end - start, description)
         return self.buffer_of[tensor]
 
-    def _node(self, index: int, node: Node) -> bytes:
-        step, scratch = self.steps[index], self.layout.scratch[index]
-        if self.layout.views:
-            params, options = self._in_arena(self.layout.params[index]), node.options
-            inputs = node.inputs
+    def _initial_state(self) -> bytes:
+        """Variables start at their own data, or else at their zero point."""
+        state = bytearray(self.layout.reset_bytes)
+        for tensor, (start, end) in self.layout.tensors.items():
+            spec = self.graph.tensors[tensor]
+            if spec.variable and not spec.dynamic and start < end:
+                zero = (
+                    spec.quantization.zero_points[0]
+                    if spec.quantization and "int" in spec.dtype
+                    else 0
+                )
+                state[start:end] = (
+                    spec.data or np.full(spec.shape, zero).astype(spec.dtype).tobytes()
+                )
+        return bytes(state).rstrip(b"\0")
+
+    def _subgraph(self, index: int, first_node: int) -> bytes:
+        """What a callee ignores, or a loop's body hands back unchanged, is not copied."""
+        subgraph = self.graph.subgraphs[index]
+        inputs: list[int | None] = list(subgraph.inputs)
+        outputs: list[int | None] = list(subgraph.outputs)
+        if index in self._bodies:
+            outputs = [
+                None if made == given else made for given, made in zip(inputs, outputs, strict=True)
+            ]
+        if index not in self.options.entries:
+            used = {*outputs, *(tensor for node in subgraph.nodes for tensor in node.inputs)}
+            inputs = [tensor if tensor in used else None for tensor in inputs]
+        return pack(
+            "arn_subgraph",
+            first_node=first_node,
+            node_count=len(subgraph.nodes),
+            operands=self._list([self._tensor(tensor) for tensor in (*inputs, *outputs)]),
+            input_count=len(inputs),
+            output_count=len(outputs),
+        )
+
+    def _flow_params(self, site: Site, node: Node) -> bytes:
+        step = self.steps[site]
+        first, second, *_ = (
+            *([self.kernels.index(step.kernel)] if step.deferred else callees(node)),
+            0,
+            0,
+        )
+        keeps = node.operator == "ASSIGN_VARIABLE" and self.graph.tensors[node.outputs[0]].dynamic
+        return pack(
+            "arn_flow_params",
+            first=first,
+            second=second,
+            limit=self.options.max_iterations,
+            begins=site in self._beginnings,
+            spent=self.layout.spent[site],
+            keeps=keeps,
+        )
+
+    def _node(self, site: Site, node: Node) -> bytes:
+        step, inputs, options = self.steps[site], node.inputs, packed_options(node)
+        if site in self.layout.params:
+            params = self._in_arena(self.layout.params[site])
+        elif step.deferred or node.operator in OPERATORS:
+            params = self._constant(self._flow_params(site, node))
         else:
             params, options = self._constant(step.params), b""
-            inputs = tuple(None if step.absorbed >> i & 1 else t for i, t in enumerate(node.inputs))
+            inputs = tuple(None if step.absorbed >> i & 1 else t for i, t in enumerate(inputs))
         operands = [
             params,
-            self._in_arena(scratch) if step.scratch_bytes else lib.ARN_NO_BUFFER,
+            self._in_arena(self.layout.scratch[site]) if step.scratch_bytes else lib.ARN_NO_BUFFER,
             self._constant(options),
             *map(self._tensor, (*inputs, *node.outputs)),
         ]
         return pack(
             "arn_node",
-            kernel=self.kernels.index(step.kernel),
+            kernel=self.kernels.index(self._defer if step.deferred else step.kernel),
             operands=self._list(operands),
             input_count=len(node.inputs),
             output_count=len(node.outputs),

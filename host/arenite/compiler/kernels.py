@@ -1,5 +1,6 @@
 """The C library's kernels, and calling their prepare. The rules of an operator are all in C."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,6 +9,8 @@ from typing import Any
 
 from arenite.cores import CORES
 from arenite.errors import InputError
+from arenite.formats.kernel_dir import KernelDir
+from arenite.formats.options import packed_options
 from arenite.graph import TYPES, Node, Shape, TensorSpec
 from arenite.native import aligned_copy, ffi, lib
 
@@ -19,6 +22,11 @@ class Kernel:
     name: str  # "OPERATOR.variant"
     layout: int
     pointer: Any = field(compare=False, repr=False)
+    folder: KernelDir | None = field(default=None, compare=False)  # if it is a user's own
+
+    @staticmethod
+    def at(pointer: Any, folder: KernelDir | None = None) -> "Kernel":
+        return Kernel(ffi.string(pointer.name).decode(), pointer.layout, pointer, folder)
 
     @property
     def operator(self) -> str:
@@ -38,6 +46,7 @@ class Prepared:
     params: bytes = b""
     scratch_bytes: int = 0
     absorbed: int = 0  # one bit per input that invoke does not read
+    deferred: bool = False  # the target prepares it each time that it runs
     lead: int | None = None  # output 0 may overlap input 0 if it starts this far before it
 
 
@@ -51,12 +60,12 @@ class Refused(Exception):
 @cache
 def registry() -> tuple[Kernel, ...]:
     pointers = takewhile(bool, (lib.arn_registry[i] for i in count()))
-    return tuple(Kernel(ffi.string(p.name).decode(), p.layout, p) for p in pointers)
+    return tuple(map(Kernel.at, pointers))
 
 
-def variants(operator: str, choice: str) -> list[Kernel]:
-    """The kernels to try, in order: all of them for "tuned", or else the one variant named."""
-    found = [kernel for kernel in registry() if kernel.operator == operator]
+def variants(operator: str, choice: str, own: Sequence[Kernel] = ()) -> list[Kernel]:
+    """The kernels to try, the user's `own` first: all for "tuned", or else the variant named."""
+    found = [kernel for kernel in (*own, *registry()) if kernel.operator == operator]
     chosen = [kernel for kernel in found if choice in ("tuned", kernel.variant)]
     if found and not chosen:
         names = ", ".join(dict.fromkeys(["tuned", *(kernel.variant for kernel in found)]))
@@ -66,7 +75,7 @@ def variants(operator: str, choice: str) -> list[Kernel]:
 
 def stored_bytes(spec: TensorSpec) -> int:
     """The size of a tensor's buffer: 0 for a shape that prepare will refuse."""
-    if spec.data is not None:
+    if spec.constant and spec.data is not None:
         return len(spec.data)
     return spec.nbytes if 0 <= spec.nbytes <= MAX_BYTES else 0
 
@@ -92,7 +101,9 @@ def _view(index: int | None, tensors: Sequence[TensorSpec]) -> dict[str, Any]:
         view["channels"] = len(spec.quantization.scales)
         view["scales"] = ffi.new("float[]", spec.quantization.scales)
         view["zero_points"] = ffi.new("int64_t[]", spec.quantization.zero_points)
-    if spec.data is not None:
+    if spec.dtype == "string":  # whose text only a running node can see
+        view["bytes"] = min(max(0, math.prod(spec.shape) * ffi.sizeof("arn_string")), MAX_BYTES)
+    elif spec.constant and spec.data is not None:
         view["data"] = aligned_copy(spec.data)
     return view
 
@@ -100,13 +111,13 @@ def _view(index: int | None, tensors: Sequence[TensorSpec]) -> dict[str, Any]:
 def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str) -> Prepared:
     """Raises Refused."""
     views = [_view(index, tensors) for index in (*node.inputs, *node.outputs)]
-    operands, options = ffi.new("arn_tensor[]", views), aligned_copy(node.options)
+    operands, options = ffi.new("arn_tensor[]", views), aligned_copy(packed_options(node))
     setup = ffi.new("arn_setup *")
     setup.inputs, setup.input_count = operands, len(node.inputs)
     setup.outputs, setup.output_count = operands + len(node.inputs), len(node.outputs)
-    setup.options, setup.options_bytes = options, len(node.options)
+    setup.options, setup.options_bytes = options, len(options)
     setup.core = lib.ARN_CORE_UNALIGNED if CORES[core].unaligned else 0
-    setup.shapes_bind = not any(tensors[index].flexible for index in node.tensors)
+    setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
     for _ in ("size the parameters", "fill them"):
         setup.params = params = aligned_copy(bytes(setup.params_bytes))
         setup.params_capacity = setup.params_bytes
@@ -118,5 +129,5 @@ def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str
         bytes(ffi.buffer(params, setup.params_capacity)),
         setup.scratch_bytes,
         setup.absorbed,
-        None if setup.lead == lib.ARN_NO_OVERLAP else setup.lead,
+        lead=None if setup.lead == lib.ARN_NO_OVERLAP else setup.lead,
     )

@@ -1,87 +1,158 @@
 """Decides what is in the arena and for how long, and has it planned."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from arenite.compiler.flow import callees
 from arenite.compiler.kernels import MAX_BYTES, Prepared, stored_bytes
+from arenite.compiler.options import Options
 from arenite.compiler.plan import Block, align, plan
 from arenite.errors import InputError
-from arenite.graph import Graph
-from arenite.native import lib
+from arenite.graph import Graph, Site
+from arenite.native import ffi, lib
 
 Span = tuple[int, int]  # start and end
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Arena offsets. The state comes first: the parameters that the target prepares itself."""
+    """Arena offsets. The state comes first: variables, the slots of dynamic tensors, their heap,
+    and the parameters that the target prepares itself."""
 
     arena_bytes: int
     state_bytes: int
-    tensors: dict[int, Span]
-    scratch: tuple[Span, ...]  # by node
-    params: tuple[Span, ...]  # by node; none unless the target prepares them
+    reset_bytes: int  # the part of the state that a reset rewrites
+    tensors: dict[int, Span]  # for a dynamic one, its slot
+    heap: Span | None
+    scratch: dict[Site, Span]
+    params: dict[Site, Span]  # of the nodes that the target prepares once
     views: Span | None  # arn_prepare's working space
     guards: tuple[Span, ...]  # what lies between the buffers of a guarded layout
+    spent: dict[Site, int]  # one bit for each dynamic input that no later node reads
 
 
-def lay_out(
-    graph: Graph, steps: Sequence[Prepared], *, keep_inputs: bool, guard_bytes: int, on_target: bool
-) -> Layout:
-    state_sizes = [len(step.params) for step in steps] if on_target else []
-    if state_sizes:
-        widest = max(len(node.inputs) + len(node.outputs) for node in graph.main.nodes)
-        state_sizes.append(widest * lib.ARN_VIEW_BYTES)
-    *starts, state_bytes = accumulate(map(align, state_sizes), initial=0)
-    state = [(start, start + size) for start, size in zip(starts, state_sizes, strict=True)]
+class _Timeline:
+    """Numbers the nodes in the order that they run. A call's own tensors last all through it."""
 
-    tensors = _tensor_blocks(graph, steps, keep_inputs)
-    blocks = [*tensors.values(), *(Block(s.scratch_bytes, i, i) for i, s in enumerate(steps))]
-    if guard_bytes:  # nothing is shared, and a guard follows each buffer
-        room = (align(block.size + guard_bytes) for block in blocks[:-1])
-        offsets = list(accumulate(room, initial=align(guard_bytes)))
-    else:
-        offsets = plan(blocks)
-    spans = [
-        (state_bytes + offset, state_bytes + offset + block.size)
-        for offset, block in zip(offsets, blocks, strict=True)
+    def __init__(self, graph: Graph, options: Options) -> None:
+        self.graph, self.now = graph, 0
+        self.first: dict[int, int] = {}
+        self.last: dict[int, int] = {}
+        self.ends: dict[Site, int] = {}
+        entries = [graph.subgraphs[entry] for entry in options.entries]
+        kept = [t for e in entries for t in e.inputs] if options.keep_inputs else []
+        if len(entries) > 1:  # which may run in any order
+            kept = [tensor for entry in entries for tensor in (*entry.inputs, *entry.outputs)]
+        self._touch(kept)
+        for entry in options.entries:
+            self._run(entry)
+        self._touch([*kept, *(self.first if options.keep_all else ())])
+
+    def _touch(self, tensors: Sequence[int]) -> None:
+        self.now += 1
+        for tensor in tensors:
+            self.first.setdefault(tensor, self.now)
+            self.last[tensor] = self.now
+
+    def _run(self, index: int) -> None:
+        subgraph = self.graph.subgraphs[index]
+        self._touch(subgraph.inputs)
+        for position, node in enumerate(subgraph.nodes):
+            self._touch(node.tensors)
+            for callee in callees(node):
+                self._run(callee)
+                self._touch(node.tensors)
+            self.ends[index, position] = self.now
+        self._touch(subgraph.outputs)
+
+
+def _in_a_row(sizes: Sequence[int], start: int = 0, gap: int = 0) -> list[Span]:
+    offsets = accumulate((align(size + gap) for size in sizes), initial=start + align(gap))
+    return [(offset, offset + size) for offset, size in zip(offsets, sizes, strict=False)]
+
+
+def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> Layout:
+    time, nodes = _Timeline(graph, options), graph.nodes
+    specs = {
+        tensor: graph.tensors[tensor] for tensor in time.first if not graph.tensors[tensor].constant
+    }
+    lasting = {
+        t: ffi.sizeof("arn_slot") if s.dynamic else stored_bytes(s)
+        for t, s in specs.items()
+        if s.dynamic or s.variable
+    }
+    header = ffi.sizeof("arn_heap") * any(spec.dynamic for spec in specs.values())
+    once = [
+        s
+        for s, step in steps.items()
+        if options.on_target and step.kernel.pointer.prepare and not step.deferred
     ]
-    arena_bytes = max([1, state_bytes, *(end for _, end in spans)])  # C has no empty arrays
+    widest = max((len(nodes[site].inputs) + len(nodes[site].outputs) for site in once), default=0)
+    heap_bytes = header and header + align(options.dynamic_bytes)
+    state = _in_a_row(
+        [
+            *lasting.values(),
+            heap_bytes,
+            *(len(steps[s].params) for s in once),
+            widest * lib.ARN_VIEW_BYTES,
+        ]
+    )
+    heap, *params, views = state[len(lasting) :]
+    state_bytes = align(views[1])
+
+    blocks = {
+        t: Block(stored_bytes(s), time.first[t], time.last[t])
+        for t, s in specs.items()
+        if t not in lasting
+    }
+    position = {tensor: index for index, tensor in enumerate(blocks)}
+    for site, step in steps.items():
+        node = nodes[site]
+        if (
+            step.lead is None
+            or node.outputs[0] not in blocks
+            or node.inputs.count(node.inputs[0]) > 1
+        ):
+            continue
+        source, result = node.inputs[0], node.outputs[0]
+        if source in blocks and blocks[source].last == time.ends[site]:
+            blocks[result] = replace(blocks[result], over=position[source], lead=step.lead)
+    scratch = {
+        s: Block(p.scratch_bytes, time.ends[s], time.ends[s])
+        for s, p in steps.items()
+        if p.scratch_bytes
+    }
+    every = [*blocks.values(), *scratch.values()]
+    if options.guard_bytes:  # nothing is shared, and a guard lies before each buffer
+        spans = _in_a_row([block.size for block in every], state_bytes, options.guard_bytes)
+    else:
+        spans = [
+            (state_bytes + at, state_bytes + at + b.size)
+            for at, b in zip(plan(every), every, strict=True)
+        ]
+    ends = [state_bytes, *(end for _, end in spans)]
+    arena_bytes = max(1, *ends)  # C has no empty arrays
     if arena_bytes > MAX_BYTES - 2 * lib.ARN_FENCE_BYTES:
         raise InputError(f"the model needs an arena of {arena_bytes} bytes; the limit is 2 GiB.")
-    ends = [state_bytes, *(end for _, end in spans)]
+
+    def spent(site: Site) -> int:
+        inputs = enumerate(nodes[site].inputs[:32])
+        return sum(
+            1 << i
+            for i, t in inputs
+            if t is not None and t in lasting and time.last[t] == time.ends[site]
+        )
+
     return Layout(
         arena_bytes,
         state_bytes,
-        tensors=dict(zip(tensors, spans, strict=False)),
-        scratch=tuple(spans[len(tensors) :]),
-        params=tuple(state[:-1]),
-        views=state[-1] if state else None,
-        guards=tuple((e, s) for e, (s, _) in zip(ends, spans, strict=False)) if guard_bytes else (),
+        reset_bytes=heap[0] + header,
+        tensors=dict(zip(lasting, state, strict=False)) | dict(zip(blocks, spans, strict=False)),
+        heap=heap if header else None,
+        scratch=dict(zip(scratch, spans[len(blocks) :], strict=True)),
+        params=dict(zip(once, params, strict=True)),
+        views=views if once else None,
+        guards=tuple((e, s) for e, (s, _) in zip(ends, spans, strict=False) if options.guard_bytes),
+        spent={site: spent(site) for site in steps},
     )
-
-
-def _tensor_blocks(graph: Graph, steps: Sequence[Prepared], keep_inputs: bool) -> dict[int, Block]:
-    """A node is one step. The model's inputs are live before the first, outputs after the last."""
-    main = graph.main
-    kept = (*main.outputs, *(main.inputs if keep_inputs else ()))
-    uses = [
-        *((tensor, -1) for tensor in main.inputs),
-        *((tensor, step) for step, node in enumerate(main.nodes) for tensor in node.tensors),
-        *((tensor, len(main.nodes)) for tensor in kept),
-    ]
-    blocks: dict[int, Block] = {}
-    for tensor, step in uses:
-        if graph.tensors[tensor].data is None:
-            first = blocks[tensor].first if tensor in blocks else step
-            blocks[tensor] = Block(stored_bytes(graph.tensors[tensor]), first, step)
-
-    position = {tensor: index for index, tensor in enumerate(blocks)}
-    for step, (node, prepared) in enumerate(zip(main.nodes, steps, strict=True)):
-        if prepared.lead is None:
-            continue
-        source, result = node.inputs[0], node.outputs[0]
-        if source in blocks and blocks[source].last == step and node.inputs.count(source) == 1:
-            blocks[result] = replace(blocks[result], over=position[source], lead=prepared.lead)
-    return blocks

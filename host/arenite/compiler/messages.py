@@ -7,7 +7,8 @@ import numpy as np
 
 from arenite.arrays import integer_range
 from arenite.errors import PrepareError
-from arenite.graph import TYPES, Graph
+from arenite.formats.options import SCHEMAS
+from arenite.graph import TYPES, Graph, Site
 from arenite.native import STATUS_NAMES
 
 _REQUANTIZE = "Quantize it as that tensor is, or put a QUANTIZE between them."
@@ -51,17 +52,24 @@ _TEMPLATES = {
     "both the same scale and zero point, or neither.",
     "scale_ratio": "tensor {tensor} has scale {found}, at least 2^30 times finer than the "
     "{needed} of tensor {other}. Use a coarser scale.",
+    "unsupported_option": "{option} is {found}, which this kernel does not take. Convert "
+    "the model without it.",
+    "out_of_range": "{subject} is {found}; it needs {needed} or {bound}.",
+    "broadcast": "tensor {tensor} has a length of {found} where tensor {other} has {needed}; to "
+    "broadcast, they need to be equal or 1.",
+    "indivisible": "tensor {tensor} has a length of {found}; it needs a multiple of {needed}.",
+    "dynamic_full": "the dynamic part of the arena has {found} bytes, and this run needs "
+    "{needed} or more. Raise dynamic-bytes, unless a tensor grows without end.",
+    "iteration_limit": "the loop was still running at the limit of {needed} iterations. If it does "
+    "end, raise max-iterations.",
+    "no_value": "tensor {tensor} has no value yet. Set the input, or assign the variable, first.",
+    "bad_strings": "tensor {tensor} does not hold well-formed strings for its shape.",
     "declined": "the kernel variant asked for does not take this node. Choose 'tuned' to have "
     "one picked.",
 }
 _ELEMENT_OVERFLOW = (
     "tensor {tensor} holds {found} at {place}, so the size overflows; it needs {needed} or less."
 )
-
-
-def node_label(graph: Graph, index: int) -> str:
-    operator = graph.main.nodes[index].operator
-    return f"{operator if operator.isprintable() else ascii(operator)} (op {index})"
 
 
 def _values(status: str, error: Any) -> tuple[Any, Any]:
@@ -79,16 +87,25 @@ def _values(status: str, error: Any) -> tuple[Any, Any]:
     return found, needed
 
 
-def prepare_error(graph: Graph, node: int, error: Any) -> PrepareError:
-    """`error` is an arn_error, from the host's prepare or from a board's."""
+def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
+    """`error` is an arn_error, from any target's prepare, or from a node that was running."""
     status = STATUS_NAMES.get(error.status, f"status {error.status}")
     found, needed = _values(status, error)
     fields = {"found": found, "needed": needed, "index": error.index, "status": status}
-    template = _TEMPLATES.get(status, "prepare failed with {status} ({found}, {needed}).")
+    template = _TEMPLATES.get(status, "it failed with {status} (found {found}, needed {needed}).")
     spec = graph.tensors[error.tensor] if error.tensor >= 0 else None
+    operator = graph.subgraphs[site[0]].nodes[site[1]].operator
+    options = list(SCHEMAS[operator].fields) if operator in SCHEMAS else []
+    fields["option"] = options[error.index] if 0 <= error.index < len(options) else "an option"
+    fields |= {"tensor": "?", "subject": "an option or an index", "dtype": "?", "shape": "?"}
+    fields |= {"other": "?", "low": "?", "high": "?", "place": f"element {error.index}"}
+    fields["bound"] = "more" if error.found < error.needed else "less"
+    if status == "element_count" and not spec:
+        template = "its condition has {found} elements; it needs 1."
     if spec:
+        fields["subject"] = f"a value of tensor {graph.label(error.tensor)}"
         fields |= {"tensor": graph.label(error.tensor), "dtype": spec.dtype}
-        fields["shape"] = list(spec.shape)
+        fields["shape"] = "[set at run time]" if spec.dynamic else list(spec.shape)
         if status == "zero_point_range":
             fields["low"], fields["high"] = integer_range(spec.dtype)
         if spec.data and 0 <= error.index < math.prod(spec.shape):
@@ -96,5 +113,5 @@ def prepare_error(graph: Graph, node: int, error: Any) -> PrepareError:
             template = _ELEMENT_OVERFLOW if status == "size_overflow" else template
     if error.other >= 0:
         fields["other"] = graph.label(error.other)
-    message = f"{node_label(graph, node)}: {template.format(**fields)}"
-    return PrepareError(message, status, node, spec.name if spec else None, found, needed)
+    message = f"{graph.node_label(site)}: {template.format(**fields)}"
+    return PrepareError(message, status, site[1], spec.name if spec else None, found, needed)

@@ -1,66 +1,76 @@
 """The compiler's one entry point: a Graph in, a Program out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from arenite.compiler.check import check
+from arenite.compiler.check import Checked, check
 from arenite.compiler.emit import Emitter
+from arenite.compiler.flow import CALLEES, OPERATORS
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, variants
 from arenite.compiler.layout import Layout, lay_out
 from arenite.compiler.messages import prepare_error
-from arenite.cores import DEFAULT_CORE
-from arenite.graph import Graph
+from arenite.compiler.options import Options
+from arenite.graph import Graph, Node, Site
 from arenite.native import lib
 
-
-@dataclass(frozen=True)
-class Options:
-    core: str = DEFAULT_CORE
-    kernels: str = "tuned"  # the best variant that takes each node, or the name of one variant
-    keep_inputs: bool = False
-    guard_bytes: int = 0  # if not 0, no buffer is reused and this much lies between any two
-    on_target: bool = False  # reference kernels, which the target must prepare, and may refuse
+__all__ = ["Options", "Program", "compile_graph"]
 
 
 @dataclass(frozen=True)
 class Program:
     data: bytes
     graph: Graph  # with its shapes worked out
-    steps: tuple[Prepared, ...]  # by node
+    steps: tuple[Prepared, ...]  # by node, in the order of graph.nodes
     layout: Layout
     kernels: tuple[Kernel, ...]  # the table that loading it needs
     buffer_of: dict[int, int]  # from a tensor's index to its buffer's
+    variables: dict[object, int]  # as in Checked
 
     @property
     def variants(self) -> tuple[str, ...]:
         """The name of the kernel that runs each node."""
         return tuple(step.kernel.name for step in self.steps)
 
+    @cached_property
+    def has_own_kernels(self) -> bool:
+        return any(kernel.folder for kernel in self.kernels)
+
 
 def compile_graph(graph: Graph, options: Options) -> Program:
-    checked = check(graph)
-    graph = checked.graph if options.on_target else checked.require_accepted()
-    steps = tuple(_prepare_node(graph, index, options) for index in range(len(graph.main.nodes)))
-    layout = lay_out(
-        graph,
-        steps,
-        keep_inputs=options.keep_inputs,
-        guard_bytes=options.guard_bytes,
-        on_target=options.on_target,
+    checked = check(graph, options.own, options.entries)
+    dynamic = any(spec.dynamic for spec in checked.graph.tensors)
+    if dynamic or not options.on_target or any(s.dtype == "string" for s in graph.tensors):
+        checked.require_accepted()
+    graph = checked.graph
+    steps = {
+        site: _prepare_node(checked, site, node, options, dynamic)
+        for site, node in graph.nodes.items()
+    }
+    layout = lay_out(graph, steps, options)
+    emitter = Emitter(graph, steps, layout, options)
+    data, kernels = emitter.finish(), tuple(emitter.kernels)
+    return Program(
+        data, graph, tuple(steps.values()), layout, kernels, emitter.buffer_of, checked.variables
     )
-    emitter = Emitter(graph, steps, layout)
-    data = emitter.finish()
-    return Program(data, graph, steps, layout, tuple(emitter.kernels), emitter.buffer_of)
 
 
-def _prepare_node(graph: Graph, index: int, options: Options) -> Prepared:
-    node = graph.main.nodes[index]
-    for kernel in variants(node.operator, "reference" if options.on_target else options.kernels):
+def _prepare_node(
+    checked: Checked, site: Site, node: Node, options: Options, dynamic: bool
+) -> Prepared:
+    if node.operator in OPERATORS:
+        operator = node.operator if node.operator in CALLEES else "COPY"
+        return Prepared(variants(operator, "dynamic" if dynamic else "static")[0])
+    if site in checked.deferred:
+        return Prepared(variants(node.operator, "reference", options.own)[0], deferred=True)
+    for kernel in variants(
+        node.operator, "reference" if options.on_target else options.kernels, options.own
+    ):
         try:
-            return prepare(kernel, graph.tensors, node, options.core)
+            return prepare(kernel, checked.graph.tensors, node, options.core)
         except Refused as refused:
             if options.on_target:
                 return Prepared(kernel)  # the verdict is left to the target
             error = refused.error
             if error.status != lib.ARN_DECLINED:
                 break
-    raise prepare_error(graph, index, error)
+    raise prepare_error(checked.graph, site, error)

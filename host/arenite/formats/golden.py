@@ -58,15 +58,26 @@ def read_golden(model: Path) -> Golden:
 
 
 def write_golden(model: Path, golden: Golden) -> None:
+    write_whole(model, write_model(golden.graph))
+    write_cases(model, golden)
+
+
+def write_cases(model: Path, golden: Golden) -> None:
     arrays: dict[str, Any] = {"version": VERSION, "oracle": golden.oracle, "atol": golden.atol}
     if golden.refusal:
         arrays["refusal"] = golden.refusal
     for number, case in enumerate(golden.cases):
         arrays |= {f"case{number}/input{k}": array for k, array in enumerate(case.inputs)}
         arrays |= {f"case{number}/output{k}": array for k, array in enumerate(case.outputs)}
+    arrays = {
+        k: v.astype("S") if getattr(v, "dtype", None) == np.dtype("O") else v
+        for k, v in arrays.items()
+    }
+    texts = (v for case in golden.cases for v in (*case.inputs, *case.outputs) if v.dtype == object)
+    if any(item.endswith(b"\0") for values in texts for item in values.flat):
+        raise InputError("a string ends in NUL, which a .npz file cannot hold.")
     archive = io.BytesIO()
     np.savez_compressed(archive, **arrays)
-    write_whole(model, write_model(golden.graph))
     write_whole(model.with_suffix(".npz"), archive.getvalue())
 
 
@@ -127,7 +138,7 @@ def _from_arrays(graph: Graph, arrays: Mapping[str, Array]) -> Golden:
 def _tensor(arrays: Mapping[str, Array], key: str, spec: TensorSpec) -> Array:
     if key not in arrays:
         raise InputError(f"lacks {key}. Each case needs every input and output of the model.")
-    if spec.dtype not in ELEMENT_BYTES:
+    if spec.dtype not in (*ELEMENT_BYTES, "string"):
         return arrays[key]
     try:
         return convert(arrays[key], spec.dtype)

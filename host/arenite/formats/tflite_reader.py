@@ -7,7 +7,8 @@ from typing import Any
 import tflite
 
 from arenite.errors import InputError
-from arenite.graph import TYPES, Graph, Node, Quantization, Subgraph, TensorSpec
+from arenite.formats.options import SCHEMAS, camel_case
+from arenite.graph import TYPES, Graph, Node, Quantization, Signature, Subgraph, TensorSpec
 
 IDENTIFIER = b"TFL3"
 SCHEMA_VERSION = 3
@@ -66,7 +67,18 @@ class _Reader:
         if count == 0:
             raise _damaged("it has no subgraph")
         subgraphs = tuple(self.subgraph(self.model.Subgraphs(i)) for i in range(count))
-        return Graph(tuple(self.tensors), subgraphs)
+        defined = map(self.model.SignatureDefs, range(self.model.SignatureDefsLength()))
+        signatures = tuple(self.signature(table, subgraphs) for table in defined)
+        return Graph(tuple(self.tensors), subgraphs, signatures)
+
+    def signature(self, table: Any, subgraphs: tuple[Subgraph, ...]) -> Signature:
+        index = _index(table.SubgraphIndex(), len(subgraphs), "subgraph")
+
+        def side(field: str) -> dict[str, int]:
+            entries = map(getattr(table, field), range(getattr(table, f"{field}Length")()))
+            return {_text(e.Name()): subgraphs[index].tensors[e.TensorIndex()] for e in entries}
+
+        return Signature(_text(table.SignatureKey()), index, side("Inputs"), side("Outputs"))
 
     def subgraph(self, table: Any) -> Subgraph:
         first, count = len(self.tensors), table.TensorsLength()
@@ -80,12 +92,27 @@ class _Reader:
                 self.operator(node.OpcodeIndex()),
                 tuple(None if i == -1 else tensor(i) for i in _vector(node, "Inputs")),
                 tuple(map(tensor, _vector(node, "Outputs"))),
-                bytes(_vector(node, "CustomOptions")),
+                self.options(node),
             )
             for node in map(table.Operators, range(table.OperatorsLength()))
         )
         inputs, outputs = (tuple(map(tensor, _vector(table, f))) for f in ("Inputs", "Outputs"))
-        return Subgraph(nodes, inputs, outputs)
+        return Subgraph(nodes, inputs, outputs, range(first, first + count))
+
+    def options(self, node: Any) -> dict[str, Any] | bytes:
+        schema, raw = SCHEMAS.get(self.operator(node.OpcodeIndex())), node.BuiltinOptions()
+        if schema is None or raw is None or node.BuiltinOptionsType() != schema.number:
+            return bytes(_vector(node, "CustomOptions"))
+        table = getattr(tflite, schema.table)()
+        table.Init(raw.Bytes, raw.Pos)
+
+        def value(field: str, kind: type) -> Any:
+            if kind is tuple:
+                return _vector(table, field)
+            found = getattr(table, field)()
+            return _text(found) if kind is str else int(found)
+
+        return {name: value(camel_case(name), kind) for name, kind in schema.fields.items()}
 
     def operator(self, index: int) -> str:
         code = self.model.OperatorCodes(_index(index, self.model.OperatorCodesLength(), "operator"))
@@ -110,6 +137,8 @@ class _Reader:
             self.quantization(table.Quantization(), name),
             self.data(table.Buffer()),
             flexible=-1 in _vector(table, "ShapeSignature"),
+            variable=bool(table.IsVariable()),
+            signature=_vector(table, "ShapeSignature") or None,
         )
 
     def quantization(self, table: Any, name: str) -> Quantization | None:

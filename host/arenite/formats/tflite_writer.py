@@ -1,4 +1,4 @@
-"""Writes a Graph of one subgraph as a .tflite file, so that other runtimes can run it."""
+"""Writes a Graph as a .tflite file, so that other runtimes can run it."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -6,6 +6,7 @@ from importlib import import_module
 import flatbuffers
 import numpy as np
 
+from arenite.formats.options import SCHEMAS, camel_case
 from arenite.formats.tflite_reader import IDENTIFIER, OPERATORS, SCHEMA_VERSION
 from arenite.graph import TYPES, Graph, Node, TensorSpec
 
@@ -22,7 +23,7 @@ class _Writer:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.builder = flatbuffers.Builder(1024)
-        self.operators = list(dict.fromkeys(node.operator for node in graph.main.nodes))
+        self.operators = list(dict.fromkeys(node.operator for node in graph.nodes.values()))
         self.buffers = [self.table("Buffer")]
 
     def table(self, kind: str, /, **fields: int | None) -> int:
@@ -60,17 +61,56 @@ class _Writer:
             Type=TYPES.index(spec.dtype),
             Shape=self.numbers(spec.shape),
             ShapeSignature=self.numbers([-1] * len(spec.shape)) if spec.flexible else None,
+            IsVariable=spec.variable,
             Buffer=len(self.buffers) - 1 if spec.data else 0,
             Quantization=quantization,
         )
 
-    def node(self, node: Node) -> int:
+    def options(self, node: Node) -> dict[str, int | None]:
+        if isinstance(node.options, bytes):
+            return {
+                "CustomOptions": self.builder.CreateByteVector(node.options)
+                if node.options
+                else None
+            }
+        schema, fields = SCHEMAS[node.operator], {}
+        for name, value in node.options.items():
+            kind = schema.fields[name]
+            stored = (
+                self.numbers(value)
+                if kind is tuple
+                else self.builder.CreateString(value)
+                if kind is str
+                else value
+            )
+            fields[camel_case(name)] = stored
+        return {
+            "BuiltinOptions": self.table(schema.table, **fields),
+            "BuiltinOptionsType": schema.number,
+        }
+
+    def subgraph(self, index: int) -> int:
+        subgraph, owned = self.graph.subgraphs[index], self.graph.owned(index)
+
+        def local(tensors: Sequence[int | None]) -> int:
+            return self.numbers([-1 if t is None else t - owned.start for t in tensors])
+
+        nodes = [
+            self.table(
+                "Operator",
+                OpcodeIndex=self.operators.index(node.operator),
+                Inputs=local(node.inputs),
+                Outputs=local(node.outputs),
+                **self.options(node),
+            )
+            for node in subgraph.nodes
+        ]
         return self.table(
-            "Operator",
-            OpcodeIndex=self.operators.index(node.operator),
-            Inputs=self.numbers([-1 if tensor is None else tensor for tensor in node.inputs]),
-            Outputs=self.numbers(node.outputs),
-            CustomOptions=self.builder.CreateByteVector(node.options) if node.options else None,
+            "SubGraph",
+            Tensors=self.tables([self.tensor(self.graph.tensors[t]) for t in owned]),
+            Operators=self.tables(nodes),
+            Inputs=local(subgraph.inputs),
+            Outputs=local(subgraph.outputs),
         )
 
     def code(self, operator: str) -> int:
@@ -83,19 +123,12 @@ class _Writer:
         )
 
     def finish(self) -> bytes:
-        (main,) = self.graph.subgraphs
-        subgraph = self.table(
-            "SubGraph",
-            Tensors=self.tables([self.tensor(spec) for spec in self.graph.tensors]),
-            Operators=self.tables([self.node(node) for node in main.nodes]),
-            Inputs=self.numbers(main.inputs),
-            Outputs=self.numbers(main.outputs),
-        )
+        subgraphs = [self.subgraph(index) for index in range(len(self.graph.subgraphs))]
         model = self.table(
             "Model",
             Version=SCHEMA_VERSION,
             OperatorCodes=self.tables([self.code(operator) for operator in self.operators]),
-            Subgraphs=self.tables([subgraph]),
+            Subgraphs=self.tables(subgraphs),
             Buffers=self.tables(self.buffers),
         )
         self.builder.Finish(model, IDENTIFIER)

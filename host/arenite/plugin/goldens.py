@@ -34,6 +34,7 @@ class GoldenItem(pytest.Item):
 
     def runtest(self) -> None:
         result = self.run.result(self.case)
+        self.add_report_section("call", "kernel log", result.log)
         if result.status == "skipped" and not self.config.option.arenite_fail_on_skip:
             pytest.skip(result.message)
         if result.status != "passed":
@@ -50,7 +51,7 @@ class ModelFile(pytest.File):
         self.lab = lab
 
     def collect(self) -> Iterator[GoldenItem]:
-        file = GoldenFile.read(self.path)
+        file = GoldenFile.read(self.path, self.lab.own)
         chosen = self.config.option.arenite_kernels
         for label, station in self.lab.stations.items():
             for kernels in chosen or ["tuned"]:

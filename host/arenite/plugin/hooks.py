@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from arenite.errors import InputError
+from arenite.errors import Error
 
 if TYPE_CHECKING:
     from arenite.plugin.runner import Runner
@@ -30,6 +30,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("baud", "instead of the board's own rate", type=int, metavar="BAUD")
     add("timeout", "for each invoke on a board", type=float, metavar="SECONDS")
     add("kernels", "tuned, reference or a variant; repeatable", action="append", metavar="NAME")
+    add("kernel-dir", "a folder of your own kernels; repeatable", action="append", metavar="DIR")
+    add("sanitize", "run the host's tests under ASan and UBSan")
+    add("dynamic-bytes", "of the arena, for strings and run-time shapes", type=int, metavar="N")
+    add("max-iterations", "of a loop", type=int, metavar="N")
     add("goldens", "collect each .tflite file's golden cases as tests")
     add("suite", "collect the built-in suite too")
     add("fail-on-skip", "fail a case that is too big for its board")
@@ -44,7 +48,7 @@ def _lab(config: pytest.Config) -> "Lab":
 
         try:
             config.stash[_LAB] = Lab(config)
-        except InputError as error:
+        except Error as error:
             raise pytest.UsageError(f"arenite: {error}") from None
     return config.stash[_LAB]
 

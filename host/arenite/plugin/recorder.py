@@ -1,25 +1,36 @@
 """Gathers each target's results, across pytest-xdist's workers, for the summary and the reports."""
 
 import re
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from arenite.compiler.kernels import Kernel
 from arenite.paths import write_whole
 from arenite.plugin.goldens import GoldenItem
 from arenite.plugin.runner import Runner
 from arenite.targets.station import Station
 from arenite.testing.html_report import to_html
 from arenite.testing.reports import to_json
-from arenite.testing.results import CaseResult, Picture, Run, Status, TargetInfo
+from arenite.testing.results import (
+    IDLE_ADVICE,
+    CaseResult,
+    Picture,
+    Run,
+    Status,
+    TargetInfo,
+    idle_kernels,
+)
 
 
 class Recorder:
-    def __init__(self, config: pytest.Config, stations: Mapping[str, Station]) -> None:
-        self.config, self.stations = config, stations
+    def __init__(
+        self, config: pytest.Config, stations: Mapping[str, Station], own: Sequence[Kernel]
+    ) -> None:
+        self.config, self.stations, self.own = config, stations, own
         self.targets = {label: TargetInfo(s.setup.label) for label, s in stations.items()}
         self.cases: dict[str, CaseResult] = {}  # by test id
         self.collected: dict[str, None] = {}  # the ids of tests that may have a target, in order
@@ -48,7 +59,7 @@ class Recorder:
 
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if runner := self._runner(item):
-            runner._used, runner._not_run = [], False
+            runner._used, runner._not_run, runner.log = [], False, ""
             self._counts_before = self._counts(runner._station)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -76,6 +87,7 @@ class Recorder:
         retries, replays = self._counts(runner._station)
         return CaseResult(
             *("", "", status, message, runner._used, report.duration),
+            log=runner.log,
             retries=retries - self._counts_before[0],
             replays=replays - self._counts_before[1],
         )
@@ -124,6 +136,8 @@ class Recorder:
                 write_whole(self.config.invocation_params.dir / Path(path), render(runs).encode())
         if session.exitstatus == pytest.ExitCode.OK and not any(r.counts()["passed"] for r in runs):
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+        if session.exitstatus == pytest.ExitCode.OK and idle_kernels(self.own, runs):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._reports:
@@ -131,3 +145,5 @@ class Recorder:
             for run in self._runs():
                 error = f"; {run.target.error}" if run.target.error else ""
                 terminalreporter.line(f"{run.target.title}: {run.summary()}{error}")
+            if idle := idle_kernels(self.own, self._runs()):
+                terminalreporter.line(f"{', '.join(idle)} took no case: {IDLE_ADVICE}", red=True)

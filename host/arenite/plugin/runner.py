@@ -1,6 +1,7 @@
 """What a kernel test is given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pytest
 
@@ -19,6 +20,7 @@ class Runner:
         self.kernels = kernels
         self.variant: str | None = None
         self._station, self._fail_on_skip = station, fail_on_skip
+        self.log = ""  # the kernels' lines, in this test
         self._used: list[str] = []
         self._not_run = False
 
@@ -27,23 +29,36 @@ class Runner:
         """For a KernelRunner of the test's own."""
         return self._station.open()
 
-    def run(self, operator: str, *inputs: Operand, output: Tensor | None = None) -> Tensor:
+    def run(
+        self, operator: str, *inputs: Operand, output: Tensor | None = None, **options: Any
+    ) -> Tensor:
         """Prepares and invokes an operator of one output, as KernelRunner does."""
         __tracebackhide__ = True
-        (result,) = self.run_many(operator, inputs, None if output is None else [output])
+        (result,) = self.run_many(operator, inputs, None if output is None else [output], options)
         return result
 
     def run_many(
-        self, operator: str, inputs: Sequence[Operand], outputs: Sequence[Tensor] | None
+        self,
+        operator: str,
+        inputs: Sequence[Operand],
+        outputs: Sequence[Tensor] | None,
+        options: Mapping[str, Any] | bytes | None = None,
     ) -> tuple[Tensor, ...]:
         """The test is skipped if the case is too big for the board, or the variant declines it."""
         __tracebackhide__ = True
 
         def work(target: Target) -> tuple[Tensor, ...]:
-            kernel = KernelRunner(operator, inputs, outputs, target=target, kernels=self.kernels)
+            kernel = KernelRunner(
+                operator, inputs, outputs, options=options, target=target, kernels=self.kernels
+            )
             self.variant = kernel.variant
             self._used += [] if self.variant in self._used else [self.variant]
-            return kernel.invoke()
+            results = kernel.invoke()
+            if target.program.has_own_kernels:
+                lines = target.transcript().log
+                self.log += lines
+                print(lines, end="")  # for pytest to show with a failure
+            return results
 
         try:
             return self._station.attempt(work)

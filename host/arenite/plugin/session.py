@@ -12,13 +12,15 @@ from arenite.errors import InputError
 from arenite.plugin.goldens import ModelFile
 from arenite.plugin.recorder import Recorder
 from arenite.plugin.runner import Runner
+from arenite.targets import own_kernels
 from arenite.targets.boards import find_board
 from arenite.targets.lab import read_lab
 from arenite.targets.setup import Setup
 from arenite.targets.station import Station
 from arenite.testing.goldens import SUITE
 
-_SHARED = ("flash", "firmware", "baud", "timeout", "serial_log")  # also apply to a lab's boards
+# These also apply to a lab's boards, and the last two to the host.
+_SHARED = ("flash", "firmware", "baud", "timeout", "serial_log", "dynamic_bytes", "max_iterations")
 
 
 def _setups(option: Any) -> list[Setup]:
@@ -26,16 +28,23 @@ def _setups(option: Any) -> list[Setup]:
     shared = {
         key: value for key, value in given.items() if value is not None and value is not False
     }
+    if option.arenite_kernel_dir:
+        shared["kernel_dir"] = tuple(option.arenite_kernel_dir)
+    for_host = {k: v for k, v in shared.items() if k in ("kernel_dir", *_SHARED[-2:])}
+    host = Setup(sanitize=option.arenite_sanitize, **for_host)
     place = {key: getattr(option, f"arenite_{key}") for key in ("port", "serial", "emulate")}
     boards = list(dict.fromkeys(option.arenite_board or ()))
     lab = read_lab(Path(option.arenite_lab)) if option.arenite_lab else []
     if len(set(boards) - {"host"}) > 1 and (place["port"] or place["serial"]):
         raise InputError("several boards cannot share one port. List them in --arenite-lab.")
     if not boards and (any(place.values()) or not lab):
-        return [*(replace(s, **shared) for s in lab), Setup(**place, **shared)]
+        return [
+            *(replace(s, **shared) for s in lab),
+            Setup(**place, **shared, sanitize=host.sanitize),
+        ]
     return [
         *(replace(setup, **shared) for setup in lab),
-        *(Setup() if name == "host" else Setup(board=name, **place, **shared) for name in boards),
+        *(host if name == "host" else Setup(board=name, **place, **shared) for name in boards),
     ]
 
 
@@ -50,6 +59,8 @@ class Lab:
             if setup.board:
                 find_board(setup.board)
             self.stations[label] = Station(setup)
+        folders = (folder for s in self.stations.values() for folder in s.setup.kernel_dir)
+        self.own = own_kernels.load(tuple(dict.fromkeys(folders)))
 
     def arrange_workers(self) -> None:
         """Under pytest-xdist, all of a board's tests go to one worker. A lab gets one per board."""
@@ -68,7 +79,7 @@ class Lab:
 
     def register(self) -> None:
         self.config.pluginmanager.register(self)
-        self.config.pluginmanager.register(Recorder(self.config, self.stations))
+        self.config.pluginmanager.register(Recorder(self.config, self.stations, self.own))
         if self.config.option.arenite_suite:
             self.config.args.append(str(SUITE))
 

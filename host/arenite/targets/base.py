@@ -2,19 +2,46 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Any, Literal
 
-import numpy as np
-
-from arenite.arrays import Array
+from arenite.arrays import Array, from_bytes, to_bytes, type_name
+from arenite.compiler.kernels import Kernel
 from arenite.compiler.layout import Span
-from arenite.compiler.messages import node_label, prepare_error
-from arenite.compiler.program import Program
+from arenite.compiler.messages import prepare_error
+from arenite.compiler.options import MAX_ITERATIONS, Options
+from arenite.compiler.program import Program, compile_graph
 from arenite.errors import Error, KernelError
-from arenite.native import STATUS_NAMES, lib
+from arenite.graph import Graph
+from arenite.native import STATUS_NAMES, ffi, lib
 
 Where = Literal["host", "emulator", "hardware"]
+
+
+_HOST_DYNAMIC_BYTES = 16 << 20
+_ARM_SAVED = [*(f"r{n}" for n in range(4, 12)), *(f"s{n}" for n in range(16, 32))]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What the last invoke showed, besides its outputs. A figure that was not measured is 0."""
+
+    log: str = ""
+    stack_bytes: int = 0
+    dynamic_peak: int = 0
+
+    @staticmethod
+    def of(struct: Any) -> "Transcript":
+        text = bytes(ffi.buffer(struct.text))[: struct.length].decode(errors="replace")
+        cut = "...\n" if struct.length == len(struct.text) else ""
+        return Transcript(text + cut, struct.stack_bytes, struct.dynamic_peak)
+
+
+class RunError(KernelError):
+    """A node failed as it ran. `status` is the name of its arn_status."""
+
+    status = ""
 
 
 class Target(ABC):
@@ -32,7 +59,11 @@ class Target(ABC):
     retries = 0  # frames sent again so far
     clock_hz: int | None = None
     counts_instructions = False  # if so, a nanosecond of its time is one instruction
+    debugged = False
     program: Program
+    own_kernels: tuple[Kernel, ...] = ()  # the user's, of those that can run here
+    dynamic_bytes: int | None = None  # by default, as much as there is room for
+    max_iterations = MAX_ITERATIONS
 
     def __str__(self) -> str:
         return f"{self.board} ({self.where})" if self.board else self.where
@@ -65,6 +96,47 @@ class Target(ABC):
         """Prepares the nodes that were left to the target. Raises PrepareError."""
 
     @abstractmethod
+    def reset(self) -> None:
+        """Returns variables to their first values, and unsets dynamic tensors."""
+
+    @abstractmethod
+    def transcript(self) -> Transcript: ...
+
+    @abstractmethod
+    def _resize(self, buffer: int, shape: dict[str, Any]) -> None: ...
+
+    @abstractmethod
+    def _slot(self, buffer: int) -> Any: ...
+
+    def _room(self, program: Program) -> int:
+        """For dynamic tensors, given a program that has none."""
+        return _HOST_DYNAMIC_BYTES
+
+    def compile(self, graph: Graph, **options: Any) -> Program:
+        """For this target's core, kernels and memory."""
+        chosen = Options(
+            self.core,
+            own=self.own_kernels,
+            max_iterations=self.max_iterations,
+            dynamic_bytes=self.dynamic_bytes or 0,
+        )
+        chosen = replace(chosen, **options)
+        program = compile_graph(graph, chosen)
+        if program.layout.heap and self.dynamic_bytes is None and "dynamic_bytes" not in options:
+            return compile_graph(graph, replace(chosen, dynamic_bytes=self._room(program)))
+        return program
+
+    def carry_over(self, program: Program) -> None:
+        """Installs another build of the same model, with the variables that still suit it."""
+        old = self.program.variables
+        values = {key: self.read_if_set(t) for key, t in old.items() if t in self.program.buffer_of}
+        self.install(program)
+        for key, tensor in program.variables.items():
+            spec, value = program.graph.tensors[tensor], values.get(key)
+            if value is not None and (spec.dynamic or spec.shape == value.shape):
+                self.write(tensor, value)
+
+    @abstractmethod
     def fill_with_junk(self, pattern: int) -> None:
         """Overwrites the arena, but for its state, and the fences around it."""
 
@@ -75,7 +147,7 @@ class Target(ABC):
     def _read(self, buffer: int, size: int) -> bytes: ...
 
     @abstractmethod
-    def _invoke(self, subgraph: int, nodes: range, repeat: int) -> float: ...
+    def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float: ...
 
     @abstractmethod
     def _find_damage(self, spans: Sequence[Span], pattern: int) -> int | None: ...
@@ -87,21 +159,42 @@ class Target(ABC):
             self.prepare()
 
     def write(self, tensor: int, values: Array) -> None:
-        spec = self.program.graph.tensors[tensor]
-        if values.dtype != np.dtype(spec.dtype) or values.shape != spec.shape:
+        """Strings are bytes objects."""
+        spec, buffer = self.program.graph.tensors[tensor], self.program.buffer_of[tensor]
+        if type_name(values) != spec.dtype or not (spec.dynamic or values.shape == spec.shape):
             raise ValueError(f"{values.dtype}{values.shape} is not {spec.dtype}{spec.shape}")
-        self._write(self.program.buffer_of[tensor], values.tobytes())
+        data = to_bytes(values)
+        if spec.dynamic:
+            self._resize(buffer, {"rank": values.ndim, "dims": values.shape, "bytes": len(data)})
+        self._write(buffer, data)
+
+    def read_if_set(self, tensor: int) -> Array | None:
+        spec, buffer = self.program.graph.tensors[tensor], self.program.buffer_of[tensor]
+        shape, size = spec.shape, len(spec.data) if spec.data else spec.nbytes
+        if spec.dynamic:
+            slot = self._slot(buffer)
+            if not slot.offset:
+                return None
+            shape, size = tuple(slot.shape.dims[0 : slot.shape.rank]), slot.shape.bytes
+        return from_bytes(self._read(buffer, size), spec.dtype, shape)
 
     def read(self, tensor: int) -> Array:
-        spec = self.program.graph.tensors[tensor]
-        data = self._read(self.program.buffer_of[tensor], spec.nbytes)
-        return np.frombuffer(bytearray(data), spec.dtype).reshape(spec.shape)
+        values = self.read_if_set(tensor)
+        if values is None:
+            raise KernelError(f"tensor {self.program.graph.label(tensor)} has no value.")
+        return values
 
-    def invoke(self, subgraph: int = 0, nodes: range | None = None, repeat: int = 1) -> float:
+    def invoke(
+        self,
+        subgraph: int = 0,
+        nodes: range | None = None,
+        repeat: int = 1,
+        supervised: bool = False,
+    ) -> float:
         """Runs a subgraph or some of its nodes. Returns the seconds that one run took."""
         if nodes is None:
             nodes = range(len(self.program.graph.subgraphs[subgraph].nodes))
-        return self._invoke(subgraph, nodes, repeat) / repeat
+        return self._invoke(subgraph, nodes, repeat, supervised) / repeat
 
     def run(self, inputs: Sequence[Array], pattern: int) -> tuple[list[Array], float]:
         """One inference in an arena full of junk, with the guards checked afterwards."""
@@ -109,9 +202,15 @@ class Target(ABC):
         self.fill_with_junk(pattern)
         for tensor, values in zip(main.inputs, inputs, strict=True):
             self.write(tensor, values)
-        seconds = self.invoke()
+        seconds = self.invoke(supervised=self.where == "host" or self.program.has_own_kernels)
         self._check_guards(pattern)
         return [self.read(tensor) for tensor in main.outputs], seconds
+
+    @property
+    def suspect(self) -> str:
+        """The kernels to name when one of the program's has broken its contract."""
+        kernels = self.program.kernels
+        return " or ".join(kernel.name for kernel in [k for k in kernels if k.folder] or kernels)
 
     def _check_guards(self, pattern: int) -> None:
         program, fence = self.program, lib.ARN_FENCE_BYTES
@@ -122,22 +221,40 @@ class Target(ABC):
         if damage is None:
             return
         buffers = {f"tensor {program.graph.label(t)}": s for t, s in program.layout.tensors.items()}
-        scratch = enumerate(program.layout.scratch)
-        buffers |= {f"the scratch of op {i}": span for i, span in scratch if span[0] < span[1]}
+        scratch = program.layout.scratch.items()
+        buffers |= {f"the scratch of {program.graph.node_label(s)}": span for s, span in scratch}
         distance, side = min(
             (start - damage, f"before the start of {name}")
             if damage < start
             else (damage - stop + 1, f"past the end of {name}")
             for name, (start, stop) in buffers.items()
         )
-        who = program.variants[0] if len(program.variants) == 1 else "A kernel"
-        raise KernelError(f"{who} wrote outside its buffers, {distance} byte(s) {side}.")
+        raise KernelError(f"{self.suspect} wrote outside its buffers, {distance} byte(s) {side}.")
 
     def _failure(self, action: str, error: Any) -> Error:
         """The exception for an arn_error."""
-        if action == "prepare" and error.status >= lib.ARN_INPUT_COUNT:
-            return prepare_error(self.program.graph, error.node, error)
-        status = STATUS_NAMES.get(error.status, error.status)
-        node = f" in {node_label(self.program.graph, error.node)}" if error.node >= 0 else ""
-        values = f" (found {error.found}, needed {error.needed})" if error.needed else ""
-        return KernelError(f"{action} failed on {self}{node}: {status}{values}.")
+        status = STATUS_NAMES.get(error.status, str(error.status))
+        if status == "dynamic_full" or error.node >= 0:
+            graph = self.program.graph
+            sites = list(graph.nodes)
+            if error.node < 0:
+                message = (
+                    f"an input needs {error.needed} bytes of the arena's dynamic part, which has "
+                    f"{error.found}. Raise dynamic-bytes."
+                )
+            elif status == "broke_convention":
+                saved = [f"s{n}" for n in range(12)] if self.core.startswith("rv") else _ARM_SAVED
+                message = (
+                    f"{self.program.variants[error.node]} changed {saved[error.found]}, which the "
+                    "calling convention says that it must preserve."
+                )
+            elif action == "prepare":
+                return prepare_error(graph, sites[error.node], error)
+            else:
+                message = str(prepare_error(graph, sites[error.node], error))
+        else:
+            values = f" (found {error.found}, needed {error.needed})" if error.needed else ""
+            message = f"{action} failed on {self}: {status}{values}."
+        failure = RunError(message)
+        failure.status = status
+        return failure

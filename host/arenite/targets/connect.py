@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 
 from arenite.errors import LinkError
-from arenite.targets import drives
+from arenite.targets import drives, own_kernels
 from arenite.targets.base import Target
 from arenite.targets.boards import Board, find_board, shipped_boards
-from arenite.targets.connection import EmulatedConnection, PortConnection
+from arenite.targets.connection import EmulatedConnection, PortConnection, SanitizedConnection
 from arenite.targets.firmware import Firmware, build_firmware, cached_elf, read_firmware, source_id
 from arenite.targets.flashers import write_firmware
 from arenite.targets.host import HostTarget
@@ -30,6 +30,10 @@ def connect(
     baud: int | None = None,
     timeout: float | None = None,
     flash: bool = False,
+    kernel_dir: str | PathLike[str] | None = None,
+    sanitize: bool = False,
+    dynamic_bytes: int | None = None,
+    max_iterations: int | None = None,
 ) -> Target:
     """Opens a target: the host, unless given a board, a port or a USB serial number.
 
@@ -45,26 +49,49 @@ def connect(
             baud=baud,
             timeout=timeout,
             flash=flash,
+            kernel_dir=(str(kernel_dir),) if kernel_dir else (),
+            sanitize=sanitize,
+            dynamic_bytes=dynamic_bytes,
+            max_iterations=max_iterations,
         )
     )
 
 
 def open_target(setup: Setup) -> Target:
-    return HostTarget() if setup.is_host else open_board(setup)
+    if not setup.is_host:
+        return open_board(setup)
+    target: Target = HostTarget()
+    if setup.sanitize:
+        server = own_kernels.sanitized_server(own_kernels.folders(setup.kernel_dir))
+        target = SerialTarget(SanitizedConnection([str(server)]), setup.timeout, None)
+        target.attach()
+    _configure(target, setup)
+    return target
 
 
-def open_board(setup: Setup, *, always_flash: bool = False) -> SerialTarget:
+def _configure(target: Target, setup: Setup) -> None:
+    own = own_kernels.load(setup.kernel_dir)
+    if isinstance(target, SerialTarget):
+        target.own_kernels = tuple(k for k in own if (k.name, k.layout) in target.kernels)
+    else:
+        target.own_kernels = tuple(kernel for kernel in own if kernel.pointer.invoke)
+    target.dynamic_bytes = setup.dynamic_bytes
+    if setup.max_iterations is not None:
+        target.max_iterations = setup.max_iterations
+
+
+def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = False) -> SerialTarget:
     board = find_board(setup.board) if setup.board else None
     firmware = None
     if board and setup.firmware:
         firmware = read_firmware(Path(setup.firmware), board.name)
     elif board and (setup.emulate or setup.flash):
-        firmware = build_firmware(board, setup.baud)
+        firmware = build_firmware(board, setup.baud, own_kernels.folders(setup.kernel_dir))
     log = _log_to(Path(setup.serial_log), setup.label) if setup.serial_log else None
 
     with ExitStack() as on_failure:
         if board and firmware and setup.emulate:
-            target = SerialTarget(EmulatedConnection(board, firmware), setup.timeout, log)
+            target = SerialTarget(EmulatedConnection(board, firmware, debugged), setup.timeout, log)
             on_failure.callback(target.close)
             target.attach()
         else:
@@ -78,6 +105,7 @@ def open_board(setup: Setup, *, always_flash: bool = False) -> SerialTarget:
             elif always_flash or not _holds(target, board, firmware):
                 _flash(target, connection, board, firmware)
         target.elf = firmware.file("elf") if firmware else cached_elf(target.board, target.build_id)
+        _configure(target, setup)
         on_failure.pop_all()
     return target
 
@@ -116,7 +144,9 @@ def _require_firmware(target: SerialTarget, board: Board | None, firmware: Firmw
         raise WrongFirmwareError(
             f"{holds} firmware for {target.board or 'another board'}, not {board.name}."
         )
-    wanted = firmware.build_id if firmware else source_id(board)
+    assert isinstance(target.connection, PortConnection)
+    own = own_kernels.folders(target.connection.setup.kernel_dir)
+    wanted = firmware.build_id if firmware else source_id(board, own)
     if not (target.build_id or "").startswith(wanted):
         raise WrongFirmwareError(f"{holds} another build ({target.build_id}, not {wanted}).")
 
@@ -136,6 +166,7 @@ def _attach_or_advise(
         }
         flags |= {"firmware": setup.firmware, "baud": str(setup.baud or "")}
         words = [word for flag, value in flags.items() if value for word in (f"--{flag}", value)]
+        words += [word for folder in setup.kernel_dir for word in ("--kernel-dir", folder)]
         lead = "If it holds other firmware, flash" if isinstance(error, LinkError) else "Flash"
         raise type(error)(f"{error} {lead} it with: arenite flash {shlex.join(words)}") from None
 

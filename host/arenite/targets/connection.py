@@ -1,15 +1,17 @@
-"""The two ways to get a serial port with a board behind it, and to get it back after a failure."""
+"""The ways to get a serial port with a test server behind it, and to get it back."""
 
+import re
+import socket
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from pathlib import Path
 
 import serial
 
-from arenite.errors import LinkError
+from arenite.errors import Error, FaultError, LinkError
 from arenite.targets import ports
 from arenite.targets.boards import DEFAULT_BAUD, Board
-from arenite.targets.emulator import Emulator
+from arenite.targets.emulator import Emulator, emulator_command
 from arenite.targets.firmware import Firmware
 from arenite.targets.setup import Setup
 from arenite.targets.tools import run_tool
@@ -27,31 +29,58 @@ class Connection(ABC):
         """Restarts the board, if there is a way to."""
 
     @abstractmethod
-    def explain(self, failure: LinkError) -> LinkError:
+    def explain(self, failure: LinkError) -> Error:
         """The failure, with whatever more is known of its cause."""
 
     @abstractmethod
     def close(self) -> None: ...
 
 
-class EmulatedConnection(Connection):
-    def __init__(self, board: Board, firmware: Firmware) -> None:
-        self.board, self.firmware = board, firmware
-        self.emulator = Emulator(board, firmware.file("hex"))
+class _ProcessConnection(Connection):
+    def __init__(self, command: list[str], pass_fds: tuple[int, ...] = ()) -> None:
+        self._arguments = command, pass_fds
+        self.emulator = Emulator(*self._arguments)
 
     def open(self) -> serial.Serial:
         return self.emulator.port
 
     def reset(self) -> None:
         self.emulator.close()
-        self.emulator = Emulator(self.board, self.firmware.file("hex"))
-
-    def explain(self, failure: LinkError) -> LinkError:
-        ending = self.emulator.ending()
-        return LinkError(ending) if ending else failure
+        self.emulator = Emulator(*self._arguments)
 
     def close(self) -> None:
         self.emulator.close()
+
+
+class EmulatedConnection(_ProcessConnection):
+    def __init__(self, board: Board, firmware: Firmware, debugged: bool = False) -> None:
+        command = emulator_command(board, "stdio,signal=off", firmware.file("hex"))
+        if not debugged:
+            super().__init__(command)
+            return
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            self.gdb_server = f"127.0.0.1:{server.getsockname()[1]}"
+            chardev = f"socket,fd={server.fileno()},server=on,wait=off,nodelay=on,id=gdb"
+            super().__init__(
+                [*command, "-chardev", chardev, "-gdb", "chardev:gdb"], (server.fileno(),)
+            )
+
+    def explain(self, failure: LinkError) -> Error:
+        ending = self.emulator.ending()
+        return LinkError(ending) if ending else failure
+
+
+class SanitizedConnection(_ProcessConnection):
+    """The test server as a program of this machine, which a sanitizer's finding ends."""
+
+    def explain(self, failure: LinkError) -> Error:
+        if not self.emulator.ending():
+            return failure
+        telling = r"runtime error|ERROR: \w+Sanitizer|^(READ|WRITE) of|^ +#[01] "
+        lines = [line.strip() for line in self.emulator.said if re.search(telling, line)]
+        return FaultError(
+            "\n".join(["the sanitizers stopped it:", *(lines[:4] or self.emulator.said[:4])])
+        )
 
 
 class PortConnection(Connection):
@@ -92,7 +121,7 @@ class PortConnection(Connection):
         if self.setup.reset:
             run_tool(*self.setup.reset, timeout=60)
 
-    def explain(self, failure: LinkError) -> LinkError:
+    def explain(self, failure: LinkError) -> Error:
         return failure
 
     def close(self) -> None:

@@ -4,12 +4,13 @@ import os
 import subprocess
 import tempfile
 import weakref
+from collections.abc import Sequence
 from pathlib import Path
 
 import serial
 
 from arenite.errors import InputError
-from arenite.targets.boards import Board
+from arenite.targets.boards import DEFAULT_BAUD, Board
 from arenite.targets.ports import open_port
 from arenite.targets.tools import find_tool
 
@@ -35,17 +36,21 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 class Emulator:
-    """Running from construction until `close`, or until Python exits."""
+    """Any program that serves on stdin and stdout, running until `close` or until Python exits."""
 
-    def __init__(self, board: Board, image: Path) -> None:
-        command = emulator_command(board, "stdio,signal=off", image)
+    def __init__(self, command: Sequence[str], pass_fds: Sequence[int] = ()) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         theirs, ours = os.openpty()
         try:
             # First, since opening the port is what makes the terminal pass bytes unchanged.
-            self.port: serial.Serial = open_port(os.ttyname(ours), board.manifest.baud)
+            self.port: serial.Serial = open_port(os.ttyname(ours), DEFAULT_BAUD)
             self.process = subprocess.Popen(
-                command, stdin=theirs, stdout=theirs, stderr=self._errors
+                command,
+                stdin=theirs,
+                stdout=theirs,
+                stderr=self._errors,
+                pass_fds=pass_fds,
+                start_new_session=bool(pass_fds),
             )
         finally:
             os.close(theirs)
@@ -59,8 +64,8 @@ class Emulator:
         except subprocess.TimeoutExpired:
             return None
         self._errors.seek(0)
-        said = self._errors.read(300).decode(errors="replace").strip().splitlines()
-        return f"the emulator ended with exit code {code}. {' '.join(said[:2])}".strip()
+        self.said = self._errors.read(20_000).decode(errors="replace").strip().splitlines()
+        return f"the emulator ended with exit code {code}. {' '.join(self.said[:2])[:300]}".strip()
 
     def close(self) -> None:
         self._stop()

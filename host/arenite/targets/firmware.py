@@ -3,11 +3,14 @@
 import hashlib
 import json
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from arenite import paths
 from arenite.errors import InputError
+from arenite.formats.kernel_dir import KernelDir
+from arenite.targets import own_kernels
 from arenite.targets.boards import Board
 from arenite.targets.toolchain import Toolchain
 from arenite.targets.tools import run_tool
@@ -61,27 +64,37 @@ def _sources(board: Board) -> list[Path]:
         *sorted((paths.SOURCES / "micro").rglob("*.[cS]")),
         *sorted((paths.SOURCES / "firmware" / "arenite").rglob("*.c")),
         paths.SOURCES / "firmware" / "main.c",
-        *map(board.file, ("common/start.c", *board.manifest.sources)),
+        *map(board.file, ("common/start.c", "common/supervise.c", *board.manifest.sources)),
     ]
 
 
-def source_id(board: Board) -> str:
+def source_id(board: Board, own: Sequence[KernelDir] = ()) -> str:
     """The first half of a build id: it covers the sources, and needs no compiler to work out."""
     manifest = board.manifest
     headers = [path for root in _include_folders(board) for path in sorted(root.rglob("*.h"))]
     files = [*_sources(board), *headers, board.file(manifest.linker_script)]
     texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in files]
-    return _digest(board.name, manifest.core, manifest.defines, manifest.flash, manifest.ram, texts)
+    return _digest(
+        board.name,
+        manifest.core,
+        manifest.defines,
+        manifest.flash,
+        manifest.ram,
+        texts,
+        [f.contents() for f in own],
+    )
 
 
-def build_firmware(board: Board, baud: int | None = None) -> Firmware:
+def build_firmware(
+    board: Board, baud: int | None = None, own: Sequence[KernelDir] = ()
+) -> Firmware:
     toolchain, baud = Toolchain(board.manifest.core), baud or board.manifest.baud
-    build_id = f"{source_id(board)}-{_digest(toolchain.version(), toolchain.flags, baud)}"
+    build_id = f"{source_id(board, own)}-{_digest(toolchain.version(), toolchain.flags, baud)}"
     folder = paths.cache_folder() / "firmware" / build_id
     if not all((folder / f"{board.name}.{suffix}").is_file() for suffix in _SUFFIXES):
         with tempfile.TemporaryDirectory() as scratch:
             built = Firmware(Path(scratch), board.name, build_id, baud)
-            _compile(board, toolchain, built)
+            _compile(board, toolchain, built, own)
             built.copy_to(folder)
     return read_firmware(folder, board.name)
 
@@ -92,7 +105,9 @@ def cached_elf(board: str | None, build_id: str | None) -> Path | None:
     return next((elf for elf in builds if (elf.stem, elf.parent.name) == (board, build_id)), None)
 
 
-def _compile(board: Board, toolchain: Toolchain, firmware: Firmware) -> None:
+def _compile(
+    board: Board, toolchain: Toolchain, firmware: Firmware, own: Sequence[KernelDir]
+) -> None:
     manifest, elf = board.manifest, firmware.file("elf")
     texts = {"BUILD_ID": firmware.build_id, "BOARD_NAME": board.name, "BOARD_CORE": manifest.core}
     defines = {**manifest.defines, "BOARD_BAUD": firmware.baud, **texts}
@@ -105,6 +120,9 @@ def _compile(board: Board, toolchain: Toolchain, firmware: Firmware) -> None:
         *(f"-Wl,--defsym={name}_bytes={region.bytes}" for name, region in memory.items()),
         *("-T", board.file(manifest.linker_script)),
         *_sources(board),
+        *own_kernels.link_arguments(
+            own, toolchain.gcc, toolchain.flags, firmware.folder, board=True
+        ),
     )
     run_tool(toolchain.objcopy, "-O", "ihex", elf, firmware.file("hex"))
     run_tool(toolchain.objcopy, "-O", "binary", elf, firmware.file("bin"))

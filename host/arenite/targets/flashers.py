@@ -11,7 +11,7 @@ from arenite.targets.ports import UsbPort
 from arenite.targets.setup import Setup
 from arenite.targets.tools import run_tool
 
-_GDBS = ("gdb-multiarch", "arm-none-eabi-gdb", "riscv64-unknown-elf-gdb")
+GDBS = ("gdb-multiarch", "arm-none-eabi-gdb", "riscv64-unknown-elf-gdb")
 
 
 def write_firmware(
@@ -91,7 +91,7 @@ def _load_with_gdb(firmware: Firmware, server: str) -> None:
         *("monitor reset halt", "load", "compare-sections"),
         *("monitor system_reset", "monitor reset", "detach", "echo"),
     ]
-    gdb = next(filter(shutil.which, _GDBS), _GDBS[0])
+    gdb = next(filter(shutil.which, GDBS), GDBS[0])
     arguments = [argument for command in commands for argument in ("-ex", command)]
     said = run_tool(gdb, "-batch", "-nx", *arguments, firmware.file("elf"))
     if "Transfer rate" not in said or "MIS-MATCHED" in said:

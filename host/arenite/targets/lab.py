@@ -43,5 +43,6 @@ def _beside(folder: Path, setup: Setup) -> Setup:
         board=located(setup.board) if own_board else setup.board,
         firmware=located(setup.firmware),
         drive=located(setup.drive),
+        kernel_dir=tuple(str(folder / name) for name in setup.kernel_dir),
         serial_log=located(setup.serial_log),
     )

@@ -1,6 +1,7 @@
 """Requests and replies over a serial port that may lose or damage bytes. See docs/protocol.md."""
 
 import secrets
+import subprocess
 import time
 import zlib
 from collections.abc import Callable
@@ -60,7 +61,10 @@ class Link:
     ) -> None:
         self.port = port
         self.piece: int = lib.ARN_MAX_DATA  # the most data to move in one frame
-        self.retries = 0
+        self.retries = self.damaged = 0  # the second leaves out those for mere silence
+        self.debugger: subprocess.Popen[bytes] | None = (
+            None  # which may halt the board while it lives
+        )
         self._log = log or (lambda direction, data: None)
         self._sequence = secrets.randbits(16)  # unlike that of a reply left from another run
         self._partial = b""
@@ -108,11 +112,14 @@ class Link:
             now, heard = time.monotonic(), (heard + data.strip(b"\0"))[-60:]
             if data and not data.strip(b"\0") and busy:
                 alive, resend_at = now, now + quiet
+            if self.debugger and self.debugger.poll() is None:
+                start, alive, resend_at = now, now, now + quiet
             if now > start + PATIENCE + busy or (watched and now > alive + PATIENCE):
                 raise self._no_answer(now - start, heard, now - alive < PATIENCE)
             damaged = any(f is None or f.kind == lib.ARN_REPLY_RESEND for f in frames)
             if damaged or now > resend_at:
                 self.retries += 1
+                self.damaged += damaged
                 damage += damaged
                 if self._in_pieces and damage >= _DAMAGE_BEFORE_SHRINKING:
                     raise _PieceTooLong

@@ -5,21 +5,25 @@ import struct
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from arenite.compiler.kernels import stored_bytes
 from arenite.compiler.layout import Span
+from arenite.compiler.plan import align
 from arenite.compiler.program import Program
 from arenite.cores import CORES
-from arenite.errors import BoardError, DoesNotFitError, LinkError
+from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
 from arenite.native import ffi, lib, pack, unpack
-from arenite.targets.base import Target
-from arenite.targets.connection import Connection, EmulatedConnection
+from arenite.targets.base import Target, Transcript
+from arenite.targets.connection import Connection, EmulatedConnection, SanitizedConnection
 from arenite.targets.faults import fault_error
 from arenite.targets.link import Link
 
 RECOVERY_SECONDS = 4.0  # for a port to come back after a failure or a reset
 _BASE_SECONDS = 1.0  # that any request may take...
 _CYCLES_PER_BYTE = 2000  # ...plus this for each byte of each operand: several times the slowest
+_LOOP_SECONDS = 300  # more for a model with a loop, which its iteration limit ends sooner
+_MOST_DYNAMIC_BYTES = 1 << 20
 _EMULATOR_SLOWDOWN = 30  # the most that an emulator's time may lag behind real time
 _SPANS_PER_REQUEST = 4  # which keeps the frame within a 64-byte USB packet
 
@@ -41,7 +45,7 @@ class SerialTarget(Target):
         self.counts_instructions = isinstance(connection, EmulatedConnection)
         self.elf: Path | None = None  # names the function in a fault report
         self._allowed = 0.0  # the deadline that the board now keeps, in seconds
-        self._usual = _BASE_SECONDS
+        self._usual, self._looping = _BASE_SECONDS, 0.0
 
     def close(self) -> None:
         self.connection.close()
@@ -83,6 +87,8 @@ class SerialTarget(Target):
         self.build_id, self.board, self.compiler = build_id or None, board or None, compiler or None
         self.core = core if core in CORES else "generic"
         self.where = "emulator" if hello.emulated or self.counts_instructions else "hardware"
+        if isinstance(self.connection, SanitizedConnection):
+            self.where = "host"
         self.pool_bytes: int = hello.pool_bytes
         self.clock_hz: int = hello.clock_hz
         self.counter_hz: int = hello.counter_hz
@@ -111,7 +117,10 @@ class SerialTarget(Target):
         try:
             reply = self.link.request(kind, body, busy, watched=works and self.watched)
         except LinkError as failure:
-            raise self.connection.explain(failure) from None
+            explained = self.connection.explain(failure)
+            if isinstance(explained, FaultError):
+                self.recover()
+            raise explained from None
         finally:
             self.retries += (self.link.retries - before) * (request != "hello")
         if reply.kind == lib.ARN_REPLY_OK:
@@ -129,7 +138,7 @@ class SerialTarget(Target):
     def allow(self, seconds: float) -> None:
         """Sets the deadline of each later request. Under our emulator, a second is as many
         instructions as the board has cycles in one."""
-        if seconds != self._allowed:
+        if seconds != self._allowed and self.link.debugger is None:
             counted = seconds * self.clock_hz / 1e9 if self.counts_instructions else seconds
             self.ask("deadline", struct.pack("<Q", min(2**63, 1 + int(counted * self.counter_hz))))
             self._allowed = seconds
@@ -151,9 +160,10 @@ class SerialTarget(Target):
             )
         self.program, graph = program, program.graph
         work = needed + sum(
-            stored_bytes(graph.tensors[t]) for n in graph.main.nodes for t in n.tensors
+            stored_bytes(graph.tensors[t]) for n in graph.nodes.values() for t in n.tensors
         )
         self._usual = _BASE_SECONDS + work * _CYCLES_PER_BYTE / self.clock_hz
+        self._looping = _LOOP_SECONDS * any(n.operator == "WHILE" for n in graph.nodes.values())
         self.allow(self._usual)
         self._send("store", program.data, _u32)
         table = struct.pack(f"<{len(wanted)}H", *map(self.kernels.index, wanted))
@@ -163,6 +173,22 @@ class SerialTarget(Target):
         self.link.in_pieces(
             len(data), lambda at, n: self.ask(request, address(at) + data[at : at + n])
         )
+
+    def _room(self, program: Program) -> int:
+        taken = len(program.data) + align(program.layout.arena_bytes) + 2 * lib.ARN_FENCE_BYTES
+        return min(max(0, self.pool_bytes - taken) // 8 * 8, _MOST_DYNAMIC_BYTES)
+
+    def reset(self) -> None:
+        self.ask("reset")
+
+    def transcript(self) -> Transcript:
+        return Transcript.of(unpack("arn_transcript", self.ask("transcript")))
+
+    def _resize(self, buffer: int, shape: dict[str, Any]) -> None:
+        self.ask("resize", _u32(buffer) + pack("arn_shape", **shape))
+
+    def _slot(self, buffer: int) -> Any:
+        return unpack("arn_slot", self.ask("slot", _u32(buffer)))
 
     def prepare(self) -> None:
         self.ask("prepare")
@@ -179,10 +205,12 @@ class SerialTarget(Target):
 
         return b"".join(self.link.in_pieces(size, piece))
 
-    def _invoke(self, subgraph: int, nodes: range, repeat: int) -> float:
-        self.allow((self.timeout or self._usual) * repeat)
+    def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float:
+        self.allow((self.timeout or self._usual + self._looping) * repeat)
         fields = {"subgraph": subgraph, "first": nodes.start, "count": len(nodes), "repeat": repeat}
-        ticks = int.from_bytes(self.ask("invoke", pack("arn_invocation", **fields)), "little")
+        ticks = int.from_bytes(
+            self.ask("invoke", pack("arn_invocation", **fields, supervised=supervised)), "little"
+        )
         self.allow(self._usual)
         return ticks / self.counter_hz
 

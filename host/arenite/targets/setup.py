@@ -26,6 +26,10 @@ class Setup:
     gdb_server: str | None = None
     drive: str | None = None
     serial_log: str | None = None
+    kernel_dir: tuple[str, ...] = ()
+    sanitize: bool = False
+    dynamic_bytes: int | None = None
+    max_iterations: int | None = None
 
     def __post_init__(self) -> None:
         given = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
@@ -39,6 +43,8 @@ class Setup:
                 raise InputError(
                     f"emulate and {other.replace('_', '-')} cannot go together. Keep one."
                 )
+        if self.sanitize and not self.is_host:
+            raise InputError("the sanitizers run on the host. Leave out the board.")
         for key in ("board", "port", "serial"):
             if getattr(self, key) == "":
                 raise InputError(f"{key} is empty. Give it a value, or leave it out.")
@@ -64,4 +70,8 @@ class Setup:
             self.board and re.split(r"[/\\]", self.board.rstrip("/\\"))[-1],
             self.serial or self.port,
         ]
-        return self.name or " at ".join(filter(None, place)) or "host"
+        return (
+            self.name
+            or " at ".join(filter(None, place))
+            or ("sanitizers" if self.sanitize else "host")
+        )

@@ -13,6 +13,7 @@ from arenite.compiler.c_folder import write_folder
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import ToolchainError
+from arenite.targets import own_kernels
 from arenite.targets.tools import find_tool, run_tool
 
 _FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
@@ -76,5 +77,10 @@ def code_bytes(program: Program, core: str) -> int | None:
             "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
             "SECTIONS { .text : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
         )
-        toolchain.link(folder / "model.elf", "-T", script, "-I", folder, *folder.rglob("*.[cS]"))
+        own = list({k.folder.path: k.folder for k in program.kernels if k.folder}.values())
+        objects = own_kernels.compile_folders(
+            own, toolchain.gcc, toolchain.flags, folder, board=True
+        )
+        sources = [folder / "model.c", *(folder / "arenite").rglob("*.[cS]"), *objects]
+        toolchain.link(folder / "model.elf", "-T", script, "-I", folder, *sources)
         return sizes(folder / "model.elf").code

@@ -14,6 +14,7 @@ _DEBIAN_PACKAGES = {
     "arm-none-eabi-objcopy": _ARM,
     "riscv64-unknown-elf-gcc": _RISCV,
     "riscv64-unknown-elf-objcopy": _RISCV,
+    "cc": "gcc g++",
     "qemu-system-riscv32": "qemu-system-misc",
 }
 

@@ -33,6 +33,9 @@ def sample_inputs(graph: Graph) -> list[Array]:
     random = np.random.default_rng(0)
     arrays = []
     for spec in (graph.tensors[tensor] for tensor in graph.main.inputs):
+        if spec.dtype == "string":
+            arrays.append(np.full(spec.shape, b"a short line of text", object))
+            continue
         if np.dtype(spec.dtype).kind in "iu":
             low, high = integer_range(spec.dtype)
             values = random.integers(low, high, spec.shape, np.dtype(spec.dtype), endpoint=True)
@@ -57,6 +60,8 @@ def measure(
 
     def time_parts(parts: list[range]) -> list[Timing]:
         repeats.update(zip(parts, (_repeats(target, s) for s in sample(parts)), strict=True))
+        if program.layout.heap and len(parts) > 1:  # a node frees the dynamic inputs that it spends
+            repeats.clear()
         samples = [sample(parts) for _ in range(1 if target.counts_instructions else _SAMPLES)]
         return [_timing(target, seconds) for seconds in zip(*samples, strict=True)]
 

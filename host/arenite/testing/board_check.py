@@ -60,12 +60,12 @@ def _clock(target: SerialTarget) -> Outcome:
 
 def _burst(target: SerialTarget) -> Outcome:
     frames = [random.Random(seed).randbytes(lib.ARN_MAX_BODY) for seed in range(_BURST_FRAMES)]
-    retries, start = target.retries, time.perf_counter()
+    before, start = target.link.damaged, time.perf_counter()
     intact = all(target.ask("echo", frame) == frame for frame in frames)
     rate = 2 * _BURST_FRAMES * lib.ARN_MAX_BODY / (time.perf_counter() - start)
-    resent = target.retries - retries
-    detail = f"{_BURST_FRAMES} full frames each way at {rate / 1000:.1f} kB/s, {resent} sent again"
-    return intact and not resent, detail
+    damaged = target.link.damaged - before
+    detail = f"{_BURST_FRAMES} full frames each way at {rate / 1000:.1f} kB/s, {damaged} damaged"
+    return intact and not damaged, detail
 
 
 def _fault(target: SerialTarget) -> Outcome:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arenite.arrays import Array
+from arenite.arrays import Array, convert, type_name
 
 _SHOWN = 5
 
@@ -49,6 +49,8 @@ def assert_close(actual: ArrayLike, expected: ArrayLike, atol: float = 1e-5) -> 
     """
     __tracebackhide__ = True
     found, wanted = np.asarray(actual), np.asarray(expected)
+    if type_name(found) == "string":
+        found, wanted = convert(found, "string"), convert(expected, "string")
     if found.dtype.kind in "fc" and wanted.dtype.kind in ("biuf", "biufc")[found.dtype.kind == "c"]:
         with np.errstate(over="ignore"):
             wanted = wanted.astype(found.dtype)  # a literal such as 1000.1 is a float64

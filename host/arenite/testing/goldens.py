@@ -2,20 +2,29 @@
 
 import fnmatch
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arenite.compiler.check import check
-from arenite.compiler.program import Options, Program, compile_graph
-from arenite.errors import BoardError, DoesNotFitError, InputError, KernelError, PrepareError
+from arenite.compiler.kernels import Kernel
+from arenite.compiler.program import Program
+from arenite.errors import (
+    BoardError,
+    DoesNotFitError,
+    FaultError,
+    InputError,
+    KernelError,
+    PrepareError,
+)
 from arenite.formats.golden import Case, Golden, read_golden
 from arenite.graph import Graph
-from arenite.targets.base import Target
+from arenite.targets.base import RunError, Target
 from arenite.targets.station import Station
 from arenite.testing.compare import compare
 from arenite.testing.pictures import picture
 from arenite.testing.results import CaseResult, Status
+from arenite.testing.runner import run_checked
 
 SUITE = Path(__file__).parent / "suite"
 _REFUSAL = "refusal"  # the name of the one case of a golden that expects one
@@ -46,11 +55,11 @@ class GoldenFile:
     problem: str = ""
 
     @staticmethod
-    def read(path: Path) -> "GoldenFile":
+    def read(path: Path, own: Sequence[Kernel] = ()) -> "GoldenFile":
         try:
             golden = read_golden(path)
             if not golden.cases and not golden.refusal:
-                check(golden.graph).require_accepted()
+                check(golden.graph, own).require_accepted()
                 raise InputError(
                     f"the model has no cases. Put {path.stem}.npz beside it, or CSV files."
                 )
@@ -101,10 +110,20 @@ class GoldenFile:
             start, retries = time.perf_counter(), target.retries
             result = self.result(f"{self.path.stem}/{case.name if case else _REFUSAL}", "passed")
             try:
-                result = player.play(case, number, result) if case else player.refuse(result)
+                result = (
+                    player.observed(player.play(case, number, result))
+                    if case
+                    else player.refuse(result)
+                )
             except KernelError as error:
                 result = replace(result, status="failed", message=str(error))
-                player.loaded = None  # the board may have restarted
+                if isinstance(error, FaultError):
+                    player.loaded = None  # the board has restarted
+                else:
+                    result = player.observed(result)
+                full = isinstance(error, RunError) and error.status == "dynamic_full"
+                if full and target.where != "host" and target.dynamic_bytes is None:
+                    result = replace(result, status="skipped")  # it had all the RAM that there is
             yield replace(
                 result,
                 kernels=list(player.variants),
@@ -118,7 +137,7 @@ class _Player:
 
     def __init__(self, golden: Golden, target: Target, kernels: str) -> None:
         self.golden, self.target = golden, target
-        self.options = Options(target.core, kernels)
+        self.kernels = kernels
         self.loaded: Graph | None = None
         self.variants: tuple[str, ...] = ()
 
@@ -126,9 +145,22 @@ class _Player:
         self.variants = program.variants
         self.target.install(program)
 
+    def observed(self, result: CaseResult) -> CaseResult:
+        """With what the target noted during the last invoke."""
+        program = self.target.program
+        if not (program.has_own_kernels or program.layout.heap):
+            return result
+        notes = self.target.transcript()
+        return replace(
+            result,
+            log=notes.log,
+            stack_bytes=notes.stack_bytes or None,
+            dynamic_peak=notes.dynamic_peak or None,
+        )
+
     def refuse(self, passed: CaseResult) -> CaseResult:
         try:
-            self._install(compile_graph(self.golden.graph, replace(self.options, on_target=True)))
+            self._install(self.target.compile(self.golden.graph, on_target=True))
             outcome = "prepare accepted the model."
         except PrepareError as error:
             if error.status == self.golden.refusal:
@@ -142,7 +174,12 @@ class _Player:
         shapes = {t: values.shape for t, values in zip(main.inputs, case.inputs, strict=True)}
         graph = self.golden.graph.resized(shapes)
         if graph != self.loaded:
-            self._install(compile_graph(graph, self.options))
+            program = self.target.compile(graph, kernels=self.kernels)
+            self.variants = program.variants
+            if program.has_own_kernels and not program.variables and not self.target.debugged:
+                self.loaded = None  # first apart from its neighbours, as under KernelRunner
+                run_checked(self.target, graph, case.inputs, kernels=self.kernels)
+            (self.target.carry_over if self.loaded else self.target.install)(program)
             self.loaded = graph
         outputs, seconds = self.target.run(case.inputs, pattern=number % 2)
         messages, pictures = [], []

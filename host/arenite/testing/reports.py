@@ -51,7 +51,7 @@ def _add_case(suite: ElementTree.Element, run: Run, case: CaseResult) -> None:
         verdict.text = printable(case.message)
     if case.kernels:
         _add(element, "system-out").text = printable(
-            f"ran on {run.target.title}: {', '.join(case.kernels)}"
+            f"ran on {run.target.title}: {', '.join(case.kernels)}\n{case.log}".strip()
         )
 
 

@@ -1,15 +1,18 @@
 """What happened to each case on each target, and what that adds up to."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from arenite.compiler.kernels import Kernel
 from arenite.targets.serial_target import SerialTarget
 from arenite.targets.station import Station
 
 # refused: the model or its golden cannot be used. not_run: the run ended before the case did.
 Status = Literal["passed", "failed", "skipped", "refused", "not_run"]
 STATUSES: tuple[Status, ...] = ("passed", "failed", "refused", "skipped", "not_run")
+IDLE_ADVICE = "it declined them all, has no invoke on this target, or the run has none for it."
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class CaseResult:
     invoke_seconds: float | None = None  # by the target's own clock
     retries: int = 0  # frames sent again
     replays: int = 0  # times that the model was started again after a link failure
+    log: str = ""  # the kernels' own lines
+    stack_bytes: int | None = None  # the most that one kernel took, on a board with users' kernels
+    dynamic_peak: int | None = None  # bytes of the arena's dynamic part
     pictures: list[Picture] = field(default_factory=list)
 
 
@@ -81,3 +87,17 @@ class Run:
     def summary(self) -> str:
         shown = {s: n for s, n in self.counts().items() if n or s in ("passed", "failed")}
         return ", ".join(f"{n} {status.replace('_', ' ')}" for status, n in shown.items())
+
+
+def idle_kernels(own: Sequence[Kernel], runs: Sequence[Run]) -> list[str]:
+    """The user's kernels that took no case though their operator ran; or all, if none took any."""
+    ran = {
+        name
+        for run in runs
+        for case in run.cases
+        if case.status != "skipped"
+        for name in case.kernels
+    }
+    operators = {name.rpartition(".")[0] for name in ran}
+    idle = [kernel for kernel in own if kernel.name not in ran]
+    return [kernel.name for kernel in idle if kernel.operator in operators or len(idle) == len(own)]

@@ -1,11 +1,12 @@
 """Runs one kernel on its own, and holds it to its contract."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from arenite.arrays import Array
-from arenite.compiler.program import Options, Program, compile_graph
+from arenite.arrays import Array, to_bytes
+from arenite.compiler.program import Program
 from arenite.errors import KernelError
+from arenite.graph import Graph
 from arenite.targets.base import Target
 from arenite.targets.host import HostTarget
 from arenite.testing.builder import Operand, single_operator
@@ -22,8 +23,9 @@ class KernelRunner:
     An input that is not a Tensor is a constant, and None leaves an optional one out. With no
     `outputs` there is one, of the first input's type and quantization, in the kernel's shape.
 
-    `kernels` is "tuned", "reference", or the name of one variant. The target prepares reference
-    kernels itself; the others are prepared on the host, as they are for deployment.
+    `options` are a built-in operator's, by their names in the .tflite schema, or a custom one's
+    bytes. `kernels` is "tuned", "reference", or the name of one variant. The target prepares
+    reference kernels itself; the others are prepared on the host, as they are for deployment.
     """
 
     def __init__(
@@ -32,29 +34,32 @@ class KernelRunner:
         inputs: Sequence[Operand],
         outputs: Sequence[Tensor] | None = None,
         *,
+        options: Mapping[str, Any] | bytes | None = None,
         target: Target | None = None,
         kernels: str = "tuned",
     ) -> None:
-        self._graph, self._inputs = single_operator(operator, inputs, outputs)
+        self._graph, self._inputs = single_operator(operator, inputs, outputs, options)
         self._target = target or HostTarget()
-        self._options = Options(self._target.core, kernels, on_target=kernels == "reference")
-        self._guarded: list[Program] = []
+        self._choice: dict[str, Any] = {"kernels": kernels, "on_target": kernels == "reference"}
+        self._program: Program | None = None
 
     @property
     def variant(self) -> str:
         """The name of the kernel that takes the node, such as "PAD.tuned"."""
-        if not self._guarded:
-            self.prepare()
-        return self._guarded[0].variants[0]
+        return self._prepared().variants[0]
 
     def prepare(self) -> None:
         """Raises PrepareError if the kernel refuses the node."""
-        guarded = [
-            compile_graph(self._graph, replace(self._options, guard_bytes=n)) for n in _GUARD_BYTES
-        ]
-        if self._options.on_target:
-            self._target.install(guarded[0])
-        self._guarded = guarded
+        self._program = None
+        self._prepared()
+
+    def _prepared(self) -> Program:
+        if self._program is None:
+            program = self._target.compile(self._graph, guard_bytes=_GUARD_BYTES[0], **self._choice)
+            if program.layout.views:
+                self._target.install(program)
+            self._program = program
+        return self._program
 
     def invoke(self) -> tuple[Tensor, ...]:
         """Prepares if need be, and returns the outputs.
@@ -63,32 +68,34 @@ class KernelRunner:
         if it says that it can. KernelError is raised unless all those runs give the same bytes and
         leave everything else alone.
         """
-        if not self._guarded:
-            self.prepare()
-        first, second = (self._run(p, pattern) for pattern, p in enumerate(self._guarded))
-        self._require_same(first, second, "skips part of {}, or reads memory that it has not set")
-        if self._guarded[0].steps[0].lead is not None:
-            overlapped = self._run(compile_graph(self._graph, self._options), 0)
-            self._require_same(first, overlapped, "gets {} wrong when it overlaps the input")
-        graph = self._guarded[0].graph
-        specs = [
-            replace(graph.tensors[tensor], name="", flexible=False) for tensor in graph.main.outputs
-        ]
-        return tuple(Tensor._of(spec, values) for spec, values in zip(specs, first, strict=True))
+        graph = self._prepared().graph
+        outputs = run_checked(self._target, self._graph, self._inputs, **self._choice)
+        specs = (graph.tensors[tensor] for tensor in graph.main.outputs)
+        return tuple(Tensor._of(spec, values) for spec, values in zip(specs, outputs, strict=True))
 
-    def _run(self, program: Program, pattern: int) -> list[Array]:
-        self._target.install(program)
-        outputs, _ = self._target.run(self._inputs, pattern)
-        for tensor, given in zip(program.graph.main.inputs, self._inputs, strict=True):
-            if program.layout.guards and self._target.read(tensor).tobytes() != given.tobytes():
-                raise KernelError(f"{self.variant} changed its input {self._graph.label(tensor)}.")
+
+def run_checked(
+    target: Target, graph: Graph, inputs: Sequence[Array], **options: Any
+) -> list[Array]:
+    """The runs that KernelRunner.invoke describes, for any graph."""
+
+    def run(pattern: int, guard_bytes: int) -> list[Array]:
+        target.install(target.compile(graph, guard_bytes=guard_bytes, **options))
+        outputs, _ = target.run(inputs, pattern)
+        for tensor, given in zip(graph.main.inputs, inputs, strict=True):
+            if guard_bytes and to_bytes(target.read(tensor)) != to_bytes(given):
+                raise KernelError(f"{target.suspect} changed its input {graph.label(tensor)}.")
         return outputs
 
-    def _require_same(self, first: list[Array], second: list[Array], fault: str) -> None:
-        for tensor, one, other in zip(self._graph.main.outputs, first, second, strict=True):
-            if one.tobytes() != other.tobytes():
+    def require_same(second: list[Array], fault: str) -> None:
+        for tensor, one, other in zip(graph.main.outputs, first, second, strict=True):
+            if to_bytes(one) != to_bytes(other):
                 mismatch = compare(other, one, atol=0)
                 detail = f" Between two runs, {mismatch.message}" if mismatch else ""
-                raise KernelError(
-                    f"{self.variant} {fault.format(self._graph.label(tensor))}.{detail}"
-                )
+                raise KernelError(f"{target.suspect} {fault.format(graph.label(tensor))}.{detail}")
+
+    first = run(0, _GUARD_BYTES[0])
+    require_same(run(1, _GUARD_BYTES[1]), "skips part of {}, or reads memory that it has not set")
+    if any(step.lead is not None for step in target.program.steps):
+        require_same(run(0, 0), "gets {} wrong when it overlaps the input")
+    return first

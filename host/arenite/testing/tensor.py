@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from arenite import quantization
-from arenite.arrays import Array, UnrepresentableError, convert
+from arenite.arrays import Array, UnrepresentableError, convert, to_bytes, type_name
 from arenite.graph import ELEMENT_BYTES, Quantization, Shape, TensorSpec
 
 T = TypeVar("T")
@@ -18,8 +18,8 @@ T = TypeVar("T")
 class Tensor:
     """Values, as they are stored, with their quantization.
 
-    Python numbers become int32 (int64 if they need it), float32 or bool, and an array keeps its
-    type. The quantization is not checked: refusing it is the kernel's job.
+    Python numbers become int32 (int64 if they need it), float32 or bool, text becomes "string",
+    and an array keeps its type. The quantization is not checked: refusing it is the kernel's job.
     """
 
     def __init__(
@@ -33,11 +33,11 @@ class Tensor:
         name: str = "",
     ) -> None:
         array = _default_array(values) if dtype is None else convert(values, dtype)
-        if array.dtype.name not in ELEMENT_BYTES:
+        if type_name(array) not in (*ELEMENT_BYTES, "string"):
             raise ValueError(f"{array.dtype} is not a tensor type; use one such as int8 or float32")
-        self._values: Array | None = array.astype(array.dtype.name)  # in native byte order
+        self._values: Array | None = convert(array, type_name(array))  # in native byte order
         self._spec = TensorSpec(
-            name, array.dtype.name, array.shape, _quantization(scale, zero_point, axis)
+            name, type_name(array), array.shape, _quantization(scale, zero_point, axis)
         )
 
     @classmethod
@@ -53,7 +53,7 @@ class Tensor:
     ) -> "Tensor":
         """A tensor that is part of the model, so that prepare can read it."""
         tensor = cls(values, dtype, scale=scale, zero_point=zero_point, axis=axis, name=name)
-        tensor._spec = replace(tensor._spec, data=tensor.values.tobytes())
+        tensor._spec = replace(tensor._spec, data=to_bytes(tensor.values))
         return tensor
 
     @classmethod
@@ -83,17 +83,25 @@ class Tensor:
         name: str = "",
     ) -> "Tensor":
         """An output. A shape is checked against the kernel's; with None, the kernel's is taken."""
-        dims = tuple(map(operator.index, () if shape is None else shape))
+        dims = tuple(map(operator.index, (1,) if shape is None else shape))
         convert(dims, np.int32)
-        tensor = cls(np.zeros((), dtype), scale=scale, zero_point=zero_point, axis=axis, name=name)
+        tensor = cls(
+            b"" if str(dtype) == "string" else 0,
+            dtype,
+            scale=scale,
+            zero_point=zero_point,
+            axis=axis,
+            name=name,
+        )
         tensor._values = None
         tensor._spec = replace(tensor._spec, shape=dims, flexible=shape is None)
         return tensor
 
     @classmethod
-    def _of(cls, spec: TensorSpec, values: Array | None) -> "Tensor":
+    def _of(cls, spec: TensorSpec, values: Array) -> "Tensor":
         tensor = cls.__new__(cls)
-        tensor._spec, tensor._values = spec, values
+        plain = TensorSpec("", spec.dtype, values.shape, spec.quantization)
+        tensor._spec, tensor._values = plain, values
         return tensor
 
     @property
@@ -108,7 +116,7 @@ class Tensor:
 
     @property
     def dtype(self) -> np.dtype[np.generic]:
-        return np.dtype(self._spec.dtype)
+        return np.dtype("O" if self._spec.dtype == "string" else self._spec.dtype)
 
     @property
     def scale(self) -> float | tuple[float, ...] | None:
@@ -145,6 +153,8 @@ def _one_or_all(values: tuple[T, ...]) -> T | tuple[T, ...]:
 
 def _default_array(values: ArrayLike) -> Array:
     array = np.asarray(values)
+    if array.dtype.kind in "SUO":
+        return convert(values, "string")
     if hasattr(values, "dtype"):
         return array
     try:

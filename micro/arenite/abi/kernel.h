@@ -9,6 +9,11 @@ enum {
     ARN_CORE_UNALIGNED = 1 /* word loads and stores at any address */
 };
 
+/* To a kernel, each element of a string tensor is one of these; see arn_text. */
+typedef struct {
+    uint32_t start, length;
+} arn_string;
+
 /* A tensor as prepare sees it. */
 typedef struct {
     int32_t id; /* its number in the model file, or -1 for an optional input that is left out */
@@ -19,11 +24,12 @@ typedef struct {
     int32_t axis;      /* which they run along, if there are several */
     const float *scales;
     const int64_t *zero_points;
-    const void *data; /* NULL unless it is constant */
+    const void *data; /* NULL unless it is constant, or the node is being prepared as it runs */
 } arn_tensor;
 
 /* One node, for prepare. */
 typedef struct {
+    const arn_model *model; /* for arn_text; NULL until the node runs */
     const arn_tensor *inputs;
     arn_tensor *outputs;
     uint32_t input_count, output_count;
@@ -42,10 +48,10 @@ typedef struct {
 } arn_setup;
 
 /* One node, for invoke. */
-typedef struct {
+typedef struct arn_call {
     arn_model *model;
     const uint32_t *operands;
-    uint32_t input_count;
+    uint32_t input_count, output_count;
 } arn_call;
 
 /* prepare checks the node, sets the outputs' shapes and writes a parameter block of fixed-width
@@ -62,5 +68,5 @@ typedef struct arn_kernel {
  * for parameters to learn params_bytes, and again with that much to have them written. */
 arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup);
 
-/* Every built-in kernel, then NULL. An operator's variants are in order of preference. */
+/* Every kernel of this build, then NULL. An operator's variants are in order of preference. */
 extern const arn_kernel *const arn_registry[];

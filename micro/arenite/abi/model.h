@@ -1,7 +1,8 @@
 /* A model in use: what a user's firmware calls. */
 
 enum {
-    ARN_ALIGNMENT = 8 /* of the arena, of a program, and so of every tensor */
+    ARN_ALIGNMENT = 8, /* of the arena, of a program, and so of every tensor */
+    ARN_MAX_RANK = 6
 };
 
 /* Element types, numbered as in .tflite files. */
@@ -10,10 +11,25 @@ typedef enum {
     ARN_INT32 = 2,
     ARN_UINT8 = 3,
     ARN_INT64 = 4,
+    ARN_STRING = 5,
     ARN_BOOL = 6,
     ARN_INT16 = 7,
     ARN_INT8 = 9
 } arn_type;
+
+/* `bytes` follows from the rest, except for strings: those are an int32_t count N, then N + 1
+ * int32_t offsets from the start, then the text. */
+typedef struct {
+    uint32_t rank;
+    int32_t dims[ARN_MAX_RANK];
+    uint32_t bytes;
+} arn_shape;
+
+struct arn_kernel;
+struct arn_call;
+
+/* Under test, stands between the runtime and each kernel's invoke. */
+typedef arn_status arn_supervisor(const struct arn_kernel *kernel, const struct arn_call *call);
 
 /* Owned by the caller, and at most 128 bytes. The fields are private. */
 typedef struct {
@@ -24,16 +40,19 @@ typedef struct {
     const uint32_t *operands;
     const struct arn_node *nodes;
     const struct arn_subgraph *subgraphs; /* NULL unless a program is loaded */
+    struct arn_transcript *transcript;    /* NULL except under test */
+    arn_supervisor *supervisor;
     uint32_t ready;
+    uint32_t iterations; /* of the loop under way, with those inside it */
     arn_error error;
 } arn_model;
 
-/* Where an input goes, or NULL if there is no such input or the model's init failed. The address
+/* Where an input goes, or NULL if it is dynamic, there is none or the init failed. The address
  * stays the same until the next init. */
 void *arn_input(arn_model *model, size_t index);
 
-/* Where an output is after arn_invoke, or NULL as above. It may share memory with an input, so read
- * it before writing the next inputs. */
+/* Where an output is after arn_invoke, or NULL if there is none. It may share memory with an input,
+ * so read it before writing the next inputs. */
 const void *arn_output(const arn_model *model, size_t index);
 
 /* Runs the model. May overwrite the inputs, unless the model was compiled with --keep-inputs. */
@@ -41,3 +60,16 @@ arn_status arn_invoke(arn_model *model);
 
 /* The first failure since the model's init. Its status is ARN_OK if there has been none. */
 const arn_error *arn_last_error(const arn_model *model);
+
+/* Copies in a dynamic input, which then stays set until it is set again or the model is reset. */
+arn_status arn_set_input(arn_model *model, size_t index, const arn_shape *shape, const void *data);
+
+/* The shape of a dynamic output, or NULL if it is static or has no value. Like the output's
+ * address, it holds until the next arn_set_input, arn_invoke or arn_reset. */
+const arn_shape *arn_output_shape(const arn_model *model, size_t index);
+
+/* Returns variables to their first values, unsets dynamic tensors, and forgets the last error. */
+arn_status arn_reset(arn_model *model);
+
+/* The most bytes of the arena's dynamic part in use since the last reset. That many are enough. */
+size_t arn_dynamic_peak(const arn_model *model);

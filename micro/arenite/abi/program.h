@@ -5,11 +5,14 @@
  * loop at load checks every extent. */
 
 enum {
-    ARN_PROGRAM_MAGIC = 0x504E5241, /* "ARNP" */
+    ARN_PROGRAM_MAGIC = 0x504E5241 /* "ARNP" */
+};
+
+enum {
     ARN_PROGRAM_FORMAT = 1,
-    ARN_NO_BUFFER = 0, /* buffer 0 is empty, and stands for an operand that is left out */
-    ARN_MAX_RANK = 6,
-    ARN_VIEW_BYTES = 80 /* room for one arn_tensor, whatever the size of a pointer */
+    ARN_NO_BUFFER = 0,   /* buffer 0 is empty, and stands for an operand that is left out */
+    ARN_MAX_NESTING = 8, /* of subgraphs inside subgraphs */
+    ARN_VIEW_BYTES = 80  /* room for one arn_tensor, whatever the size of a pointer */
 };
 
 enum {
@@ -32,12 +35,16 @@ typedef struct {
     uint32_t arena_bytes;
     uint32_t state_bytes; /* the start of the arena, which must last from one invoke to the next */
     uint32_t views;       /* arn_prepare's working buffer, or ARN_NO_BUFFER if it has no work */
+    uint32_t heap;        /* the buffer of the arn_heap, or ARN_NO_BUFFER if nothing is dynamic */
+    uint32_t initial;     /* a buffer that arn_reset copies to the start of the arena... */
+    uint32_t reset_bytes; /* ...and follows with zeros up to here */
     arn_table tables[ARN_TABLE_COUNT];
 } arn_header;
 
 enum {
     ARN_IN_PROGRAM,
-    ARN_IN_ARENA
+    ARN_IN_ARENA,
+    ARN_IN_HEAP /* a dynamic tensor: the buffer is its arn_slot, in the arena */
 };
 
 typedef struct arn_buffer {
@@ -78,6 +85,37 @@ typedef struct {
     uint32_t layout;
 } arn_kernel_ref;
 
+typedef struct {
+    arn_shape shape;
+    uint32_t offset; /* of its data in the arena, or 0 if it has no value */
+    uint32_t kept;   /* nonzero for an input or a variable, which outlives an invoke */
+} arn_slot;
+
+/* The dynamic part of the arena starts with this. */
+typedef struct {
+    uint32_t used, peak;
+    uint32_t junk; /* under test, a byte for new blocks to start with; or else 0 */
+    uint32_t reserved;
+} arn_heap;
+
+/* The parameters of control flow and of deferred nodes, which the compiler writes. */
+typedef struct {
+    uint32_t first,
+        second;      /* subgraphs: a condition and a body, or two branches; or else a kernel */
+    uint32_t limit;  /* of iterations */
+    uint32_t begins; /* nonzero if it is the first of a run, and frees what the last one left */
+    uint32_t spent;  /* one bit for each dynamic input that no later node reads */
+    uint32_t keeps;  /* nonzero if its output is a variable */
+} arn_flow_params;
+
+/* What a test learns of one invoke, besides its outputs. */
+typedef struct arn_transcript {
+    uint32_t stack_bytes; /* the most that one kernel took, where that is measured */
+    uint32_t dynamic_peak;
+    uint32_t length;
+    char text[244]; /* from arn_log */
+} arn_transcript;
+
 /* A program with the kernels that it lists, in its order. */
 typedef struct {
     const void *program;
@@ -96,6 +134,15 @@ arn_status arn_prepare(arn_model *model);
 
 /* Runs `count` nodes of a subgraph, starting at its node `first`. */
 arn_status arn_invoke_nodes(arn_model *model, uint32_t subgraph, uint32_t first, uint32_t count);
+
+/* Gives a dynamic tensor new, unwritten data, which outlives an invoke. */
+arn_status arn_resize(arn_model *model, uint32_t buffer, const arn_shape *shape);
+
+/* Where any buffer's data is now, and its size. NULL for a dynamic tensor with no value. */
+const void *arn_locate(const arn_model *model, uint32_t buffer, uint32_t *bytes);
+
+/* From now on, new dynamic tensors start full of junk, for tests. */
+void arn_heap_use_junk(arn_model *model, uint32_t pattern);
 
 /* CRC-32 as in zlib. */
 uint32_t arn_crc32(const void *data, size_t bytes);

@@ -16,6 +16,11 @@ typedef enum {
     ARN_BAD_CHECKSUM = 6,    /* found, needed: CRC-32s */
     ARN_MISSING_KERNEL = 7,  /* index: the entry in the program's kernel list; needed: its layout */
     ARN_BAD_ARGUMENT = 8,    /* a null pointer, or an index or range out of bounds */
+    ARN_DYNAMIC_FULL = 9,    /* found: the bytes of the arena's dynamic part; needed: so far */
+    ARN_ITERATION_LIMIT = 10,  /* found: the loop's own iterations; needed: the limit */
+    ARN_NO_VALUE = 11,         /* a dynamic tensor is read before it is set */
+    ARN_BAD_STRINGS = 12,      /* a string tensor's count or offsets are wrong */
+    ARN_BROKE_CONVENTION = 13, /* found: a register that a kernel did not preserve */
 
     /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */
@@ -39,7 +44,11 @@ typedef enum {
     ARN_ZERO_POINT_MISMATCH = 50, /* found, needed: zero points */
     ARN_QUANTIZATION_MISMATCH = 51, /* found, needed: 1 for quantized, 0 for not */
     ARN_SCALE_RATIO = 52,           /* found, needed: bits of the two scales, too far apart */
-    ARN_DECLINED = 53               /* the node is valid, but not one that this variant takes */
+    ARN_DECLINED = 53,              /* the node is valid, but not one that this variant takes */
+    ARN_UNSUPPORTED_OPTION = 54,    /* index: the option's position; found: its value */
+    ARN_OUT_OF_RANGE = 55, /* found: an index, axis or size; needed: the bound that it passes */
+    ARN_BROADCAST = 56,    /* found, needed: two lengths that differ, neither of them 1 */
+    ARN_INDIVISIBLE = 57   /* found: a length; needed: what must divide it */
 } arn_status;
 
 /* The details of a failure. Indices that do not apply are -1. */

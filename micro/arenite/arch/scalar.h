@@ -16,6 +16,7 @@
 
 typedef int16_t ARN_MAY_ALIAS arn_i16;
 typedef int32_t ARN_MAY_ALIAS arn_i32;
+typedef int64_t ARN_MAY_ALIAS arn_i64;
 typedef uint32_t ARN_MAY_ALIAS arn_word;
 typedef float ARN_MAY_ALIAS arn_f32;
 

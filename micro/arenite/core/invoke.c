@@ -3,8 +3,9 @@
 
 static inline arn_status run(arn_model *model, uint32_t first, uint32_t count) {
     for (const arn_node *node = &model->nodes[first]; count > 0; node++, count--) {
-        const arn_call call = {model, &model->operands[node->operands], node->input_count};
-        const arn_status status = model->kernels[node->kernel]->invoke(&call);
+        const arn_call call = {model, &model->operands[node->operands], node->input_count,
+                               node->output_count};
+        const arn_status status = arn_run_kernel(model->kernels[node->kernel], &call);
         if (status != ARN_OK) {
             arn_fail(&model->error, status, 0, 0);
             if (model->error.node < 0) {
@@ -48,5 +49,11 @@ const void *arn_output(const arn_model *model, size_t index) {
     if (entry == NULL || index >= entry->output_count) {
         return NULL;
     }
-    return arn_buffer_data(model, model->operands[entry->operands + entry->input_count + index]);
+    const uint32_t buffer = model->operands[entry->operands + entry->input_count + index];
+    const void *data = arn_buffer_data(model, buffer);
+    if (model->buffers[buffer].storage != ARN_IN_HEAP) {
+        return data;
+    }
+    const uint32_t offset = ((const arn_slot *)data)->offset;
+    return offset != 0 ? model->arena + offset : NULL;
 }

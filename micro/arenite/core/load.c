@@ -32,7 +32,6 @@ static bool tables_fit(const arn_header *header) {
         }
     }
     return header->tables[ARN_TABLE_SUBGRAPHS].count > 0 &&
-           header->views < header->tables[ARN_TABLE_BUFFERS].count &&
            header->state_bytes <= header->arena_bytes;
 }
 
@@ -42,7 +41,7 @@ static bool buffers_fit(const arn_model *model) {
     for (uint32_t i = 0; i < count; i++) {
         const arn_buffer *buffer = &model->buffers[i];
         const uint32_t total =
-            buffer->storage == ARN_IN_ARENA ? header->arena_bytes : header->bytes;
+            buffer->storage == ARN_IN_PROGRAM ? header->bytes : header->arena_bytes;
         if (buffer->offset % ARN_ALIGNMENT != 0 || !within(buffer->offset, buffer->bytes, total) ||
             buffer->description >= count) {
             return false;
@@ -116,7 +115,9 @@ ARN_COLD arn_status arn_load(arn_model *model, const arn_image *image, void *are
                              size_t arena_bytes) {
     arn_error *error = &model->error;
     error->status = ARN_OK;
-    model->ready = 0;
+    model->ready = model->iterations = 0;
+    model->transcript = NULL;
+    model->supervisor = NULL;
     model->subgraphs = NULL;
     if (arena == NULL) {
         return arn_fail(error, ARN_BAD_ARGUMENT, 0, 0);

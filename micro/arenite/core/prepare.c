@@ -1,50 +1,12 @@
 /* Prepares nodes on the target, from the tensor descriptions in the program. */
-#include "arenite/kernel.h"
-
-_Static_assert(sizeof(arn_tensor) <= ARN_VIEW_BYTES, "the host plans ARN_VIEW_BYTES for each view");
+#include "arenite/core/describe.h"
 
 static bool in_arena(const arn_model *model, uint32_t buffer) {
-    return model->buffers[buffer].storage == ARN_IN_ARENA;
-}
-
-/* What prepare reads must be in the program, where nothing that prepare writes can change it. */
-static bool in_program(const arn_model *model, uint32_t buffer) {
-    return buffer < arn_header_of(model)->tables[ARN_TABLE_BUFFERS].count &&
-           !in_arena(model, buffer);
+    return arn_is_stored(model, buffer, ARN_IN_ARENA);
 }
 
 static bool overlap(const arn_buffer *a, const arn_buffer *b) {
     return a->offset < b->offset + b->bytes && b->offset < a->offset + a->bytes;
-}
-
-/* Fills in what prepare sees of a buffer. False if the program describes it wrongly. */
-static bool describe(const arn_model *model, uint32_t index, arn_tensor *view) {
-    *view = (arn_tensor){.id = -1};
-    if (index == ARN_NO_BUFFER) {
-        return true;
-    }
-    const arn_buffer *buffers = model->buffers;
-    const uint32_t description = buffers[index].description;
-    if (!in_program(model, description) || buffers[description].bytes != sizeof(arn_description)) {
-        return false;
-    }
-    const arn_description *from = arn_buffer_data(model, description);
-    if (from->id < 0 || !in_program(model, from->scales) || !in_program(model, from->zero_points)) {
-        return false;
-    }
-    view->id = from->id;
-    view->type = from->type;
-    view->rank = from->rank;
-    for (unsigned axis = 0; axis < ARN_MAX_RANK; axis++) {
-        view->dims[axis] = from->dims[axis];
-    }
-    view->bytes = buffers[index].bytes;
-    view->channels = buffers[from->scales].bytes / (uint32_t)sizeof(float);
-    view->axis = from->axis;
-    view->scales = arn_buffer_data(model, from->scales);
-    view->zero_points = arn_buffer_data(model, from->zero_points);
-    view->data = in_arena(model, index) ? NULL : arn_buffer_data(model, index);
-    return buffers[from->zero_points].bytes / sizeof(int64_t) == view->channels;
 }
 
 /* Whether the program's plan has room for all that the prepared node will touch. */
@@ -74,12 +36,12 @@ static arn_status prepare_node(arn_model *model, const arn_node *node) {
     }
     if (!in_arena(model, room) || count > model->buffers[room].bytes / ARN_VIEW_BYTES ||
         overlap(&model->buffers[room], &model->buffers[operands[ARN_OPERAND_PARAMS]]) ||
-        !in_program(model, operands[ARN_OPERAND_OPTIONS])) {
+        !arn_is_stored(model, operands[ARN_OPERAND_OPTIONS], ARN_IN_PROGRAM)) {
         return arn_fail(&model->error, ARN_BAD_PROGRAM, 0, 0);
     }
     arn_tensor *views = arn_arena_data(model, room);
     for (uint32_t i = 0; i < count; i++) {
-        if (!describe(model, operands[ARN_OPERAND_INPUTS + i], &views[i])) {
+        if (!arn_describe(model, operands[ARN_OPERAND_INPUTS + i], &views[i])) {
             return arn_fail(&model->error, ARN_BAD_PROGRAM, 0, 0);
         }
     }

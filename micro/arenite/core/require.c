@@ -95,11 +95,17 @@ arn_status arn_require_quantized(arn_setup *setup, const arn_tensor *tensor) {
     return ARN_OK;
 }
 
-arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
-                                     const arn_tensor *other) {
+arn_status arn_require_same_type(arn_setup *setup, const arn_tensor *tensor,
+                                 const arn_tensor *other) {
     if (tensor->type != other->type) {
         return arn_refuse_pair(setup, ARN_TYPE_MISMATCH, tensor, other, tensor->type, other->type);
     }
+    return ARN_OK;
+}
+
+arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
+                                     const arn_tensor *other) {
+    ARN_TRY(arn_require_same_type(setup, tensor, other));
     const bool quantized = arn_is_quantized(tensor);
     if (quantized != arn_is_quantized(other)) {
         return arn_refuse_pair(setup, ARN_QUANTIZATION_MISMATCH, tensor, other, quantized,
@@ -119,5 +125,20 @@ arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
         return arn_refuse_pair(setup, ARN_ZERO_POINT_MISMATCH, tensor, other,
                                tensor->zero_points[0], other->zero_points[0]);
     }
+    return ARN_OK;
+}
+
+arn_status arn_require_within(arn_setup *setup, const arn_tensor *tensor, int32_t index,
+                              int64_t value, int64_t low, int64_t high) {
+    if (value < low || value > high) {
+        return arn_refuse(setup, ARN_OUT_OF_RANGE, tensor, index, value, value < low ? low : high);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_axis(arn_setup *setup, const arn_tensor *source, int64_t axis, uint32_t rank,
+                            uint32_t *found) {
+    ARN_TRY(arn_require_within(setup, source, -1, axis, -(int64_t)rank, (int64_t)rank - 1));
+    *found = (uint32_t)(axis < 0 ? axis + rank : axis);
     return ARN_OK;
 }

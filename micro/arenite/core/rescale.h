@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
     ARN_MAX_SHIFT = 30
 };
@@ -19,5 +23,9 @@ arn_multiplier arn_multiplier_of(double real);
 /* Rounds twice: the product to 31 fewer bits, ties up, and then the right shift, ties away from
  * zero. Needs |value| < 2^32 and a shift of at most ARN_MAX_SHIFT, and then cannot overflow. */
 int64_t arn_rescale(int64_t value, arn_multiplier multiplier);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -93,3 +93,16 @@ void *arn_reserve_params(arn_setup *setup, size_t bytes) {
     }
     return params;
 }
+
+int32_t arn_option(const arn_setup *setup, uint32_t index) {
+    return index < setup->options_bytes / sizeof(int32_t) ? ((const int32_t *)setup->options)[index]
+                                                          : 0;
+}
+
+arn_status arn_save_params(arn_setup *setup, const void *params, size_t bytes) {
+    uint8_t *block = arn_reserve_params(setup, bytes);
+    for (size_t i = 0; block != NULL && i < bytes; i++) {
+        block[i] = ((const uint8_t *)params)[i];
+    }
+    return ARN_OK;
+}

@@ -1,4 +1,4 @@
-#include "arenite/program.h"
+#include "arenite/kernel.h"
 
 arn_status arn_fail(arn_error *error, arn_status status, uint32_t found, uint32_t needed) {
     if (error->status == ARN_OK) {
@@ -6,6 +6,16 @@ arn_status arn_fail(arn_error *error, arn_status status, uint32_t found, uint32_
         error->found = found;
         error->needed = needed;
         error->node = error->tensor = error->other = error->index = -1;
+    }
+    return status;
+}
+
+arn_status arn_call_fail(const arn_call *call, arn_status status, int64_t found, int64_t needed) {
+    arn_error *error = &call->model->error;
+    if (error->status == ARN_OK) {
+        arn_fail(error, status, 0, 0);
+        error->found = found;
+        error->needed = needed;
     }
     return status;
 }

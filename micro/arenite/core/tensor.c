@@ -2,21 +2,9 @@
 #include "arenite/kernel.h"
 
 uint32_t arn_type_bytes(uint32_t type) {
-    switch (type) {
-    case ARN_BOOL:
-    case ARN_INT8:
-    case ARN_UINT8:
-        return 1;
-    case ARN_INT16:
-        return 2;
-    case ARN_FLOAT32:
-    case ARN_INT32:
-        return 4;
-    case ARN_INT64:
-        return 8;
-    default:
-        return 0;
-    }
+    /* By number, including the types that are only ever moved. A string is an arn_string. */
+    static const uint8_t bytes[] = {4, 2, 4, 1, 8, 8, 1, 2, 8, 1, 8, 16, 8, 0, 0, 4, 2};
+    return type < sizeof bytes ? bytes[type] : 0;
 }
 
 int64_t arn_type_max(uint32_t type) {
@@ -39,7 +27,8 @@ int64_t arn_type_min(uint32_t type) {
 }
 
 bool arn_is_quantized(const arn_tensor *tensor) {
-    return tensor->channels > 0 && tensor->type != ARN_FLOAT32 && tensor->type != ARN_BOOL;
+    return tensor->channels > 0 && tensor->type < 32 &&
+           (ARN_TYPE_BIT(tensor->type) & ARN_INTEGER_TYPES) != 0;
 }
 
 uint32_t arn_element_count(const arn_tensor *tensor) {

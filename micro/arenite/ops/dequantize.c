@@ -1,22 +1,16 @@
 /* DEQUANTIZE: from int8, uint8 or int16 to float32. */
 #include "arenite/arch/scalar.h"
 #include "arenite/core/lookup.h"
-#include "arenite/kernel.h"
+#include "arenite/ops.h"
 
-typedef struct {
-    uint32_t count, input_type;
-    int32_t zero_point;
-    float scale;
-} dequantize_params;
-
-static arn_status check(arn_setup *setup, dequantize_params *params) {
+static arn_status check(arn_setup *setup, arn_dequantize_params *params) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));
     const arn_tensor *input = &setup->inputs[0];
     ARN_TRY(arn_require_type(
         setup, input, ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8) | ARN_TYPE_BIT(ARN_INT16)));
     ARN_TRY(arn_require_type(setup, &setup->outputs[0], ARN_TYPE_BIT(ARN_FLOAT32)));
     ARN_TRY(arn_require_quantized(setup, input));
-    *params = (dequantize_params){
+    *params = (arn_dequantize_params){
         .count = arn_element_count(input),
         .input_type = input->type,
         .zero_point = (int32_t)input->zero_points[0],
@@ -28,23 +22,19 @@ static arn_status check(arn_setup *setup, dequantize_params *params) {
 /* ---- reference ---- */
 
 static void dequantize_element(const void *checked, const void *input, void *output) {
-    const dequantize_params *params = checked;
+    const arn_dequantize_params *params = checked;
     const int32_t steps = arn_load_int(input, 0, params->input_type) - params->zero_point;
     *(arn_f32 *)output = (float)((double)params->scale * steps);
 }
 
-static arn_status dequantize_reference_prepare(arn_setup *setup) {
-    dequantize_params checked;
+arn_status arn_dequantize_prepare(arn_setup *setup) {
+    arn_dequantize_params checked;
     ARN_TRY(check(setup, &checked));
-    dequantize_params *params = arn_reserve_params(setup, sizeof *params);
-    if (params != NULL) {
-        *params = checked;
-    }
-    return ARN_OK;
+    return arn_save_params(setup, &checked, sizeof checked);
 }
 
 static arn_status dequantize_reference_invoke(const arn_call *call) {
-    const dequantize_params *params = arn_call_params(call);
+    const arn_dequantize_params *params = arn_call_params(call);
     const uint8_t *in = arn_call_input(call, 0);
     arn_f32 *out = arn_call_output(call, 0);
     for (uint32_t i = 0; i < params->count; i++) {
@@ -53,12 +43,12 @@ static arn_status dequantize_reference_invoke(const arn_call *call) {
     return ARN_OK;
 }
 
-ARN_KERNEL(DEQUANTIZE, reference, 1, dequantize_reference_prepare, dequantize_reference_invoke);
+ARN_KERNEL(DEQUANTIZE, reference, 1, arn_dequantize_prepare, dequantize_reference_invoke);
 
 /* ---- table: from 8 bits ---- */
 
 static arn_status dequantize_table_prepare(arn_setup *setup) {
-    dequantize_params params;
+    arn_dequantize_params params;
     ARN_TRY(check(setup, &params));
     return arn_lookup_prepare(setup, dequantize_element, &params);
 }
@@ -71,21 +61,21 @@ ARN_KERNEL(DEQUANTIZE, table, 1, dequantize_table_prepare, arn_lookup_invoke);
  * and a float product gives the same bits. */
 
 static arn_status dequantize_tuned_prepare(arn_setup *setup) {
-    ARN_TRY(dequantize_reference_prepare(setup));
+    ARN_TRY(arn_dequantize_prepare(setup));
     arn_allow_overlap(setup, 0);
     return ARN_OK;
 }
 
-ARN_INLINE void dequantize(const dequantize_params *params, const void *in, arn_f32 *out,
+ARN_INLINE void dequantize(const arn_dequantize_params *params, const void *in, arn_f32 *out,
                            uint32_t type) {
-    const dequantize_params p = *params; /* a copy, which stores to the output cannot change */
+    const arn_dequantize_params p = *params; /* a copy, which stores to the output cannot change */
     for (uint32_t i = 0; i < p.count; i++) {
         out[i] = p.scale * (float)(arn_load_int(in, i, type) - p.zero_point);
     }
 }
 
 static arn_status dequantize_tuned_invoke(const arn_call *call) {
-    const dequantize_params *params = arn_call_params(call);
+    const arn_dequantize_params *params = arn_call_params(call);
     const void *in = arn_call_input(call, 0);
     arn_f32 *out = arn_call_output(call, 0);
     if (params->input_type == ARN_INT8) {

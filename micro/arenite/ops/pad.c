@@ -1,26 +1,14 @@
 /* PAD and PADV2: input, paddings[rank][2] and an optional fill value. Both variants move bytes, and
  * know nothing of a type but its size. */
 #include "arenite/arch/intrinsics.h"
-#include "arenite/kernel.h"
+#include "arenite/ops.h"
 
 enum {
     INPUT,
     PADDINGS,
-    VALUE
+    VALUE,
+    COMPLEX128 = 11 /* the one type that is wider than a fill */
 };
-
-typedef struct {
-    uint32_t element_bytes;
-    uint32_t from_input; /* nonzero if the fill is not known until invoke */
-    uint32_t words[2];   /* otherwise the fill element, repeated over 8 bytes */
-} pad_fill;
-
-/* The node as it was given. */
-typedef struct {
-    pad_fill fill;
-    uint32_t rank;
-    uint32_t dims[ARN_MAX_RANK], before[ARN_MAX_RANK], after[ARN_MAX_RANK];
-} pad_params;
 
 ARN_INLINE void repeat_element(uint32_t words[2], const void *element, uint32_t element_bytes) {
     for (uint32_t i = 0; i < 8; i++) {
@@ -28,7 +16,7 @@ ARN_INLINE void repeat_element(uint32_t words[2], const void *element, uint32_t 
     }
 }
 
-static arn_status check_fill(arn_setup *setup, pad_fill *fill) {
+static arn_status check_fill(arn_setup *setup, arn_pad_fill *fill) {
     const arn_tensor *output = &setup->outputs[0], *value = arn_optional_input(setup, VALUE);
     fill->element_bytes = arn_type_bytes(output->type);
     if (value == NULL) {
@@ -61,19 +49,15 @@ static arn_status read_padding(arn_setup *setup, uint32_t index, uint32_t *amoun
     return ARN_OK;
 }
 
-static arn_status check(arn_setup *setup, pad_params *pad) {
+static arn_status check(arn_setup *setup, arn_pad_params *pad) {
     ARN_TRY(arn_require_operands(setup, 2, 1, 1));
     const arn_tensor *input = &setup->inputs[INPUT], *paddings = &setup->inputs[PADDINGS];
-    ARN_TRY(arn_require_type(setup, input,
-                             ARN_TYPE_BIT(ARN_FLOAT32) | ARN_TYPE_BIT(ARN_INT8) |
-                                 ARN_TYPE_BIT(ARN_UINT8) | ARN_TYPE_BIT(ARN_INT16) |
-                                 ARN_TYPE_BIT(ARN_INT32) | ARN_TYPE_BIT(ARN_INT64) |
-                                 ARN_TYPE_BIT(ARN_BOOL)));
+    ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE & ~ARN_TYPE_BIT(COMPLEX128)));
     ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
-    *pad = (pad_params){.rank = input->rank};
+    *pad = (arn_pad_params){.rank = input->rank};
     ARN_TRY(check_fill(setup, &pad->fill));
 
-    ARN_TRY(arn_require_type(setup, paddings, ARN_TYPE_BIT(ARN_INT32) | ARN_TYPE_BIT(ARN_INT64)));
+    ARN_TRY(arn_require_type(setup, paddings, ARN_INDEX_TYPES));
     ARN_TRY(arn_require_shape(setup, paddings, 2, (const int64_t[]){input->rank, 2}));
     ARN_TRY(arn_require_constant(setup, paddings));
     setup->absorbed |= 1u << PADDINGS;
@@ -89,21 +73,17 @@ static arn_status check(arn_setup *setup, pad_params *pad) {
 
 /* ---- Reference: each output element in turn is the next input element, or the fill. ---- */
 
-static arn_status pad_reference_prepare(arn_setup *setup) {
-    pad_params pad;
+arn_status arn_pad_prepare(arn_setup *setup) {
+    arn_pad_params pad;
     ARN_TRY(check(setup, &pad));
-    pad_params *params = arn_reserve_params(setup, sizeof *params);
-    if (params != NULL) {
-        *params = pad;
-    }
-    return ARN_OK;
+    return arn_save_params(setup, &pad, sizeof pad);
 }
 
-static uint32_t padded_length(const pad_params *pad, uint32_t axis) {
+static uint32_t padded_length(const arn_pad_params *pad, uint32_t axis) {
     return pad->before[axis] + pad->dims[axis] + pad->after[axis];
 }
 
-static bool is_padding(const pad_params *pad, uint32_t element) {
+static bool is_padding(const arn_pad_params *pad, uint32_t element) {
     for (uint32_t axis = pad->rank; axis-- > 0; element /= padded_length(pad, axis)) {
         const uint32_t at = element % padded_length(pad, axis);
         if (at < pad->before[axis] || at >= pad->before[axis] + pad->dims[axis]) {
@@ -114,7 +94,7 @@ static bool is_padding(const pad_params *pad, uint32_t element) {
 }
 
 static arn_status pad_reference_invoke(const arn_call *call) {
-    const pad_params *pad = arn_call_params(call);
+    const arn_pad_params *pad = arn_call_params(call);
     const uint8_t *in = arn_call_input(call, INPUT);
     const uint8_t *fill = pad->fill.from_input ? arn_call_input(call, VALUE) : pad->fill.words;
     uint8_t *out = arn_call_output(call, 0);
@@ -131,8 +111,8 @@ static arn_status pad_reference_invoke(const arn_call *call) {
     return ARN_OK;
 }
 
-ARN_KERNEL(PAD, reference, 1, pad_reference_prepare, pad_reference_invoke);
-ARN_KERNEL(PADV2, reference, 1, pad_reference_prepare, pad_reference_invoke);
+ARN_KERNEL(PAD, reference, 1, arn_pad_prepare, pad_reference_invoke);
+ARN_KERNEL(PADV2, reference, 1, arn_pad_prepare, pad_reference_invoke);
 
 /* ---- Tuned: the output is equal runs of input bytes, with gaps of fill between them. ----
  *
@@ -144,7 +124,7 @@ enum {
 };
 
 typedef struct {
-    pad_fill fill;
+    arn_pad_fill fill;
     uint32_t input_bytes, head_bytes, run_bytes;
     uint32_t narrow_runs; /* how many at the start of each group go through copy_narrow */
     uint32_t levels;
@@ -152,7 +132,7 @@ typedef struct {
     uint32_t gaps[ARN_MAX_RANK + 1]; /* in bytes; gaps[levels] follows the last run */
 } pad_runs;
 
-static void merge_axes(const pad_params *pad, pad_runs *runs) {
+static void merge_axes(const arn_pad_params *pad, pad_runs *runs) {
     uint32_t stride = pad->fill.element_bytes, head = 0, tail = 0, levels = 0;
     runs->run_bytes = stride;
     for (uint32_t axis = pad->rank; axis-- > 0;) {
@@ -192,7 +172,7 @@ static uint32_t count_narrow_runs(const pad_runs *runs) {
 }
 
 static arn_status pad_tuned_prepare(arn_setup *setup) {
-    pad_params pad;
+    arn_pad_params pad;
     ARN_TRY(check(setup, &pad));
     pad_runs runs = {.fill = pad.fill, .input_bytes = setup->inputs[INPUT].bytes};
     if (runs.input_bytes == 0) {
@@ -202,11 +182,7 @@ static arn_status pad_tuned_prepare(arn_setup *setup) {
         runs.narrow_runs = setup->core & ARN_CORE_UNALIGNED ? count_narrow_runs(&runs) : 0;
         arn_allow_overlap(setup, runs.narrow_runs > 0 ? NARROW_BYTES : 0);
     }
-    pad_runs *params = arn_reserve_params(setup, sizeof *params);
-    if (params != NULL) {
-        *params = runs;
-    }
-    return ARN_OK;
+    return arn_save_params(setup, &runs, sizeof runs);
 }
 
 /* `out` is at the start of an element, so only an 8-byte one has two different words, and only a

@@ -2,16 +2,9 @@
 #include "arenite/arch/intrinsics.h"
 #include "arenite/core/lookup.h"
 #include "arenite/core/rescale.h"
-#include "arenite/kernel.h"
+#include "arenite/ops.h"
 
-typedef struct {
-    uint32_t count, input_type, output_type;
-    int32_t input_zero_point, output_zero_point;
-    float scale;               /* the output's, for a float32 input */
-    arn_multiplier multiplier; /* input scale / output scale, for any other */
-} quantize_params;
-
-static arn_status check(arn_setup *setup, quantize_params *params) {
+static arn_status check(arn_setup *setup, arn_quantize_params *params) {
     const uint32_t narrow =
         ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8) | ARN_TYPE_BIT(ARN_INT16);
     const uint32_t integers = narrow | ARN_TYPE_BIT(ARN_INT32);
@@ -20,7 +13,7 @@ static arn_status check(arn_setup *setup, quantize_params *params) {
     ARN_TRY(arn_require_type(setup, input, integers | ARN_TYPE_BIT(ARN_FLOAT32)));
     ARN_TRY(arn_require_type(setup, output, input->type == ARN_FLOAT32 ? narrow : integers));
     ARN_TRY(arn_require_quantized(setup, output));
-    *params = (quantize_params){
+    *params = (arn_quantize_params){
         .count = arn_element_count(input),
         .input_type = input->type,
         .output_type = output->type,
@@ -41,14 +34,6 @@ static arn_status check(arn_setup *setup, quantize_params *params) {
     return arn_keep_shape(setup);
 }
 
-static arn_status save(arn_setup *setup, const quantize_params *checked) {
-    quantize_params *params = arn_reserve_params(setup, sizeof *params);
-    if (params != NULL) {
-        *params = *checked;
-    }
-    return ARN_OK;
-}
-
 /* ---- reference ---- */
 
 /* Ties go away from zero and NaN gives 0. What is beyond every output type becomes 2^20. */
@@ -63,7 +48,7 @@ static int32_t round_away(float value) {
 }
 
 static void quantize_element(const void *checked, const void *input, void *output) {
-    const quantize_params *params = checked;
+    const arn_quantize_params *params = checked;
     const uint32_t type = params->output_type;
     int64_t steps;
     if (params->input_type == ARN_FLOAT32) {
@@ -76,14 +61,14 @@ static void quantize_element(const void *checked, const void *input, void *outpu
     arn_store_int(output, 0, type, (int32_t)steps);
 }
 
-static arn_status quantize_reference_prepare(arn_setup *setup) {
-    quantize_params params;
+arn_status arn_quantize_prepare(arn_setup *setup) {
+    arn_quantize_params params;
     ARN_TRY(check(setup, &params));
-    return save(setup, &params);
+    return arn_save_params(setup, &params, sizeof params);
 }
 
 static arn_status quantize_reference_invoke(const arn_call *call) {
-    const quantize_params *params = arn_call_params(call);
+    const arn_quantize_params *params = arn_call_params(call);
     const uint8_t *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     for (uint32_t i = 0; i < params->count; i++) {
@@ -94,12 +79,12 @@ static arn_status quantize_reference_invoke(const arn_call *call) {
     return ARN_OK;
 }
 
-ARN_KERNEL(QUANTIZE, reference, 1, quantize_reference_prepare, quantize_reference_invoke);
+ARN_KERNEL(QUANTIZE, reference, 1, arn_quantize_prepare, quantize_reference_invoke);
 
 /* ---- table: from 8 bits ---- */
 
 static arn_status quantize_table_prepare(arn_setup *setup) {
-    quantize_params params;
+    arn_quantize_params params;
     ARN_TRY(check(setup, &params));
     return arn_lookup_prepare(setup, quantize_element, &params);
 }
@@ -109,7 +94,7 @@ ARN_KERNEL(QUANTIZE, table, 1, quantize_table_prepare, arn_lookup_invoke);
 /* ---- flip: between int8 and uint8, where that only inverts the top bit ---- */
 
 static arn_status quantize_flip_prepare(arn_setup *setup) {
-    quantize_params params;
+    arn_quantize_params params;
     ARN_TRY(check(setup, &params));
     if (arn_type_bytes(params.input_type) != 1 || arn_type_bytes(params.output_type) != 1) {
         return ARN_DECLINED;
@@ -122,7 +107,7 @@ static arn_status quantize_flip_prepare(arn_setup *setup) {
         }
     }
     arn_allow_overlap(setup, 0);
-    return save(setup, &params);
+    return arn_save_params(setup, &params, sizeof params);
 }
 
 ARN_INLINE void flip_four_words(const arn_word *in, arn_word *out) {
@@ -134,7 +119,7 @@ ARN_INLINE void flip_four_words(const arn_word *in, arn_word *out) {
 }
 
 static arn_status quantize_flip_invoke(const arn_call *call) {
-    const uint32_t count = ((const quantize_params *)arn_call_params(call))->count;
+    const uint32_t count = ((const arn_quantize_params *)arn_call_params(call))->count;
     const arn_word *in = arn_call_input(call, 0);
     arn_word *out = arn_call_output(call, 0);
     for (const arn_word *end = in + count / 32 * 8; in != end; in += 8, out += 8) {
@@ -152,13 +137,13 @@ ARN_KERNEL(QUANTIZE, flip, 1, quantize_flip_prepare, quantize_flip_invoke);
 /* ---- real: from float32 ---- */
 
 static arn_status quantize_real_prepare(arn_setup *setup) {
-    quantize_params params;
+    arn_quantize_params params;
     ARN_TRY(check(setup, &params));
     if (params.input_type != ARN_FLOAT32) {
         return ARN_DECLINED;
     }
     arn_allow_overlap(setup, 0);
-    return save(setup, &params);
+    return arn_save_params(setup, &params, sizeof params);
 }
 
 /* A quotient of h whole halves rounds, ties away, to (h + 1) >> 1 if h >= 0 and to h >> 1 if not.
@@ -171,7 +156,7 @@ ARN_INLINE int32_t quantize_real(float value, float scale, int32_t bias, uint32_
                                : ARN_SATURATE(steps, 16);
 }
 
-ARN_INLINE void quantize_reals(const quantize_params *params, const arn_f32 *in, uint8_t *out,
+ARN_INLINE void quantize_reals(const arn_quantize_params *params, const arn_f32 *in, uint8_t *out,
                                uint32_t type, uint32_t bytes) {
     const float scale = params->scale;
     const int32_t bias = 2 * params->output_zero_point + 1;
@@ -189,7 +174,7 @@ ARN_INLINE void quantize_reals(const quantize_params *params, const arn_f32 *in,
 }
 
 static arn_status quantize_real_invoke(const arn_call *call) {
-    const quantize_params *params = arn_call_params(call);
+    const arn_quantize_params *params = arn_call_params(call);
     const arn_f32 *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     if (params->output_type == ARN_INT8) {
@@ -212,14 +197,14 @@ ARN_KERNEL(QUANTIZE, real, 1, quantize_real_prepare, quantize_real_invoke);
 
 typedef struct {
     int64_t rounding, negative_rounding;
-    quantize_params node;
+    arn_quantize_params node;
     uint32_t left, right;
     int32_t low, high; /* the output's range, less its zero point */
 } integer_params;
 
 static arn_status quantize_integer_prepare(arn_setup *setup) {
     integer_params integer;
-    const quantize_params *node = &integer.node;
+    const arn_quantize_params *node = &integer.node;
     ARN_TRY(check(setup, &integer.node));
     if (node->input_type == ARN_FLOAT32) {
         return ARN_DECLINED;
@@ -239,11 +224,7 @@ static arn_status quantize_integer_prepare(arn_setup *setup) {
     integer.low = (int32_t)arn_clamp(arn_type_min(node->output_type) - zero, INT32_MIN, INT32_MAX);
     integer.high = (int32_t)arn_clamp(arn_type_max(node->output_type) - zero, INT32_MIN, INT32_MAX);
     arn_allow_overlap(setup, 0);
-    integer_params *params = arn_reserve_params(setup, sizeof *params);
-    if (params != NULL) {
-        *params = integer;
-    }
-    return ARN_OK;
+    return arn_save_params(setup, &integer, sizeof integer);
 }
 
 ARN_INLINE void requantize(const integer_params *params, const void *in, void *out, uint32_t type) {

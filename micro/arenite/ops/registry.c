@@ -4,15 +4,35 @@
 /* An operator's variants go in order of preference, and its reference last. */
 /* clang-format off */
 #define KERNELS(X) \
+    X(ADD, reference) X(SUB, reference) X(MUL, reference) \
+    X(EQUAL, reference) X(NOT_EQUAL, reference) X(LESS, reference) X(LESS_EQUAL, reference) \
+    X(GREATER, reference) X(GREATER_EQUAL, reference) \
+    X(LOGICAL_AND, reference) X(LOGICAL_OR, reference) X(LOGICAL_NOT, reference) \
+    X(CONCATENATION, reference) X(SPLIT, reference) \
     X(DEQUANTIZE, table) X(DEQUANTIZE, tuned) X(DEQUANTIZE, reference) \
-    X(PAD, tuned) X(PAD, reference) \
-    X(PADV2, tuned) X(PADV2, reference) \
-    X(QUANTIZE, flip) X(QUANTIZE, table) X(QUANTIZE, real) X(QUANTIZE, integer) X(QUANTIZE, reference)
+    X(FILL, reference) X(RESHAPE, reference) \
+    X(FULLY_CONNECTED, reference) \
+    X(GATHER, reference) \
+    X(LOGISTIC, reference) X(TANH, reference) \
+    X(PAD, tuned) X(PAD, reference) X(PADV2, tuned) X(PADV2, reference) \
+    X(QUANTIZE, flip) X(QUANTIZE, table) X(QUANTIZE, real) X(QUANTIZE, integer) X(QUANTIZE, reference) \
+    X(SLICE, reference) X(STRIDED_SLICE, reference) \
+    X(SUM, reference) \
+    X(whitespace_tokenizer, reference) \
+    X(WHILE, static) X(WHILE, dynamic) X(IF, static) X(IF, dynamic) X(CALL_ONCE, static) X(CALL_ONCE, dynamic) \
+    X(COPY, static) X(COPY, dynamic) X(DEFER, dynamic)
 /* clang-format on */
+
+/* A firmware with users' kernels is given a file that declares and lists them. */
+#ifdef ARN_MORE_KERNELS
+#include ARN_MORE_KERNELS
+#else
+#define MORE_KERNELS
+#endif
 
 #define DECLARE(op, variant) extern const arn_kernel arn_kernel_##op##_##variant;
 #define ENTRY(op, variant) &arn_kernel_##op##_##variant,
 
 KERNELS(DECLARE)
 
-const arn_kernel *const arn_registry[] = {KERNELS(ENTRY) NULL};
+const arn_kernel *const arn_registry[] = {KERNELS(ENTRY) MORE_KERNELS NULL};

@@ -38,14 +38,17 @@ def test_the_built_in_suite_passes(cli, board):
 def test_it_passes_with_the_reference_kernels(cli, board):
     outcome = cli("test", *on(board), "--kernels", "reference", "--json")
     (run,) = json.loads(outcome.out)["runs"]
-    variants = {kernel.split(".")[1] for case in run["cases"] for kernel in case["kernels"]}
+    variants = {k.split(".")[1] for case in run["cases"] for k in case["kernels"]} - {
+        "static",
+        "dynamic",
+    }
     assert (outcome.code, variants) == (0, {"reference"})
 
 
 @pytest.mark.parametrize("board", [None, "mps2-an386"])
 def test_other_peoples_goldens_pass(cli, goldens, board):
-    outcome = cli("test", goldens / "pad", goldens / "bench", *on(board))
-    assert (outcome.code, "47 passed, 0 failed (" in outcome.out) == (0, True)
+    outcome = cli("test", goldens / "pad", goldens / "bench", goldens / "graphs", *on(board))
+    assert (outcome.code, "163 passed, 0 failed (" in outcome.out) == (0, True)
 
 
 @pytest.mark.parametrize("board", [None, "microbit"])

@@ -59,7 +59,7 @@ def test_every_refused_node_and_missing_operator_is_in_one_message():
         (changed(1, data=b"\0" * 15), "holds 15 bytes; as int32 of shape .2, 2. it needs 16"),
         (changed(0, shape=(-1, 3)), "with -1 on axis 0"),
         (changed(0, shape=(2**20, 2**20)), "more than 2147483647 bytes"),
-        (changed(0, dtype="string"), "is string; it needs float32"),
+        (changed(0, dtype="int4"), "is int4; it needs float32"),
     ],
 )
 def test_a_malformed_graph_is_refused(graph, words):

@@ -16,7 +16,14 @@ CONTENT = write_model(GRAPH)
 
 def test_what_is_written_reads_back():
     weights = TensorSpec("é", "int8", (2,), Quantization((0.5, 2.0), (0, 1), 3), b"\1\2", True)
-    main = replace(GRAPH.main, nodes=(*GRAPH.main.nodes, Node("my:op", (None, 3), (0,), b"abc")))
+    main = replace(
+        GRAPH.main,
+        nodes=(
+            *GRAPH.main.nodes,
+            Node("my:op", (None, 3), (0,), b"abc"),
+            Node("GATHER", (0, 1), (2,), {"axis": -1, "batch_dims": 1}),
+        ),
+    )
     graph = replace(GRAPH, tensors=(*GRAPH.tensors, weights), subgraphs=(main,))
     assert parse_model(write_model(graph)) == graph
 

@@ -15,14 +15,14 @@ from arenite.targets.firmware import cached_elf
 INVOKE = "static arn_status dequantize_tuned_invoke(const arn_call *call) {"
 SABOTAGE = """
 __attribute__((noinline)) static void overflow(void) {
-    volatile uint8_t deep[4096];
+    volatile uint8_t deep[12000];
     for (unsigned i = 0; i < sizeof deep; i++) {
         deep[i] = 0;
     }
 }
 
 static arn_status dequantize_tuned_invoke(const arn_call *call) {
-    const dequantize_params *broken = arn_call_params(call);
+    const arn_dequantize_params *broken = arn_call_params(call);
     if (broken->input_type == ARN_INT8) {
         return (arn_status)*(volatile uint32_t *)0x70000004;
     }

@@ -21,4 +21,11 @@ def test_the_shipped_suite_is_what_its_recorder_writes(tmp_path):
 def test_it_reaches_every_tuned_kernel():
     goldens = [golden for golden in map(read_golden, find_models([SUITE])) if golden.cases]
     used = {name for golden in goldens for name in compile_graph(golden.graph, Options()).variants}
-    assert used >= {kernel.name for kernel in registry() if kernel.variant != "reference"}
+    assert used >= {
+        kernel.name
+        for kernel in registry()
+        if kernel.variant not in ("reference", "static", "dynamic")
+    }
+    assert {name.rpartition(".")[0] for name in used} >= {
+        k.operator for k in registry() if k.pointer.prepare
+    }

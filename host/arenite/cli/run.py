@@ -1,0 +1,90 @@
+"""`arenite run`"""
+
+import io
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arenite.arrays import Array, convert
+from arenite.cli.common import about, one_setup
+from arenite.errors import InputError
+from arenite.formats.csv_values import read_values
+from arenite.formats.tflite_reader import read_model
+from arenite.graph import ELEMENT_BYTES, TensorSpec
+from arenite.paths import write_whole
+from arenite.quantization import dequantize, quantize
+from arenite.targets.connect import open_target
+from arenite.testing.reports import printable
+
+
+def run(args: Namespace) -> int:
+    setup = one_setup(args)
+    with about(args.model):
+        graph = read_model(args.model)
+        ends = graph.main.inputs
+        if len(args.inputs) != len(ends):
+            wanted = (
+                f"{graph.label(t)} {graph.tensors[t].dtype}{list(graph.tensors[t].shape)}"
+                for t in ends
+            )
+            raise InputError(
+                f"it takes {len(ends)} input file(s), not {len(args.inputs)}: {', '.join(wanted)}."
+            )
+    inputs = [
+        _read(path, graph.tensors[t], args.quantize)
+        for path, t in zip(args.inputs, ends, strict=True)
+    ]
+    graph = graph.resized(
+        {tensor: values.shape for tensor, values in zip(ends, inputs, strict=True)}
+    )
+    with open_target(setup) as target, about(args.model):
+        program = target.compile(graph, kernels=args.kernels)
+        target.install(program)
+        outputs, _ = target.run(inputs, pattern=0)
+        notes = target.transcript()
+    peak = f"; dynamic peak {notes.dynamic_peak:,} bytes" if program.layout.heap else ""
+    print(
+        printable(
+            f"{notes.log}Ran on {target} with {', '.join(dict.fromkeys(program.variants))}{peak}"
+        )
+    )
+
+    saved: dict[str, Any] = {}
+    for k, (tensor, values) in enumerate(zip(graph.main.outputs, outputs, strict=True)):
+        found = graph.tensors[tensor].quantization
+        if args.dequantize and found and values.dtype.kind in "iu":
+            values = dequantize(values, found.scales, found.zero_points, found.axis)
+        saved[f"output{k}"] = values = values.astype("S") if values.dtype == object else values
+        print(f"output{k} {graph.label(tensor)}: {values.dtype}{list(values.shape)}\n{values}")
+    if args.output:
+        archive = io.BytesIO()
+        np.savez(archive, **saved)
+        write_whole(args.output, archive.getvalue())
+    return 0
+
+
+def _read(path: Path, spec: TensorSpec, real: bool) -> Array:
+    found = spec.quantization if spec.dtype in ("int8", "uint8", "int16", "int32") else None
+    stored = replace(spec, dtype="float64") if real and found else spec
+    try:
+        if path.suffix.lower() == ".npy":
+            with path.open("rb") as file:
+                values = convert(np.lib.format.read_array(file), stored.dtype)
+        elif stored.dtype in ELEMENT_BYTES:
+            values = read_values(path, stored)
+        else:
+            raise InputError(f"{path}: a {spec.dtype} input needs a .npy file.")
+        if real and found:
+            values = quantize(values, spec.dtype, found.scales, found.zero_points, found.axis)
+    except (InputError, ValueError, TypeError, EOFError) as error:
+        hint = (
+            " For real values, add --quantize." if found and "whole numbers" in str(error) else ""
+        )
+        message = str(error) if isinstance(error, InputError) else f"{path}: {error}."
+        raise InputError(message + hint) from None
+    if values.ndim < len(spec.shape) and values.size == np.prod(spec.shape):
+        return values.reshape(spec.shape)  # flat, or without the batch axis
+    return values

@@ -1,0 +1,72 @@
+"""What a graph must satisfy, whatever its operators are."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from arenite.compiler.kernels import MAX_BYTES
+from arenite.errors import InputError
+from arenite.graph import ELEMENT_BYTES, Graph
+from arenite.native import lib
+
+DAMAGED = "The model is damaged: convert it again."
+
+
+def missing_operators(missing: Sequence[str], known: Iterable[str]) -> str:
+    listed = [
+        f"{name if name.isprintable() else ascii(name)} ({count} node{'s' * (count > 1)})"
+        for name, count in Counter(missing).items()
+    ]
+    way_out = f"It has {', '.join(sorted(known))}; --kernel-dir adds your own."
+    if any(name.startswith("Flex") for name in missing):
+        way_out = "Flex operators need all of TensorFlow: convert the model without SELECT_TF_OPS."
+    return f"arenite has no kernel for {', '.join(listed)}. {way_out}"
+
+
+def require_data_flow(graph: Graph, index: int) -> None:
+    """Each tensor of a subgraph gets its value in one place, before it is read."""
+    subgraph, given = graph.subgraphs[index], set()
+
+    def give(tensor: int, who: str) -> None:
+        if tensor in given or graph.tensors[tensor].constant:
+            raise InputError(
+                f"{who} sets tensor {graph.label(tensor)}, which already has a value. {DAMAGED}"
+            )
+        given.add(tensor)
+
+    def use(tensor: int, who: str) -> None:
+        spec = graph.tensors[tensor]
+        if not (tensor in given or spec.constant or spec.variable or 0 in spec.shape):
+            raise InputError(
+                f"{who} needs tensor {graph.label(tensor)}, which is not an input, a constant or "
+                f"the output of an earlier node. {DAMAGED}"
+            )
+
+    for tensor in subgraph.inputs:
+        give(tensor, "an input of the model")
+    for position, node in enumerate(subgraph.nodes):
+        who = graph.node_label((index, position))
+        for operand in node.inputs:
+            if operand is not None:
+                use(operand, who)
+        for tensor in node.outputs:
+            give(tensor, who)
+    for tensor in subgraph.outputs:
+        use(tensor, "an output of the model")
+
+
+def require_storable(graph: Graph, tensors: Iterable[int]) -> None:
+    """For the tensors that may have met no prepare."""
+    for tensor in tensors:
+        spec = graph.tensors[tensor]
+        if spec.dtype in ("string", "resource") and len(spec.shape) <= lib.ARN_MAX_RANK:
+            continue
+        if (
+            spec.dtype not in ELEMENT_BYTES
+            or len(spec.shape) > lib.ARN_MAX_RANK
+            or (not spec.dynamic and (min(spec.shape, default=0) < 0 or spec.nbytes > MAX_BYTES))
+            or (spec.data is not None and len(spec.data) != spec.nbytes)
+        ):
+            raise InputError(
+                f"tensor {graph.label(tensor)} is {spec.dtype} of shape {list(spec.shape)}, which "
+                "cannot be stored. Give it a fixed shape and a plain type."
+            )

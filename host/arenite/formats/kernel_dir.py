@@ -1,0 +1,116 @@
+"""A folder of the user's own kernels: its sources, its settings, and what it defines."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from arenite import paths
+from arenite.errors import InputError
+from arenite.formats.settings import read_settings
+
+SETTINGS = "kernels.toml"
+VERSION = 1
+LANGUAGES = {".c": "c", ".cc": "c++", ".cpp": "c++", ".S": "assembly", ".s": "assembly"}
+_HEADERS = (".h", ".hh", ".hpp", ".inc")
+_DEFINITION = re.compile(
+    r'^\s*ARN_(?:KERNEL\(\s*(\w+),\s*(\w+)|CUSTOM_KERNEL\(\s*(\w+),\s*"([^"]+)")', re.M
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    symbol: str
+    file: Path
+
+
+def _definitions(files: Iterable[Path]) -> dict[str, Definition]:
+    """By kernel name, from the ARN_KERNEL and ARN_CUSTOM_KERNEL lines."""
+    found: dict[str, Definition] = {}
+    for file in files:
+        text = re.sub(r"/\*.*?\*/", "", file.read_text("utf-8-sig", "replace"), flags=re.S)
+        for operator, variant, identifier, custom in _DEFINITION.findall(text):
+            name = f"{operator or custom}.{variant or 'reference'}"
+            if name in found and found[name].file != file:
+                raise InputError(f"{found[name].file} and {file} both define {name}. Rename one.")
+            found[name] = Definition(
+                f"arn_kernel_{operator or identifier}_{variant or 'reference'}", file
+            )
+    return found
+
+
+@cache
+def built_in_definitions() -> dict[str, Definition]:
+    return _definitions((paths.SOURCES / "micro").rglob("*.c"))
+
+
+@dataclass(frozen=True)
+class Settings:
+    include: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()  # as "NAME" or "NAME=VALUE"
+    flags: tuple[str, ...] = ()
+    board_flags: tuple[str, ...] = ()  # for the cross compiler alone
+
+
+@dataclass(frozen=True, eq=False)
+class KernelDir:
+    path: Path
+    settings: Settings
+    sources: tuple[Path, ...]
+    definitions: dict[str, Definition]
+
+    @staticmethod
+    def read(folder: Path) -> "KernelDir":
+        if not folder.is_dir():
+            raise InputError(f"the kernel folder {folder} does not exist.")
+        folder = folder.resolve()
+        has_settings = (folder / SETTINGS).exists()
+        settings = (
+            read_settings(folder / SETTINGS, Settings, VERSION) if has_settings else Settings()
+        )
+        for name in settings.include:
+            if not (folder / name).is_dir():
+                raise InputError(f"{folder / SETTINGS}: the include folder {name} does not exist.")
+        sources = tuple(
+            sorted(p for p in folder.iterdir() if p.suffix in LANGUAGES and p.name[0] != ".")
+        )
+        definitions = _definitions(sources)
+        if not definitions:
+            raise InputError(
+                f"no source file in {folder} has an ARN_KERNEL or ARN_CUSTOM_KERNEL line."
+            )
+        for name in definitions.keys() & built_in_definitions().keys():
+            raise InputError(
+                f"{definitions[name].file} defines {name}, which is built in. Rename the variant."
+            )
+        return KernelDir(folder, settings, sources, definitions)
+
+    @property
+    def include_folders(self) -> list[Path]:
+        return [self.path, *((self.path / name).resolve() for name in self.settings.include)]
+
+    def headers(self, root: Path) -> list[Path]:
+        return sorted(p for p in root.rglob("*") if p.suffix in _HEADERS and p.is_file())
+
+    def contents(self) -> list[object]:
+        """All that a build of it depends on."""
+        headers = [file for root in self.include_folders for file in self.headers(root)]
+        texts = [
+            (f.name, f.read_bytes().replace(b"\r\n", b"\n")) for f in (*self.sources, *headers)
+        ]
+        return [self.settings, texts]
+
+    def standalone_files(self) -> dict[Path, bytes]:
+        """For a compiled folder, whose only include path is itself and which has no defines."""
+        pairs = (define.partition("=") for define in self.settings.defines)
+        defines = "".join(f"#define {name} {value if sign else 1}\n" for name, sign, value in pairs)
+        home = Path("kernels", self.path.name)
+        files = {home / f.relative_to(self.path): f.read_bytes() for f in self.headers(self.path)}
+        for root in self.include_folders[1:]:
+            files |= {file.relative_to(root): file.read_bytes() for file in self.headers(root)}
+        for file in self.sources:
+            text = file.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            name = file.with_suffix(".S").name if file.suffix == ".s" else file.name
+            files[home / name] = defines.encode() + text
+        return files

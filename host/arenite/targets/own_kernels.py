@@ -1,0 +1,145 @@
+"""Builds folders of the user's kernels: for the host, for the sanitizers and for a firmware."""
+
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from cffi import FFI
+
+from arenite import paths
+from arenite.compiler.kernels import Kernel
+from arenite.errors import InputError
+from arenite.formats.kernel_dir import LANGUAGES, KernelDir
+from arenite.native import ffi
+from arenite.targets.tools import run_tool
+
+_HOST_FLAGS = ("-O1", "-g", "-fPIC", "-ffp-contract=off")
+_SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+_STANDARDS = {
+    "c": ["-std=gnu11", "-Werror=implicit-function-declaration"],
+    "c++": ["-std=gnu++17", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"],
+    "assembly": [],
+}
+
+
+def folders(names: Iterable[str]) -> list[KernelDir]:
+    found = [KernelDir.read(path) for path in dict.fromkeys(Path(n).resolve() for n in names)]
+    files: dict[str, Path] = {}
+    for name, definition in (item for folder in found for item in folder.definitions.items()):
+        if files.setdefault(name, definition.file) != definition.file:
+            raise InputError(f"{files[name]} and {definition.file} both define {name}. Rename one.")
+    return found
+
+
+def compile_folders(
+    own: Sequence[KernelDir], compiler: str, flags: Sequence[str], into: Path, *, board: bool
+) -> list[Path]:
+    """Assembly is for boards alone."""
+    objects: list[Path] = []
+    for folder in own:
+        settings = folder.settings
+        for source in folder.sources:
+            language = LANGUAGES[source.suffix]
+            if board or language != "assembly":
+                objects.append(into / f"own{len(objects)}.o")
+                run_tool(
+                    compiler,
+                    *(flag for flag in flags if not flag.startswith(("-std=", "-Wl,"))),
+                    *_STANDARDS[language],
+                    *(f"-I{path}" for path in (paths.SOURCES / "micro", *folder.include_folders)),
+                    *(f"-D{define}" for define in settings.defines),
+                    *settings.flags,
+                    *(settings.board_flags if board else ()),
+                    *("-c", source, "-o", objects[-1]),
+                )
+    return objects
+
+
+def link_arguments(
+    own: Sequence[KernelDir], compiler: str, flags: Sequence[str], into: Path, *, board: bool
+) -> list[str]:
+    """For a build that also compiles ops/registry.c, which then lists these kernels too."""
+    symbols = [d.symbol for folder in own for d in folder.definitions.values()]
+    declarations = "".join(f"extern const arn_kernel {symbol};\n" for symbol in symbols)
+    entries = "".join(f"&{symbol}, " for symbol in symbols)
+    (into / "more_kernels.h").write_text(f"{declarations}#define MORE_KERNELS {entries}\n")
+    objects = compile_folders(own, compiler, flags, into, board=board)
+    return [f"-I{into}", '-DARN_MORE_KERNELS="more_kernels.h"', *map(str, objects)]
+
+
+def _cached(suffix: str, inputs: object, build: Callable[[Path], None]) -> Path:
+    """A file that is built once for these inputs, arenite's own sources and the compiler."""
+    ours = [
+        file.read_bytes()
+        for name in ("micro", "firmware")
+        for file in sorted((paths.SOURCES / name).rglob("*.[ch]"))
+    ]
+    key = hashlib.sha256(repr([inputs, ours, run_tool(_cc(), "--version")]).encode()).hexdigest()
+    file = paths.cache_folder() / "host" / f"{key[:20]}{suffix}"
+    if not file.exists():
+        file.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            build(Path(scratch, "built"))
+            Path(scratch, "built").replace(file)
+    return file
+
+
+def _cc() -> str:
+    return os.environ.get("CC", "cc")
+
+
+def _link(own: Sequence[KernelDir], flags: Sequence[str], extra: Sequence[Path], *how: str) -> Path:
+    """arenite's own part is one cached object, so that an edit rebuilds only the user's."""
+    includes = [f"-I{paths.SOURCES / name}" for name in ("micro", "firmware")]
+    registry = paths.SOURCES / "micro/arenite/ops/registry.c"
+    sources = [*sorted(set((paths.SOURCES / "micro").rglob("*.c")) - {registry}), *extra]
+
+    def build_ours(file: Path) -> None:
+        run_tool(_cc(), "-std=c11", *flags, *includes, "-c", *sources, folder=file.parent)
+        run_tool(_cc(), "-r", "-nostdlib", *sorted(file.parent.glob("*.o")), "-o", file)
+
+    def build(file: Path) -> None:
+        arguments = link_arguments(own, _cc(), flags, file.parent, board=False)
+        ours = _cached(".o", flags, build_ours)
+        run_tool(_cc(), *flags, *how, *includes, registry, ours, *arguments, "-lm", "-o", file)
+
+    return _cached(".so" if how else "", [flags, [folder.contents() for folder in own]], build)
+
+
+def sanitized_server(own: Sequence[KernelDir]) -> Path:
+    firmware = paths.SOURCES / "firmware"
+    server = [*firmware.glob("native/*.c"), *firmware.glob("arenite/server/*.c")]
+    return _link(own, (*_HOST_FLAGS, *_SANITIZERS), sorted(server))
+
+
+@cache
+def _open(library: Path) -> Any:
+    """It stays open, since kernels point into it."""
+    opener = FFI()
+    opener.cdef("extern void *const arn_registry[];")
+    return opener.dlopen(str(library))
+
+
+def load(names: Sequence[str]) -> tuple[Kernel, ...]:
+    """The kernels of these folders, with their prepare for this machine."""
+    own = folders(names)
+    if not own:
+        return ()
+    shared = (
+        ("-shared", "-Wl,--no-undefined,-Bsymbolic") if sys.platform == "linux" else ("-shared",)
+    )
+    table = ffi.cast("arn_kernel **", _open(_link(own, _HOST_FLAGS, (), *shared)).arn_registry)
+    homes = {name: folder for folder in own for name in folder.definitions}
+    kernels = []
+    while table[0]:
+        kernel = Kernel.at(table[0], homes.get(ffi.string(table[0].name).decode()))
+        if kernel.folder and (not kernel.pointer.prepare or not kernel.layout):
+            raise InputError(f"{kernel.name} needs a prepare, and a layout version of 1 or more.")
+        kernels += [kernel] if kernel.folder else []
+        table += 1
+    return tuple(kernels)

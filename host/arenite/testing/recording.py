@@ -1,0 +1,127 @@
+"""Records golden cases from another runtime, for each point of a grid of parameters."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib.metadata import PackageNotFoundError, version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arenite.arrays import Array, convert
+from arenite.errors import InputError
+from arenite.formats.golden import DEFAULT_ATOL, Case, Golden, write_cases
+from arenite.formats.tflite_reader import parse_model
+from arenite.paths import write_whole
+
+Oracle = Callable[[bytes, Sequence[Sequence[Array]]], Sequence[Sequence[ArrayLike]]]
+
+
+def litert(model: bytes, cases: Sequence[Sequence[Array]]) -> list[list[Array]]:
+    """Its reference kernels, since its default ones round differently."""
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+    interpreter = Interpreter(
+        model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    answers = []
+    for inputs in cases:
+        indices = [details["index"] for details in interpreter.get_input_details()]
+        for index, values in zip(indices, inputs, strict=True):
+            interpreter.resize_tensor_input(index, values.shape)
+        interpreter.allocate_tensors()
+        for index, values in zip(indices, inputs, strict=True):
+            interpreter.set_tensor(index, values)
+        interpreter.invoke()
+        answers.append(
+            [np.array(interpreter.get_tensor(d["index"])) for d in interpreter.get_output_details()]
+        )
+    return answers
+
+
+def tflite_micro(model: bytes, cases: Sequence[Sequence[Array]]) -> list[list[Array]]:
+    from tflite_micro.python.tflite_micro.runtime import Interpreter
+
+    interpreter = Interpreter.from_bytes(model, arena_size=(1 << 20) + 20 * len(model))
+    count, answers = len(parse_model(model).main.outputs), []
+    for inputs in cases:
+        for index, values in enumerate(inputs):
+            interpreter.set_input(values, index)
+        interpreter.invoke()
+        answers.append([np.array(interpreter.get_output(index)) for index in range(count)])
+    return answers
+
+
+_ORACLES = {"litert": ("ai-edge-litert", litert), "tflite-micro": ("tflite-micro", tflite_micro)}
+
+
+def find_oracle(oracle: str | Oracle) -> tuple[str, Oracle]:
+    """With the name that a golden credits."""
+    if callable(oracle):
+        return getattr(oracle, "__name__", "a function").replace("_", " "), oracle
+    if oracle not in _ORACLES:
+        raise InputError(
+            f"there is no oracle {oracle!r}. Use {' or '.join(_ORACLES)}, or a function."
+        )
+    package, function = _ORACLES[oracle]
+    try:
+        return f"{package} {version(package)}" + ", reference kernels" * (
+            oracle == "litert"
+        ), function
+    except PackageNotFoundError:
+        raise InputError(
+            f"the oracle {oracle} is not installed. Run: pip install {package}"
+        ) from None
+
+
+def record_goldens(
+    folder: str | PathLike[str],
+    name: str,
+    grid: Mapping[str, Iterable[Any]],
+    build: Callable[..., tuple[bytes, Sequence[ArrayLike]]],
+    *,
+    oracle: str | Oracle = "litert",
+    atol: float = DEFAULT_ATOL,
+) -> list[Path]:
+    """Calls `build(**point)`, which returns a model and its inputs, for each point of the grid.
+
+    Points that build the same model become the cases of one golden, whose file is named after the
+    parameters that they share. `oracle` is "litert", "tflite-micro", or a function from a model and
+    its cases' inputs to their outputs. Returns the models' paths.
+    """
+    credit, answer = find_oracle(oracle)
+    groups: dict[bytes, list[tuple[dict[str, Any], Sequence[ArrayLike]]]] = {}
+    for values in itertools.product(*grid.values()):
+        point = dict(zip(grid, values, strict=True))
+        model, inputs = build(**point)
+        groups.setdefault(bytes(model), []).append((point, inputs))
+
+    written: list[Path] = []
+    for model, members in groups.items():
+        graph = parse_model(model)
+
+        def typed(
+            arrays: Sequence[ArrayLike], tensors: Sequence[int], graph: Any = graph
+        ) -> tuple[Array, ...]:
+            return tuple(
+                convert(a, graph.tensors[t].dtype) for a, t in zip(arrays, tensors, strict=True)
+            )
+
+        given = [typed(inputs, graph.main.inputs) for _, inputs in members]
+        made = [typed(outputs, graph.main.outputs) for outputs in answer(model, given)]
+        cases = tuple(
+            Case(f"case{n}", *pair) for n, pair in enumerate(zip(given, made, strict=True))
+        )
+        shared = [
+            str(v) for k, v in members[0][0].items() if all(str(p[k]) == str(v) for p, _ in members)
+        ]
+        stem = re.sub(r"[^\w-]+", "_", "_".join([name, *shared])).strip("_")
+        path = Path(folder, f"{stem}.tflite")
+        path = path.with_stem(f"{stem}_{len(written)}") if path in written else path
+        write_whole(path, model)
+        write_cases(path, Golden(graph, cases, oracle=credit, atol=atol))
+        written.append(path)
+    return written

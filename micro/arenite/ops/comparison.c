@@ -1,0 +1,125 @@
+/* The six comparisons, LOGICAL_AND and LOGICAL_OR, with broadcasting. */
+#include "arenite/arch/scalar.h"
+#include "arenite/ops.h"
+
+/* How a pair of elements turns out. An operator is the set of outcomes that make it true. */
+enum {
+    BELOW = 1,
+    SAME = 2,
+    ABOVE = 4,
+    UNORDERED = 8, /* a NaN, or strings that differ */
+    BOTH_TRUE = 16 /* bools that are SAME have this instead */
+};
+
+static arn_status prepare(arn_setup *setup, uint32_t types) {
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    const arn_tensor *inputs = setup->inputs;
+    ARN_TRY(arn_require_type(setup, &inputs[0], types));
+    ARN_TRY(arn_require_same_type(setup, &inputs[1], &inputs[0]));
+    ARN_TRY(arn_require_type(setup, &setup->outputs[0], ARN_TYPE_BIT(ARN_BOOL)));
+    arn_comparison_params params = {.type = inputs[0].type};
+    params.quantized = arn_type_bytes(params.type) <= 2 &&
+                       (arn_is_quantized(&inputs[0]) || arn_is_quantized(&inputs[1]));
+    for (unsigned i = 0; params.quantized && i < 2; i++) {
+        ARN_TRY(arn_require_quantized(setup, &inputs[i]));
+        params.zero_points[i] = (int32_t)inputs[i].zero_points[0];
+        params.scales[i] = arn_multiplier_of((double)inputs[i].scales[0]);
+        if (params.scales[i].shift > ARN_MAX_SHIFT) {
+            return arn_refuse(setup, ARN_BAD_SCALE, &inputs[i], -1,
+                              arn_float_bits(inputs[i].scales[0]), 0);
+        }
+    }
+    ARN_TRY(arn_broadcast(setup, &params.walk));
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+arn_status arn_ordering_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INTEGER_TYPES);
+}
+
+arn_status arn_equality_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INTEGER_TYPES | ARN_TYPE_BIT(ARN_BOOL) |
+                              ARN_TYPE_BIT(ARN_STRING));
+}
+
+arn_status arn_logical_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_TYPE_BIT(ARN_BOOL));
+}
+
+/* Quantized values are compared in steps of 1/256, as LiteRT compares them. */
+static int64_t integer(const arn_comparison_params *params, const void *data, unsigned side,
+                       int32_t index) {
+    if (params->type == ARN_INT64) {
+        return ((const arn_i64 *)data)[index];
+    }
+    if (params->type == ARN_BOOL) {
+        return ((const uint8_t *)data)[index] != 0;
+    }
+    const int64_t value = arn_load_int(data, (uint32_t)index, params->type);
+    return params->quantized
+               ? arn_rescale((value - params->zero_points[side]) * 256, params->scales[side])
+               : value;
+}
+
+static bool same_text(const arn_model *model, arn_string a, arn_string b) {
+    uint32_t same = 0;
+    while (a.length == b.length && same < a.length &&
+           arn_text(model, a)[same] == arn_text(model, b)[same]) {
+        same++;
+    }
+    return a.length == b.length && same == a.length;
+}
+
+static unsigned outcome(const arn_call *call, const arn_comparison_params *params, int32_t i,
+                        int32_t j) {
+    const void *a = arn_call_input(call, 0), *b = arn_call_input(call, 1);
+    if (params->type == ARN_STRING) {
+        return same_text(call->model, ((const arn_string *)a)[i], ((const arn_string *)b)[j])
+                   ? SAME
+                   : UNORDERED;
+    }
+    if (params->type == ARN_FLOAT32) {
+        const float x = ((const arn_f32 *)a)[i], y = ((const arn_f32 *)b)[j];
+        return x < y ? BELOW : x > y ? ABOVE : x == y ? SAME : UNORDERED;
+    }
+    const int64_t x = integer(params, a, 0, i), y = integer(params, b, 1, j);
+    return x < y ? BELOW : x > y ? ABOVE : params->type == ARN_BOOL && x ? BOTH_TRUE : SAME;
+}
+
+static arn_status compare(const arn_call *call, unsigned true_for) {
+    const arn_comparison_params *params = arn_call_params(call);
+    const arn_walk *walk = &params->walk;
+    uint8_t *out = arn_call_output(call, 0);
+    for (uint32_t row = 0; row < walk->rows; row++) {
+        const int32_t i = arn_walk_row(walk, row, 0), j = arn_walk_row(walk, row, 1);
+        for (int32_t k = 0; k < (int32_t)walk->lengths[0]; k++) {
+            *out++ =
+                (outcome(call, params, i + k * walk->strides[0][0], j + k * walk->strides[1][0]) &
+                 true_for) != 0;
+        }
+    }
+    return ARN_OK;
+}
+
+#define TRUE_FOR(function, outcomes)                                                               \
+    static arn_status function(const arn_call *call) {                                             \
+        return compare(call, outcomes);                                                            \
+    }
+
+TRUE_FOR(equal_invoke, SAME | BOTH_TRUE)
+TRUE_FOR(not_equal_invoke, BELOW | ABOVE | UNORDERED)
+TRUE_FOR(less_invoke, BELOW)
+TRUE_FOR(less_equal_invoke, BELOW | SAME)
+TRUE_FOR(greater_invoke, ABOVE)
+TRUE_FOR(greater_equal_invoke, ABOVE | SAME)
+TRUE_FOR(and_invoke, BOTH_TRUE)
+TRUE_FOR(or_invoke, BELOW | ABOVE | BOTH_TRUE)
+
+ARN_KERNEL(EQUAL, reference, 1, arn_equality_prepare, equal_invoke);
+ARN_KERNEL(NOT_EQUAL, reference, 1, arn_equality_prepare, not_equal_invoke);
+ARN_KERNEL(LESS, reference, 1, arn_ordering_prepare, less_invoke);
+ARN_KERNEL(LESS_EQUAL, reference, 1, arn_ordering_prepare, less_equal_invoke);
+ARN_KERNEL(GREATER, reference, 1, arn_ordering_prepare, greater_invoke);
+ARN_KERNEL(GREATER_EQUAL, reference, 1, arn_ordering_prepare, greater_equal_invoke);
+ARN_KERNEL(LOGICAL_AND, reference, 1, arn_logical_prepare, and_invoke);
+ARN_KERNEL(LOGICAL_OR, reference, 1, arn_logical_prepare, or_invoke);

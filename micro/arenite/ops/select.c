@@ -1,0 +1,225 @@
+/* FILL, RESHAPE, SLICE and STRIDED_SLICE. Each copies elements of one input, so all share an
+ * invoke. */
+#include "arenite/arch/scalar.h"
+#include "arenite/ops.h"
+
+/* `source` is the input with the values. Every other one holds indices, which must be known. */
+static arn_status check(arn_setup *setup, uint32_t source, arn_select_params *params) {
+    const arn_tensor *input = &setup->inputs[source];
+    ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE));
+    ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
+    *params = (arn_select_params){arn_walk_start(), source, 0, arn_type_bytes(input->type)};
+    for (uint32_t pass = 0; pass < 2; pass++) { /* types first */
+        for (uint32_t i = 0; i < setup->input_count; i++) {
+            const arn_tensor *indices = i != source ? arn_optional_input(setup, i) : NULL;
+            if (indices != NULL) {
+                ARN_TRY(pass == 0 ? arn_require_type(setup, indices, ARN_INDEX_TYPES)
+                                  : arn_require_constant(setup, indices));
+                setup->absorbed |= UINT32_C(1) << i;
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status read_shape(arn_setup *setup, const arn_tensor *shape, uint32_t rank,
+                             int64_t *dims) {
+    if (rank > ARN_MAX_RANK) {
+        return arn_refuse(setup, ARN_RANK_TOO_HIGH, &setup->outputs[0], -1, rank, ARN_MAX_RANK);
+    }
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        dims[axis] = shape != NULL ? arn_constant_int(shape, axis) : arn_option(setup, axis);
+    }
+    return ARN_OK;
+}
+
+static arn_status finish_flat(arn_setup *setup, arn_select_params *params, uint32_t rank,
+                              const int64_t *dims, int32_t stride) {
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], rank, dims));
+    arn_walk_add(&params->walk, arn_element_count(&setup->outputs[0]), stride, 0);
+    return arn_save_params(setup, params, sizeof *params);
+}
+
+arn_status arn_fill_prepare(arn_setup *setup) {
+    arn_select_params params;
+    int64_t dims[ARN_MAX_RANK] = {0};
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    ARN_TRY(check(setup, 1, &params));
+    const arn_tensor *shape = &setup->inputs[0], *value = &setup->inputs[1];
+    if (arn_element_count(value) != 1) {
+        return arn_refuse(setup, ARN_ELEMENT_COUNT, value, -1, arn_element_count(value), 1);
+    }
+    ARN_TRY(read_shape(setup, shape, arn_element_count(shape), dims));
+    for (uint32_t axis = 0; axis < arn_element_count(shape); axis++) {
+        ARN_TRY(arn_require_within(setup, shape, (int32_t)axis, dims[axis], 0, INT32_MAX));
+    }
+    return finish_flat(setup, &params, arn_element_count(shape), dims, 0);
+}
+
+/* The shape is input 1 if that is a vector, or else the options. One length may be -1. */
+arn_status arn_reshape_prepare(arn_setup *setup) {
+    arn_select_params params;
+    int64_t dims[ARN_MAX_RANK] = {0}, known = 1, *unknown = NULL;
+    ARN_TRY(arn_require_operands(setup, 1, 1, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *shape = arn_optional_input(setup, 1);
+    shape = shape != NULL && shape->rank == 1 ? shape : NULL;
+    const uint32_t count = arn_element_count(input);
+    uint32_t rank = shape != NULL ? arn_element_count(shape) : setup->options_bytes / 4;
+    ARN_TRY(read_shape(setup, shape, rank, dims));
+    if (shape == NULL && rank == 1 && dims[0] == 0 && count == 1) {
+        rank = 0; /* how old converters wrote a scalar */
+    }
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        ARN_TRY(arn_require_within(setup, shape, (int32_t)axis, dims[axis],
+                                   unknown == NULL ? -1 : 0, INT32_MAX));
+        unknown = dims[axis] < 0 ? &dims[axis] : unknown;
+        known = arn_clamp(known * (dims[axis] < 0 ? 1 : dims[axis]), 0, UINT32_MAX);
+    }
+    if (unknown != NULL && (known == 0 || count % known != 0)) {
+        return arn_refuse(setup, ARN_INDIVISIBLE, input, -1, count, known);
+    }
+    if (unknown != NULL) {
+        *unknown = count / known;
+    } else if (known != count) {
+        return arn_refuse(setup, ARN_ELEMENT_COUNT, input, -1, count, known);
+    }
+    return finish_flat(setup, &params, rank, dims, 1);
+}
+
+/* Of each axis of the input: the first index, how many, and the step. */
+typedef struct {
+    int64_t first, length, step;
+} range;
+
+static arn_status finish_ranges(arn_setup *setup, arn_select_params *params, const range *ranges,
+                                uint32_t rank, const int64_t *dims) {
+    const arn_tensor *input = &setup->inputs[0];
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], rank, dims));
+    for (uint32_t axis = input->rank; axis-- > 0;) {
+        const int64_t stride = arn_span_of(input, axis + 1, input->rank);
+        params->first += (uint32_t)(ranges[axis].first * stride);
+        arn_walk_add(&params->walk, (uint32_t)ranges[axis].length,
+                     ranges[axis].length > 1 ? (int32_t)(ranges[axis].step * stride) : 0, 0);
+    }
+    return arn_save_params(setup, params, sizeof *params);
+}
+
+arn_status arn_slice_prepare(arn_setup *setup) {
+    arn_select_params params;
+    range ranges[ARN_MAX_RANK];
+    int64_t dims[ARN_MAX_RANK] = {0};
+    ARN_TRY(arn_require_operands(setup, 3, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *begins = &setup->inputs[1],
+                     *sizes = &setup->inputs[2];
+    ARN_TRY(arn_require_shape(setup, begins, 1, (const int64_t[]){input->rank}));
+    ARN_TRY(arn_require_shape(setup, sizes, 1, (const int64_t[]){input->rank}));
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        const int64_t first = arn_constant_int(begins, axis), size = arn_constant_int(sizes, axis);
+        ARN_TRY(arn_require_within(setup, begins, (int32_t)axis, first, 0, input->dims[axis]));
+        ARN_TRY(
+            arn_require_within(setup, sizes, (int32_t)axis, size, -1, input->dims[axis] - first));
+        dims[axis] = size < 0 ? input->dims[axis] - first : size;
+        ranges[axis] = (range){first, dims[axis], 1};
+    }
+    return finish_ranges(setup, &params, ranges, input->rank, dims);
+}
+
+enum {
+    BEGIN_MASK,
+    END_MASK,
+    ELLIPSIS_MASK,
+    NEW_AXIS_MASK,
+    SHRINK_AXIS_MASK,
+    OFFSET /* each end is relative to its begin */
+};
+
+static bool masked(const arn_setup *setup, uint32_t mask, uint32_t entry) {
+    return (uint32_t)arn_option(setup, mask) >> entry & 1;
+}
+
+/* One entry of a slice, as Python reads begin:end:step. */
+static arn_status read_range(arn_setup *setup, uint32_t entry, int64_t length, range *found) {
+    const arn_tensor *begins = &setup->inputs[1], *steps = &setup->inputs[3];
+    const int64_t step = arn_clamp(arn_constant_int(steps, entry), -INT32_MAX, INT32_MAX);
+    int64_t first = arn_clamp(arn_constant_int(begins, entry), INT32_MIN, INT32_MAX);
+    int64_t end = arn_clamp(arn_constant_int(&setup->inputs[2], entry), INT32_MIN, INT32_MAX);
+    if (masked(setup, SHRINK_AXIS_MASK, entry)) {
+        first = masked(setup, BEGIN_MASK, entry) ? 0 : first;
+        *found = (range){first < 0 ? first + length : first, 1, 1};
+        return arn_require_within(setup, begins, (int32_t)entry, first, -length, length - 1);
+    }
+    if (step == 0) {
+        return arn_refuse(setup, ARN_OUT_OF_RANGE, steps, (int32_t)entry, 0, 1);
+    }
+    const int64_t low = step > 0 ? 0 : -1, high = low + length;
+    first = masked(setup, BEGIN_MASK, entry)
+                ? (step > 0 ? low : high)
+                : arn_clamp(first < 0 ? first + length : first, low, high);
+    end = arn_option(setup, OFFSET) ? first + end : end < 0 ? end + length : end;
+    end = masked(setup, END_MASK, entry) ? (step > 0 ? high : low) : arn_clamp(end, low, high);
+    const int64_t count =
+        step > 0 ? (end - first + step - 1) / step : (end - first + step + 1) / step;
+    *found = count > 0 ? (range){first, count, step} : (range){0, 0, 1};
+    return ARN_OK;
+}
+
+arn_status arn_strided_slice_prepare(arn_setup *setup) {
+    arn_select_params params;
+    range ranges[ARN_MAX_RANK];
+    int64_t dims[3 * ARN_MAX_RANK] = {
+        0}; /* new axes may pass the limit, for arn_set_shape to refuse */
+    ARN_TRY(arn_require_operands(setup, 4, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0];
+    const uint32_t entries = arn_element_count(&setup->inputs[1]);
+    ARN_TRY(arn_require_within(setup, &setup->inputs[1], -1, entries, 0, 2 * ARN_MAX_RANK));
+    for (uint32_t i = 1; i < 4; i++) {
+        ARN_TRY(arn_require_shape(setup, &setup->inputs[i], 1, (const int64_t[]){entries}));
+    }
+    uint32_t named = 0, axis = 0, rank = 0; /* `named` counts the entries that stand for one axis */
+    for (uint32_t entry = 0; entry < entries; entry++) {
+        named += !masked(setup, ELLIPSIS_MASK, entry) && !masked(setup, NEW_AXIS_MASK, entry);
+    }
+    if (named > input->rank) {
+        return arn_refuse(setup, ARN_RANK_MISMATCH, input, -1, input->rank, named);
+    }
+    uint32_t unnamed = input->rank - named;
+    for (uint32_t entry = 0; entry <= entries; entry++) {
+        if (entry == entries || masked(setup, ELLIPSIS_MASK, entry)) {
+            for (; unnamed > 0; unnamed--, axis++) {
+                ranges[axis] = (range){0, dims[rank++] = input->dims[axis], 1};
+            }
+        } else if (masked(setup, NEW_AXIS_MASK, entry)) {
+            dims[rank++] = 1;
+        } else {
+            ARN_TRY(read_range(setup, entry, input->dims[axis], &ranges[axis]));
+            dims[rank] = ranges[axis++].length;
+            rank += !masked(setup, SHRINK_AXIS_MASK, entry);
+        }
+    }
+    return finish_ranges(setup, &params, ranges, rank, dims);
+}
+
+static arn_status select_invoke(const arn_call *call) {
+    const arn_select_params *params = arn_call_params(call);
+    const arn_walk *walk = &params->walk;
+    const uint8_t *in = arn_call_input(call, params->input);
+    uint8_t *out = arn_call_output(call, 0);
+    const int32_t step = walk->strides[0][0];
+    const uint32_t pieces = step == 1 ? 1 : walk->lengths[0];
+    const size_t bytes = (size_t)(step == 1 ? walk->lengths[0] : 1) * params->element_bytes;
+    for (uint32_t row = 0; row < walk->rows; row++) {
+        const int32_t first = (int32_t)params->first + arn_walk_row(walk, row, 0);
+        for (int32_t i = 0; i < (int32_t)pieces; i++, out += bytes) {
+            arn_copy(out, in + (size_t)(first + i * step) * params->element_bytes, bytes);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(FILL, reference, 1, arn_fill_prepare, select_invoke);
+ARN_KERNEL(RESHAPE, reference, 1, arn_reshape_prepare, select_invoke);
+ARN_KERNEL(SLICE, reference, 1, arn_slice_prepare, select_invoke);
+ARN_KERNEL(STRIDED_SLICE, reference, 1, arn_strided_slice_prepare, select_invoke);
