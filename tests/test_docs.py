@@ -9,6 +9,8 @@ from support.models import pad_golden, save
 
 import arenite
 from arenite.compiler.kernels import registry
+from arenite.formats.kernel_dir import Settings
+from arenite.formats.settings import read_settings
 from arenite.native import STATUS_NAMES, lib
 from arenite.targets.boards import find_board, shipped_boards
 from arenite.targets.lab import read_lab
@@ -42,13 +44,20 @@ def test_the_c_examples_compile(cli, tmp_path, page):
 def test_the_toml_examples_read(tmp_path):
     (tmp_path / "lab.toml").write_text(*blocks(text("lab"), "toml"))
     (tmp_path / "board.toml").write_text(*blocks(text("other-boards"), "toml"))
+    (tmp_path / "kernels.toml").write_text(*blocks(text("own-kernels"), "toml"))
+    assert read_settings(tmp_path / "kernels.toml", Settings, 1).defines == ("TILE=4",)
     assert len(read_lab(tmp_path / "lab.toml")) == 3
     assert find_board(str(tmp_path)).manifest.ram.bytes == 65536
 
 
 def test_every_refusal_kernel_board_and_public_name_is_documented():
     refusals = [name for number, name in STATUS_NAMES.items() if number >= lib.ARN_INPUT_COUNT]
-    tuned = [kernel.name for kernel in registry() if kernel.variant != "reference"]
+    tuned = [
+        kernel.name
+        for kernel in registry()
+        if kernel.variant not in ("reference", "static", "dynamic")
+    ]
+    tuned += {kernel.operator for kernel in registry() if kernel.pointer.prepare}
     assert [name for name in (*refusals, *tuned) if f"`{name}`" not in text("operators")] == []
     assert [name for name in arenite.__all__ if name not in text("python")] == []
     assert [
