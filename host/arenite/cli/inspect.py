@@ -15,6 +15,7 @@ from arenite.targets.toolchain import code_bytes
 def run(args: Namespace) -> int:
     program = compiled(args)
     graph, code = program.graph, code_bytes(program, args.core)
+    heap = program.layout.heap
     arena, flash = program.layout.arena_bytes, len(program.data) + (code or 0)
     fits = {
         b.name: arena <= b.manifest.ram.bytes and flash <= b.manifest.flash.bytes
@@ -41,6 +42,7 @@ def run(args: Namespace) -> int:
         "model": str(args.model),
         "core": args.core,
         "arena_bytes": arena,
+        "dynamic_bytes": heap[1] - program.layout.reset_bytes if heap else 0,
         "program_bytes": len(program.data),
         "code_bytes": code,
         "fits": fits,
@@ -111,8 +113,10 @@ def _show(program: Program, document: dict[str, Any]) -> None:
     header = ("Tensor", "", "Type", "Shape", "Scale, zero point", "Bytes", "Where", "Name")
     print(table(header, map(row, document["tensors"])), end="\n\n")
     code = document["code_bytes"]
+    dynamic = document["dynamic_bytes"]
+    share = f", with {dynamic:,} for dynamic tensors (--dynamic-bytes)" if dynamic else ""
     sizes = [
-        ("arena", document["arena_bytes"], "bytes of RAM"),
+        ("arena", document["arena_bytes"], f"bytes of RAM{share}"),
         ("program", document["program_bytes"], "bytes of flash"),
         ("code", code, "bytes of flash" if code else "unknown without this core's cross compiler"),
     ]

@@ -79,6 +79,13 @@ def test_a_compiled_model_with_dynamic_tensors(cli, tmp_path):
     assert run(tmp_path / "a") == "0 1 0 3 be 1 1"
 
 
+def test_inspect_says_how_much_of_the_arena_is_for_dynamic_tensors(cli):
+    model = SUITE / "while_growing.tflite"
+    assert "with 16,384 for dynamic tensors" in cli("inspect", model, "--core", "generic").out
+    small = cli("inspect", model, "--core", "generic", "--dynamic-bytes", 800).out
+    assert ("with 800 for" in small, "Too big" in small) == (True, False)
+
+
 def test_a_static_loop_links_no_heap(cli, tmp_path):
     assert cli("compile", SUITE / "while_int32.tflite", "--name", "m", "-o", tmp_path).code == 0
     flags = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,m_init,-u,arn_invoke"]
