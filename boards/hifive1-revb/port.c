@@ -1,4 +1,4 @@
-/* The HiFive1 Rev B, from the FE310-G002 manual. The boot loader runs first and a restart resets no
+/* The HiFive1 Rev B; see the FE310-G002 manual. The boot loader runs first and a restart resets no
  * peripheral, so nothing here relies on reset values. */
 #include "riscv/cpu.h"
 

@@ -1,4 +1,4 @@
-/* From the nRF51 Series Reference Manual and the nRF52840 Product Specification. */
+/* See the nRF51 Series Reference Manual and the nRF52840 Product Specification. */
 #include "nrf5/nrf5.h"
 
 #include "cortex-m/cpu.h"

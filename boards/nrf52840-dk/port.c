@@ -1,4 +1,4 @@
-/* The nRF52840 DK, from the nRF52840 Product Specification. The core always runs at 64 MHz. The
+/* The nRF52840 DK; see the nRF52840 Product Specification. The core always runs at 64 MHz. The
  * counter is TIMER0, at a quarter of that, since SysTick stops while this chip sleeps. */
 #include "cortex-m/cpu.h"
 #include "nrf5/nrf5.h"

@@ -1,5 +1,5 @@
 /* An STM32F4 on a Nucleo-64 at 3.3 V: USART2 on PA2 and PA3 goes to the ST-LINK, which also
- * supplies an 8 MHz clock. From RM0368 (F401), RM0383 (F411) and RM0390 (F446).
+ * supplies an 8 MHz clock. See RM0368 (F401), RM0383 (F411) and RM0390 (F446).
  *
  * The manifest gives the chip's figures: PLL_N and PLL_P for a 2 MHz PLL input, APB1_DIVIDER,
  * APB2_DIVIDER, WAIT_STATES, VOLTAGE_SCALE (the VOS field) and OVERDRIVE. */

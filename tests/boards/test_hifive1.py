@@ -1,4 +1,4 @@
-"""The HiFive1's start-up, against the register map and limits of the FE310-G002 manual."""
+"""The HiFive1's start-up, against a model of the FE310-G002's registers and limits."""
 
 import pytest
 from support.silicon import Chip
