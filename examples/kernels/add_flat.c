@@ -2,7 +2,7 @@
 #include "arenite/ops.h"
 
 static arn_status flat_prepare(arn_setup *setup) {
-    ARN_TRY(arn_arithmetic_prepare(setup)); /* every check, and the parameter block */
+    ARN_TRY(arn_add_prepare(setup)); /* every check, and the parameter block */
     const arn_tensor *a = &setup->inputs[0], *b = &setup->inputs[1];
     const uint32_t bytes = setup->outputs[0].bytes;
     return a->type == ARN_FLOAT32 && a->bytes == bytes && b->bytes == bytes ? ARN_OK : ARN_DECLINED;

@@ -22,6 +22,7 @@ ELEMENT_BYTES = {
     for name in TYPES
     if name not in ("string", "resource", "variant", "int4", "bfloat16")
 }
+FILTERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")  # input, weights and bias
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class TensorSpec:
     variable: bool = False  # it keeps its value from one invoke to the next
     dynamic: bool = False  # its size is not known until it is computed; the compiler decides
     signature: Shape | None = field(default=None, compare=False)  # the file's, with -1 for any
+    # The rest come from the compiler's passes.
+    view_of: int | None = None  # the tensor whose memory it is
+    stands_for: int | None = None  # the model's tensor, of which it is another encoding...
+    channels: tuple[int, ...] | None = None  # ...or of whose last axis it keeps only these
 
     @property
     def constant(self) -> bool:
@@ -60,6 +65,10 @@ class Node:
     inputs: tuple[int | None, ...]  # None for an optional input that is left out
     outputs: tuple[int, ...]
     options: Mapping[str, Any] | bytes = b""  # by name, or the bytes of a custom operator
+    # The rest come from the compiler.
+    origin: int | None = None  # the index, in its subgraph, of the model's node that it serves
+    lowered: bool = False  # from uint8 to int8
+    padding: tuple[int, ...] = (0, 0, 0, 0)  # of a fused PAD: top, bottom, left, right
 
     @property
     def tensors(self) -> tuple[int, ...]:
@@ -104,12 +113,31 @@ class Graph:
         alone = len(self.subgraphs) == 1
         return range(len(self.tensors)) if alone else self.subgraphs[subgraph].tensors
 
+    def node_number(self, site: Site) -> int:
+        """As in the model's file."""
+        origin = self.subgraphs[site[0]].nodes[site[1]].origin
+        return site[1] if origin is None else origin
+
+    def owner(self, tensor: int) -> int:
+        """The tensor whose memory this one is in."""
+        view_of = self.tensors[tensor].view_of
+        return tensor if view_of is None else view_of
+
+    def macs(self, node: Node) -> int:
+        """Multiply-accumulates, with those on padding. A dynamic node's are not known, and 0."""
+        if node.operator not in FILTERS or any(self.tensors[t].dynamic for t in node.tensors):
+            return 0
+        weights, output = (self.tensors[node.tensors[i]].shape for i in (1, -1))
+        taps = weights[1:3] if node.operator == "DEPTHWISE_CONV_2D" else weights[1:]
+        return math.prod(output) * math.prod(taps)
+
     def node_label(self, site: Site) -> str:
         subgraph = self.subgraphs[site[0]]
         operator = subgraph.nodes[site[1]].operator
         number = site[0] if subgraph.origin is None else subgraph.origin
         within = f" of subgraph {number}" if number else ""
-        return f"{operator if operator.isprintable() else ascii(operator)} (op {site[1]}{within})"
+        name = operator if operator.isprintable() else ascii(operator)
+        return f"{name} (op {self.node_number(site)}{within})"
 
     def label(self, tensor: int) -> str:
         """How a message refers to a tensor."""

@@ -69,6 +69,8 @@ bool arn_is_quantized(const arn_tensor *tensor);
 /* For a tensor whose type has passed arn_require_type. */
 uint32_t arn_element_count(const arn_tensor *tensor);
 
+void arn_copy_dims(const arn_tensor *tensor, int64_t dims[ARN_MAX_RANK]);
+
 /* An element of a constant int32 or int64 tensor. */
 int64_t arn_constant_int(const arn_tensor *tensor, uint32_t index);
 
@@ -78,6 +80,7 @@ const arn_tensor *arn_optional_input(const arn_setup *setup, uint32_t index);
 /* A built-in operator's option, by its position in formats/options.py; 0 if it is left out. A
  * custom operator has its bytes in setup->options. */
 int32_t arn_option(const arn_setup *setup, uint32_t index);
+float arn_real_option(const arn_setup *setup, uint32_t index);
 
 /* ---- For prepare: checks, which record what they found and what was needed ----
  *
@@ -99,10 +102,19 @@ arn_status arn_require_type(arn_setup *setup, const arn_tensor *tensor, uint32_t
 /* Where this fails on the host, the node is instead prepared each time that it runs, with every
  * input's values, and its outputs are dynamic. */
 arn_status arn_require_constant(arn_setup *setup, const arn_tensor *tensor);
+
+/* Every input but that one is a constant of int32 or int64, which invoke will not read. */
+arn_status arn_absorb_indices(arn_setup *setup, uint32_t other);
+
+/* The option is from 0 to `most`. */
+arn_status arn_require_option(arn_setup *setup, uint32_t index, int32_t most);
+
+arn_status arn_require_count(arn_setup *setup, const arn_tensor *tensor, uint32_t count);
+arn_status arn_require_rank(arn_setup *setup, const arn_tensor *tensor, uint32_t rank);
 arn_status arn_require_shape(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
                              const int64_t *dims);
 
-/* `value` comes from element `index` of `tensor`, or from an option if that is NULL. */
+/* `value` comes from element `index` of `tensor`, or from that option if it is NULL. */
 arn_status arn_require_within(arn_setup *setup, const arn_tensor *tensor, int32_t index,
                               int64_t value, int64_t low, int64_t high);
 
@@ -136,7 +148,7 @@ void arn_allow_overlap(arn_setup *setup, uint32_t overshoot);
 
 /* Asks for a parameter block, which comes zeroed. NULL means that this call only sizes it, and that
  * prepare is done. */
-void *arn_reserve_params(arn_setup *setup, size_t bytes);
+void *arn_reserve_params(arn_setup *setup, uint64_t bytes);
 
 /* The same for a block that is already filled in. Returns ARN_OK. */
 arn_status arn_save_params(arn_setup *setup, const void *params, size_t bytes);

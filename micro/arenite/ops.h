@@ -5,6 +5,7 @@
 
 #include "arenite/core/rescale.h"
 #include "arenite/core/walk.h"
+#include "arenite/core/window.h"
 #include "arenite/kernel.h"
 
 #ifdef __cplusplus
@@ -42,13 +43,51 @@ typedef struct {
 
 arn_status arn_dequantize_prepare(arn_setup *setup);
 
-/* A fused activation, as the range that results are clamped to. */
+/* ---- What the operators of networks share ---- */
+
+#define ARN_NETWORK_TYPES                                                                          \
+    (ARN_TYPE_BIT(ARN_FLOAT32) | ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8))
+
+/* Input 0 and output 0 have the same one of those types, and are quantized unless it is float32. */
+arn_status arn_require_network_types(arn_setup *setup);
+
+arn_status arn_require_zero_point(arn_setup *setup, const arn_tensor *tensor, int64_t needed);
+
+/* The quantized output 0 runs from 0 to 1, in 256ths. */
+arn_status arn_require_probabilities(arn_setup *setup);
+
+/* Refuses a ratio of scales that is too big for arn_rescale. */
+arn_status arn_require_multiplier(arn_setup *setup, double real, arn_multiplier *multiplier);
+
+/* Whether the node is uint8 in the model, where a few operators round differently. */
+static inline bool arn_is_unsigned(const arn_setup *setup) {
+    return setup->lowered || setup->inputs[0].type == ARN_UINT8;
+}
+
+enum {
+    ARN_NO_ACTIVATION,
+    ARN_RELU,
+    ARN_RELU_N1_TO_1,
+    ARN_RELU6
+};
+
+/* An activation, as the range that results are clamped to. */
 typedef struct {
     float low, high;
+    int32_t least, most; /* the same in the steps of an 8-bit output */
 } arn_activation;
 
-/* From the option at that position. */
+/* For an output whose quantization has been checked. */
+arn_activation arn_activation_of(uint32_t kind, const arn_tensor *output);
+
+/* The same for output 0, from the option at that position. */
 arn_status arn_require_activation(arn_setup *setup, uint32_t option, arn_activation *activation);
+
+static inline uint8_t arn_activate_steps(int64_t steps, arn_activation activation) {
+    return (uint8_t)(steps < activation.least  ? activation.least
+                     : steps > activation.most ? activation.most
+                                               : steps);
+}
 
 static inline float arn_activate(float value, arn_activation activation) {
     return value < activation.low    ? activation.low
@@ -60,9 +99,12 @@ typedef struct {
     arn_walk walk; /* over the output, following inputs 0 and 1 */
     uint32_t type;
     arn_activation activation;
+    int32_t zero_points[3]; /* these two are of the inputs, then the output, for 8 bits */
+    arn_multiplier multipliers[3];
 } arn_arithmetic_params;
 
-arn_status arn_arithmetic_prepare(arn_setup *setup); /* ADD, SUB and MUL */
+arn_status arn_add_prepare(arn_setup *setup); /* ADD and SUB */
+arn_status arn_mul_prepare(arn_setup *setup);
 
 typedef struct {
     arn_walk walk; /* over the output, following inputs 0 and 1 */
@@ -76,13 +118,38 @@ arn_status arn_ordering_prepare(arn_setup *setup); /* LESS, GREATER and their _E
 arn_status arn_logical_prepare(arn_setup *setup);  /* LOGICAL_AND and LOGICAL_OR */
 
 typedef struct {
-    uint32_t count;
+    uint32_t count, type;
+    float scale; /* these three are of an 8-bit input */
+    int32_t zero_point;
+    arn_multiplier multiplier;
 } arn_unary_params;
 
 arn_status arn_logical_not_prepare(arn_setup *setup);
-arn_status arn_real_function_prepare(arn_setup *setup); /* LOGISTIC and TANH */
+arn_status arn_logistic_prepare(arn_setup *setup);
+arn_status arn_tanh_prepare(arn_setup *setup);
 
-/* These four copy elements of one input, in the order of a walk. */
+typedef struct {
+    uint32_t count, type;
+    float alpha; /* the slope below 0, before the activation */
+    arn_activation activation;
+    int32_t input_zero_point, output_zero_point;
+    arn_multiplier above, below;
+} arn_rectifier_params;
+
+arn_status arn_relu_prepare(arn_setup *setup);
+arn_status arn_relu6_prepare(arn_setup *setup);
+arn_status arn_leaky_relu_prepare(arn_setup *setup);
+
+typedef struct {
+    uint32_t rows, depth, type;
+    float beta;
+    int32_t radius; /* an 8-bit input that is further below its row's greatest gives 0 */
+    arn_multiplier multiplier;
+} arn_softmax_params;
+
+arn_status arn_softmax_prepare(arn_setup *setup);
+
+/* These copy elements of one input, in the order of a walk. */
 typedef struct {
     arn_walk walk; /* over the output, following that input */
     uint32_t input, first, element_bytes;
@@ -90,6 +157,9 @@ typedef struct {
 
 arn_status arn_fill_prepare(arn_setup *setup);
 arn_status arn_reshape_prepare(arn_setup *setup);
+arn_status arn_squeeze_prepare(arn_setup *setup);
+arn_status arn_expand_dims_prepare(arn_setup *setup);
+arn_status arn_transpose_prepare(arn_setup *setup);
 arn_status arn_slice_prepare(arn_setup *setup);
 arn_status arn_strided_slice_prepare(arn_setup *setup);
 
@@ -97,10 +167,15 @@ arn_status arn_strided_slice_prepare(arn_setup *setup);
  * uint32_t for each part: the bytes in its row. */
 typedef struct {
     uint32_t rows, parts;
+    uint32_t whole;  /* which input is taken apart */
+    uint32_t tables; /* nonzero if 256 bytes then follow for each part, which requantize it */
 } arn_parts_params;
 
 arn_status arn_concatenation_prepare(arn_setup *setup);
+arn_status arn_pack_prepare(arn_setup *setup);
 arn_status arn_split_prepare(arn_setup *setup);
+arn_status arn_split_v_prepare(arn_setup *setup);
+arn_status arn_unpack_prepare(arn_setup *setup);
 
 typedef struct {
     uint32_t batches, outer, length, inner_bytes; /* the input, around the axis */
@@ -110,17 +185,54 @@ typedef struct {
 arn_status arn_gather_prepare(arn_setup *setup);
 
 typedef struct {
-    arn_walk walk; /* over the input, following the output */
-    uint32_t type, output_bytes;
-} arn_sum_params;
+    uint32_t bytes;
+    int32_t words[2 * ARN_MAX_RANK]; /* the output */
+} arn_shape_params;
 
-arn_status arn_sum_prepare(arn_setup *setup);
+arn_status arn_shape_prepare(arn_setup *setup);
+
+/* After this struct comes a uint32_t for each row of the output, and then for each column: the
+ * bytes from the start of the input's image, or of its row, to the nearest one. */
+typedef struct {
+    uint32_t batches, rows, columns, pixel_bytes;
+    uint32_t batch_bytes; /* of the input */
+} arn_resize_params;
+
+arn_status arn_resize_prepare(arn_setup *setup); /* RESIZE_NEAREST_NEIGHBOR */
 
 typedef struct {
-    uint32_t batches, depth, units, has_bias;
-    arn_activation activation;
-} arn_fully_connected_params;
+    arn_walk kept, reduced; /* over those axes, following the input */
+    uint32_t type, count;   /* of the elements in each result */
+    int32_t input_zero_point, output_zero_point;
+    arn_multiplier multiplier;
+} arn_reduce_params;
 
+arn_status arn_sum_prepare(arn_setup *setup);
+arn_status arn_mean_prepare(arn_setup *setup);
+
+typedef struct {
+    arn_window window;
+    uint32_t type;
+    int32_t channels;
+    uint32_t ties_up; /* in an average of integers; otherwise they go away from zero */
+    arn_activation activation;
+} arn_pool_params;
+
+arn_status arn_pool_prepare(arn_setup *setup); /* AVERAGE_POOL_2D and MAX_POOL_2D */
+
+/* An input pixel has `groups` groups of `depth` channels, and each group feeds an equal share of
+ * the output's `channels`. For 8 bits, an arn_multiplier for each of those follows this struct. */
+typedef struct {
+    arn_window window; /* for FULLY_CONNECTED, one pixel in each batch */
+    int32_t groups, depth, channels;
+    int32_t channel_stride, tap_stride; /* of the weights, in elements */
+    uint32_t type, has_bias;
+    arn_activation activation;
+    int32_t input_zero_point, weight_zero_point, output_zero_point;
+} arn_filter_params;
+
+arn_status arn_conv_prepare(arn_setup *setup);
+arn_status arn_depthwise_prepare(arn_setup *setup);
 arn_status arn_fully_connected_prepare(arn_setup *setup);
 
 #ifdef __cplusplus

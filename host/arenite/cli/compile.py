@@ -17,7 +17,7 @@ def run(args: Namespace) -> int:
         f"arena, {len(program.data):,} of program.\n"
         f"Compile every .c and .S file under {args.output}, with -I {args.output}."
     )
-    for own in {k.folder.path: k.folder for k in program.kernels if k.folder}.values():
+    for own in program.folders:
         flags = " ".join([*own.settings.flags, *own.settings.board_flags])
         if flags or any(LANGUAGES[file.suffix] == "c++" for file in own.sources):
             print(

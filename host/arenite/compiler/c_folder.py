@@ -37,9 +37,7 @@ def write_folder(program: Program, name: str, folder: Path) -> None:
     micro = paths.SOURCES / "micro"
     for path in _runtime_files(micro, program.kernels, folder):
         paths.write_whole(folder / path.relative_to(micro), path.read_bytes())
-    for own in {
-        kernel.folder.path: kernel.folder for kernel in program.kernels if kernel.folder
-    }.values():
+    for own in program.folders:
         for place, content in own.standalone_files().items():
             paths.write_whole(folder / place, content)
     for file, text in files.items():

@@ -1,17 +1,19 @@
-"""Checks a graph in the file's order, and works out its shapes with each reference prepare."""
+"""Checks a graph in the file's order, and works out its shapes, and folds what is constant."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arenite.compiler import structure
+from arenite.compiler.evaluate import evaluate
 from arenite.compiler.flow import OPERATORS, Again, Flow
-from arenite.compiler.kernels import Kernel, Refused, prepare, registry, variants
+from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, reference, registry
 from arenite.compiler.messages import prepare_error
 from arenite.errors import InputError, PrepareError
-from arenite.graph import Graph, Node, Site
+from arenite.graph import Graph, Node, Site, TensorSpec
 from arenite.native import STATUS_NAMES, lib
 
 _MOST_LISTED = 20
+_FREELY_FOLDED_BYTES = 1024  # a result that is larger, and outgrows its inputs, stays out of flash
 # The refusals that hold whatever a node's shapes and values turn out to be.
 _ABOUT_TYPES = (
     *("input_count", "output_count", "unsupported_type", "type_mismatch", "unsupported_option"),
@@ -24,7 +26,6 @@ _ABOUT_TYPES = (
 class Checked:
     graph: Graph  # with its shapes, a subgraph for each call, and none that is never run
     refusals: tuple[PrepareError, ...]
-    deferred: frozenset[Site]  # the nodes that can be prepared only as they run
     variables: dict[object, int]  # the tensors that hold state, by a key that outlasts a resize
 
     def require_accepted(self) -> Graph:
@@ -36,10 +37,19 @@ class Checked:
 
 
 def _listed(refusals: tuple[PrepareError, ...]) -> str:
-    lines = [str(refusal) for refusal in refusals[:_MOST_LISTED]]
-    if len(refusals) > _MOST_LISTED:
-        lines.append(f"And {len(refusals) - _MOST_LISTED} more nodes.")
-    return "\n".join(lines)
+    """Nodes of one operator that lack the same type take one line, and no such line is left out."""
+    alike: dict[object, list[PrepareError]] = {}
+    for refusal in refusals:
+        operator = str(refusal).partition(" (op ")[0]
+        lacks = refusal.status == "unsupported_type"
+        alike.setdefault((operator, refusal.found) if lacks else refusal, []).append(refusal)
+    lines, unlisted = [], 0
+    for first, *others in alike.values():
+        if len(lines) >= _MOST_LISTED and first.status != "unsupported_type":
+            unlisted += 1
+        else:
+            lines.append(f"{first}" + f" The same goes for {len(others)} more." * bool(others))
+    return "\n".join(lines + [f"And {unlisted} more nodes."] * bool(unlisted))
 
 
 def check(graph: Graph, own: Sequence[Kernel] = (), entries: Sequence[int] = (0,)) -> Checked:
@@ -53,12 +63,16 @@ def check(graph: Graph, own: Sequence[Kernel] = (), entries: Sequence[int] = (0,
             continue
 
 
+def is_deferred(tensors: Sequence[TensorSpec], node: Node) -> bool:
+    """Whether a node can be prepared only as it runs."""
+    return any(tensors[t].dynamic or tensors[t].dtype == "string" for t in node.tensors)
+
+
 class _Checker(Flow):
     def __init__(self, graph: Graph, loosened: set[object], own: Sequence[Kernel]) -> None:
         super().__init__(graph, loosened)
         self.own = own
         self.failures: dict[Site, object] = {}
-        self.deferred: set[Site] = set()
         self.missing: list[str] = []
 
     def finish(self, entries: Sequence[int]) -> Checked:
@@ -71,28 +85,41 @@ class _Checker(Flow):
         if not refusals:
             ends = (t for sub in graph.subgraphs for t in (*sub.inputs, *sub.outputs))
             structure.require_storable(graph, [*ends, *self.variables.values()])
-        return Checked(graph, refusals, frozenset(self.deferred), self.variables)
+        return Checked(graph, refusals, self.variables)
 
-    def compute(self, site: Site, node: Node) -> None:
-        kernels = [
-            k for k in variants(node.operator, "tuned", self.own) if k.variant == "reference"
-        ]
-        if not kernels:
+    def compute(self, site: Site, node: Node) -> bool:
+        kernel = reference(node.operator, self.own)
+        if kernel is None:
             self.missing.append(node.operator)
-            return
-        specs = [self.tensors[tensor] for tensor in node.tensors]
-        late = any(spec.dynamic or spec.dtype == "string" for spec in specs)
+            return True
+        late = is_deferred(self.tensors, node)
         try:
-            shapes = prepare(kernels[0], self.tensors, node, "generic").shapes
+            step = prepare(kernel, self.tensors, node, "generic")
         except Refused as refused:
             status = refused.error.status
             if STATUS_NAMES.get(status) in _ABOUT_TYPES or not (
                 late or status == lib.ARN_NOT_CONSTANT
             ):
                 self.failures[site] = refused.error
-                return
-            late, shapes = True, tuple(self.tensors[tensor].shape for tensor in node.outputs)
-        if late:
-            self.deferred.add(site)
-        for output, shape in zip(node.outputs, shapes, strict=True):
+                return True
+            late, step = True, Prepared(kernel, tuple(self.tensors[t].shape for t in node.outputs))
+        for output, shape in zip(node.outputs, step.shapes, strict=True):
             self.settle(output, shape, late)
+        return late or not self._fold(step, node)
+
+    def _fold(self, step: Prepared, node: Node) -> bool:
+        """A subgraph's outputs are left to the target, and so are users' own operators."""
+        read = [t for i, t in enumerate(node.inputs) if t is not None and not step.absorbed >> i & 1]
+        if not all(self.tensors[tensor].constant for tensor in read):
+            return False
+        given, made = (sum(self.tensors[t].nbytes for t in side) for side in (read, node.outputs))
+        if (
+            not 0 < made <= max(4 * given, _FREELY_FOLDED_BYTES)
+            or any(kernel.operator == node.operator for kernel in self.own)
+            or any(t in self.results or self.tensors[t].variable for t in node.outputs)
+            or (values := evaluate(step, self.tensors, node)) is None
+        ):
+            return False
+        for tensor, data in zip(node.outputs, values, strict=True):
+            self.tensors[tensor] = replace(self.tensors[tensor], data=data)
+        return True

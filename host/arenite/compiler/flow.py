@@ -39,12 +39,13 @@ class Flow(ABC):
         self.tensors = list(graph.tensors)
         self.subgraphs: list[Subgraph | None] = [None] * len(graph.subgraphs)
         self.variables: dict[object, int] = {}
+        self.results: set[int] = set()  # the outputs of the subgraphs met so far
         self._handles: dict[int, object] = {}  # from a resource tensor to its variable's key
         self._calls: list[Site] = []  # that lead to the node at hand, in the source's numbers
 
     @abstractmethod
-    def compute(self, site: Site, node: Node) -> None:
-        """Settles the outputs of an ordinary node."""
+    def compute(self, site: Site, node: Node) -> bool:
+        """Settles the outputs of an ordinary node. False if that leaves it nothing to do."""
 
     def walk(self, entries: Sequence[int]) -> Graph:
         for entry in entries:
@@ -68,17 +69,18 @@ class Flow(ABC):
         require_data_flow(self.source, origin)
         subgraph, nodes = self.subgraphs[index], []
         assert subgraph is not None
+        self.results.update(subgraph.outputs)
         for position, node in enumerate(subgraph.nodes):
             for tensor in (t for t in node.tensors if self.tensors[t].variable):
                 self.variables[tensor] = tensor
                 self.settle(tensor, self.tensors[tensor].shape, False)
             self._calls.append((origin, position))
+            node = replace(node, origin=position)
             if node.operator in OPERATORS:
-                node = getattr(self, f"_{node.operator.lower()}")(node)
-            else:
-                self.compute((index, position), node)
+                nodes.append(getattr(self, f"_{node.operator.lower()}")(node))
+            elif self.compute((index, len(nodes)), node):
+                nodes.append(node)
             self._calls.pop()
-            nodes.append(node)
         self.subgraphs[index] = subgraph = replace(subgraph, nodes=tuple(nodes))
         return subgraph
 

@@ -73,6 +73,10 @@ def variants(operator: str, choice: str, own: Sequence[Kernel] = ()) -> list[Ker
     return chosen
 
 
+def reference(operator: str, own: Sequence[Kernel] = ()) -> Kernel | None:
+    return next((k for k in variants(operator, "tuned", own) if k.variant == "reference"), None)
+
+
 def stored_bytes(spec: TensorSpec) -> int:
     """The size of a tensor's buffer: 0 for a shape that prepare will refuse."""
     if spec.constant and spec.data is not None:
@@ -117,6 +121,7 @@ def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str
     setup.outputs, setup.output_count = operands + len(node.inputs), len(node.outputs)
     setup.options, setup.options_bytes = options, len(options)
     setup.core = lib.ARN_CORE_UNALIGNED if CORES[core].unaligned else 0
+    setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
     for _ in ("size the parameters", "fill them"):
         setup.params = params = aligned_copy(bytes(setup.params_bytes))

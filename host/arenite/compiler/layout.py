@@ -51,7 +51,7 @@ class _Timeline:
 
     def _touch(self, tensors: Sequence[int]) -> None:
         self.now += 1
-        for tensor in tensors:
+        for tensor in map(self.graph.owner, tensors):
             self.first.setdefault(tensor, self.now)
             self.last[tensor] = self.now
 
@@ -109,14 +109,11 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
     position = {tensor: index for index, tensor in enumerate(blocks)}
     for site, step in steps.items():
         node = nodes[site]
-        if (
-            step.lead is None
-            or node.outputs[0] not in blocks
-            or node.inputs.count(node.inputs[0]) > 1
-        ):
+        if step.lead is None or node.outputs[0] not in blocks:
             continue
-        source, result = node.inputs[0], node.outputs[0]
-        if source in blocks and blocks[source].last == time.ends[site]:
+        source, *others = (None if t is None else graph.owner(t) for t in node.inputs)
+        if source in blocks and source not in others and blocks[source].last == time.ends[site]:
+            result = node.outputs[0]
             blocks[result] = replace(blocks[result], over=position[source], lead=step.lead)
     scratch = {
         s: Block(p.scratch_bytes, time.ends[s], time.ends[s])
@@ -124,7 +121,7 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
         if p.scratch_bytes
     }
     every = [*blocks.values(), *scratch.values()]
-    if options.guard_bytes:  # nothing is shared, and a guard lies before each buffer
+    if options.guard_bytes or options.keep_all:  # nothing is shared
         spans = _in_a_row([block.size for block in every], state_bytes, options.guard_bytes)
     else:
         spans = [
@@ -135,6 +132,8 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
     arena_bytes = max(1, *ends)  # C has no empty arrays
     if arena_bytes > MAX_BYTES - 2 * lib.ARN_FENCE_BYTES:
         raise InputError(f"the model needs an arena of {arena_bytes} bytes; the limit is 2 GiB.")
+
+    placed = dict(zip(lasting, state, strict=False)) | dict(zip(blocks, spans, strict=False))
 
     def spent(site: Site) -> int:
         inputs = enumerate(nodes[site].inputs[:32])
@@ -148,7 +147,7 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
         arena_bytes,
         state_bytes,
         reset_bytes=heap[0] + header,
-        tensors=dict(zip(lasting, state, strict=False)) | dict(zip(blocks, spans, strict=False)),
+        tensors={t: placed[o] for t in range(len(graph.tensors)) if (o := graph.owner(t)) in placed},
         heap=heap if header else None,
         scratch=dict(zip(scratch, spans[len(blocks) :], strict=True)),
         params=dict(zip(once, params, strict=True)),

@@ -58,6 +58,11 @@ _TEMPLATES = {
     "broadcast": "tensor {tensor} has a length of {found} where tensor {other} has {needed}; to "
     "broadcast, they need to be equal or 1.",
     "indivisible": "tensor {tensor} has a length of {found}; it needs a multiple of {needed}.",
+    "scale_axis": "tensor {tensor} has {found} scales along axis {axis}; it needs 1, or {needed} "
+    "along axis {index}. Quantize it per tensor or per output channel.",
+    "window_size": "the window spans {found} on axis {index} of tensor {tensor}, which has "
+    "{needed} there; it needs 1 or more, within the input if the padding is VALID, and within 2^24.",
+    "repeated_axis": "tensor {tensor} names axis {found} twice; it needs each axis once.",
     "dynamic_full": "the dynamic part of the arena has {found} bytes, and this run needs "
     "{needed} or more. Raise dynamic-bytes, unless a tensor grows without end.",
     "iteration_limit": "the loop was still running at the limit of {needed} iterations. If it does "
@@ -67,6 +72,7 @@ _TEMPLATES = {
     "declined": "the kernel variant asked for does not take this node. Choose 'tuned' to have "
     "one picked.",
 }
+_FIXED = "tensor {tensor} has {what} {found}; this operator needs {needed}. Convert the model again."
 _ELEMENT_OVERFLOW = (
     "tensor {tensor} holds {found} at {place}, so the size overflows; it needs {needed} or less."
 )
@@ -82,7 +88,7 @@ def _values(status: str, error: Any) -> tuple[Any, Any]:
         return TYPES[found], TYPES[needed]
     if status == "quantization_mismatch":
         return ("not quantized", "quantized")[found], ("not quantized", "quantized")[needed]
-    if "scale" in status:
+    if status in ("bad_scale", "scale_mismatch", "scale_ratio"):
         found, needed = (float(str(np.uint32(bits).view(np.float32))) for bits in (found, needed))
     return found, needed
 
@@ -100,9 +106,16 @@ def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
     fields |= {"tensor": "?", "subject": "an option or an index", "dtype": "?", "shape": "?"}
     fields |= {"other": "?", "low": "?", "high": "?", "place": f"element {error.index}"}
     fields["bound"] = "more" if error.found < error.needed else "less"
+    if status == "unsupported_option" and fields["option"] == "beta":
+        fields["found"] = np.int32(found).view(np.float32)
     if status == "element_count" and not spec:
         template = "its condition has {found} elements; it needs 1."
+    if status == "out_of_range" and not spec and 0 <= error.index < len(options):
+        fields["subject"] = fields["option"]
+    if status in ("scale_mismatch", "zero_point_mismatch") and error.other < 0:
+        template, fields["what"] = _FIXED, status.removesuffix("_mismatch").replace("_", " ")
     if spec:
+        fields["axis"] = spec.quantization and spec.quantization.axis
         fields["subject"] = f"a value of tensor {graph.label(error.tensor)}"
         fields |= {"tensor": graph.label(error.tensor), "dtype": spec.dtype}
         fields["shape"] = "[set at run time]" if spec.dynamic else list(spec.shape)
@@ -114,4 +127,5 @@ def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
     if error.other >= 0:
         fields["other"] = graph.label(error.other)
     message = f"{graph.node_label(site)}: {template.format(**fields)}"
-    return PrepareError(message, status, site[1], spec.name if spec else None, found, needed)
+    name = spec.name if spec else None
+    return PrepareError(message, status, graph.node_number(site), name, found, needed)

@@ -21,6 +21,7 @@ class Options:
     keep_all: bool = False  # every tensor can be read after an invoke
     guard_bytes: int = 0  # if not 0, no buffer is reused and this much lies between any two
     on_target: bool = False  # reference kernels, which the target must prepare, and may refuse
+    skip_pass: tuple[str, ...] = ()
     own: "tuple[Kernel, ...]" = ()  # the user's kernels
     entries: tuple[int, ...] = (0,)  # the subgraphs that can be invoked
     dynamic_bytes: int = DYNAMIC_BYTES

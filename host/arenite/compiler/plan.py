@@ -1,11 +1,15 @@
 """Gives each buffer an arena offset, so that two share memory only when that is safe."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import accumulate
 
 from arenite.native import lib
+
+_MOST_PAIRS = 2_000_000  # of blocks in use together; past that, nothing is shared
+_SEARCH_STEPS = 400_000  # each looks at one such pair, or at one block
+_MOST_TRIES = 400
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,11 @@ class Block:
     first: int
     last: int
     over: int | None = None  # the index of a block that it may overlap...
-    lead: int = 0  # ...if it starts at least this far before that one
+    lead: int = 0  # ...if it starts at least this far before that one, or at ARN_SAME_PLACE
+
+
+# Of another block: its index, and an open interval around its start in which this may not start.
+_Bar = tuple[int, int, int]
 
 
 def align(size: int) -> int:
@@ -24,28 +32,86 @@ def align(size: int) -> int:
 
 
 def plan(blocks: Sequence[Block]) -> list[int]:
-    """Places the largest first, each at the lowest offset that the ones before it allow."""
-    firsts = np.array([block.first for block in blocks], np.int64)
-    lasts = np.array([block.last for block in blocks], np.int64)
-    placed = np.zeros(len(blocks), bool)
-    offsets = [0] * len(blocks)
+    """Places the blocks one by one, each as low as it fits, and searches for the best order.
 
-    def clearance(lower: int, upper: int) -> int:
-        """How far `upper` must start after `lower`, if it does not start before it."""
-        return align(blocks[lower].lead if blocks[lower].over == upper else blocks[lower].size)
+    The search is seeded and counted, so a model always gets the same plan.
+    """
+    bars = _bars(blocks)
+    if bars is None:
+        return list(accumulate((align(block.size) for block in blocks), initial=0))[:-1]
 
-    # Of two equal blocks the later goes first, since an output belongs below its input.
-    for index in sorted(range(len(blocks)), key=lambda i: (-blocks[i].size, -blocks[i].first)):
-        block = blocks[index]
-        if block.size == 0:
+    def attempt(order: list[int]) -> tuple[tuple[int, int], list[int], list[int]]:
+        offsets = _place(order, bars)
+        ends = [offset + block.size for offset, block in zip(offsets, blocks, strict=True)]
+        peak = max(ends, default=0)
+        return (peak, ends.count(peak)), offsets, order
+
+    # Later blocks go first, since an output belongs below its input.
+    backwards = sorted(range(len(blocks)), key=lambda i: -blocks[i].first)
+    best = min(attempt(backwards), attempt(sorted(backwards, key=lambda i: -blocks[i].size)))
+    least, chance = _least_peak(blocks), random.Random(0)
+    tries = _SEARCH_STEPS // (1 + len(blocks) + sum(map(len, bars)))
+    for _ in range(min(tries, _MOST_TRIES, len(blocks) ** 2)):
+        (peak, _), offsets, order = best
+        if peak <= least:
             break
-        neighbours = np.flatnonzero(placed & (firsts <= block.last) & (lasts >= block.first))
-        barred = sorted(  # open intervals, in which this block may not start
-            (offsets[other] - clearance(index, other), offsets[other] + clearance(other, index))
-            for other in neighbours.tolist()
-        )
-        for low, high in barred:
-            if low < offsets[index] < high:
-                offsets[index] = high
-        placed[index] = True
+        order = list(order)
+        moved = next(i for i in order if offsets[i] + blocks[i].size == peak)
+        while True:  # the top block, or some that are near it in time
+            if chance.random() < 0.7:
+                order.remove(moved)
+                order.insert(int(chance.random() ** 2 * (len(order) + 1)), moved)
+            if not bars[moved] or chance.random() < 0.4:
+                break
+            moved = bars[moved][int(chance.random() * len(bars[moved]))][0]
+        best = min(attempt(order), best, key=lambda found: found[0])
+    return best[1]
+
+
+def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
+    bars: list[list[_Bar]] = [[] for _ in blocks]
+    live: list[int] = []
+    pairs = 0
+    for index in sorted(range(len(blocks)), key=lambda i: blocks[i].first):
+        if not blocks[index].size:
+            continue
+        live = [other for other in live if blocks[other].last >= blocks[index].first]
+        if (pairs := pairs + len(live)) > _MOST_PAIRS:
+            return None
+        for other in live:
+            new, old = (other, index) if blocks[other].over == index else (index, other)
+            below, above = align(blocks[new].size), align(blocks[old].size)
+            barred = [(-below, above)]
+            if blocks[new].over == old:
+                exact = blocks[new].lead == lib.ARN_SAME_PLACE
+                barred = [(-below, 0), (0, above)] if exact else [(-align(blocks[new].lead), above)]
+            bars[new] += [(old, low, high) for low, high in barred]
+            bars[old] += [(new, -high, -low) for low, high in barred]
+        live.append(index)
+    return bars
+
+
+def _place(order: Sequence[int], bars: Sequence[Sequence[_Bar]]) -> list[int]:
+    offsets = [-1] * len(bars)
+    for index in order:
+        offset = 0
+        for low, high in sorted(
+            (at + low, at + high) for i, low, high in bars[index] if (at := offsets[i]) >= 0
+        ):
+            if low < offset < high:
+                offset = high
+        offsets[index] = offset
     return offsets
+
+
+def _least_peak(blocks: Sequence[Block]) -> int:
+    """What the busiest step needs, with every overlap taken."""
+    changes = [0] * (2 + max((block.last for block in blocks), default=0))
+    for block in blocks:
+        saved = 0
+        if block.over is not None:
+            saved = max(0, min(block.size - max(block.lead, 0), blocks[block.over].size))
+        changes[block.first] += block.size - saved
+        changes[block.first + 1] += saved
+        changes[block.last + 1] -= block.size
+    return max(accumulate(changes))

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from arenite.compiler.check import Checked, check
+from arenite.compiler.check import check, is_deferred
 from arenite.compiler.emit import Emitter
 from arenite.compiler.flow import CALLEES, OPERATORS
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, variants
 from arenite.compiler.layout import Layout, lay_out
 from arenite.compiler.messages import prepare_error
 from arenite.compiler.options import Options
+from arenite.compiler.passes import run_passes
+from arenite.formats.kernel_dir import KernelDir
 from arenite.graph import Graph, Node, Site
 from arenite.native import lib
 
@@ -19,7 +21,7 @@ __all__ = ["Options", "Program", "compile_graph"]
 @dataclass(frozen=True)
 class Program:
     data: bytes
-    graph: Graph  # with its shapes worked out
+    graph: Graph  # with its shapes worked out, after the passes
     steps: tuple[Prepared, ...]  # by node, in the order of graph.nodes
     layout: Layout
     kernels: tuple[Kernel, ...]  # the table that loading it needs
@@ -32,8 +34,9 @@ class Program:
         return tuple(step.kernel.name for step in self.steps)
 
     @cached_property
-    def has_own_kernels(self) -> bool:
-        return any(kernel.folder for kernel in self.kernels)
+    def folders(self) -> list[KernelDir]:
+        """Those of the user's own kernels that it runs."""
+        return list({k.folder.path: k.folder for k in self.kernels if k.folder}.values())
 
 
 def compile_graph(graph: Graph, options: Options) -> Program:
@@ -42,8 +45,10 @@ def compile_graph(graph: Graph, options: Options) -> Program:
     if dynamic or not options.on_target or any(s.dtype == "string" for s in graph.tensors):
         checked.require_accepted()
     graph = checked.graph
+    if options.kernels == "tuned" and not (options.on_target or options.keep_all):
+        graph = run_passes(graph, options)
     steps = {
-        site: _prepare_node(checked, site, node, options, dynamic)
+        site: _prepare_node(graph, site, node, options, dynamic)
         for site, node in graph.nodes.items()
     }
     layout = lay_out(graph, steps, options)
@@ -55,22 +60,22 @@ def compile_graph(graph: Graph, options: Options) -> Program:
 
 
 def _prepare_node(
-    checked: Checked, site: Site, node: Node, options: Options, dynamic: bool
+    graph: Graph, site: Site, node: Node, options: Options, dynamic: bool
 ) -> Prepared:
     if node.operator in OPERATORS:
         operator = node.operator if node.operator in CALLEES else "COPY"
         return Prepared(variants(operator, "dynamic" if dynamic else "static")[0])
-    if site in checked.deferred:
+    if is_deferred(graph.tensors, node):
         return Prepared(variants(node.operator, "reference", options.own)[0], deferred=True)
     for kernel in variants(
         node.operator, "reference" if options.on_target else options.kernels, options.own
     ):
         try:
-            return prepare(kernel, checked.graph.tensors, node, options.core)
+            return prepare(kernel, graph.tensors, node, options.core)
         except Refused as refused:
             if options.on_target:
                 return Prepared(kernel)  # the verdict is left to the target
             error = refused.error
             if error.status != lib.ARN_DECLINED:
                 break
-    raise prepare_error(checked.graph, site, error)
+    raise prepare_error(graph, site, error)

@@ -8,16 +8,19 @@ import numpy as np
 
 from arenite.arrays import convert
 from arenite.errors import InputError
-from arenite.graph import Node
+from arenite.graph import TYPES, Node
 
-ACTIVATIONS = ("NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGN_BIT")
 _ACTIVATION = "fused_activation_function"
+_NAMED = {
+    _ACTIVATION: ("NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGN_BIT"),
+    "padding": ("SAME", "VALID"),
+}
 
 
 @dataclass(frozen=True)
 class Schema:
     table: str
-    fields: dict[str, type]  # int, str, or tuple for a vector, which goes last
+    fields: dict[str, Any]  # with defaults: an int, a float, a str, or a tuple, which goes last
 
     @property
     def number(self) -> int:
@@ -27,28 +30,47 @@ class Schema:
 
 
 def _ints(table: str, *names: str) -> Schema:
-    return Schema(table, dict.fromkeys(names, int))
+    return Schema(table, dict.fromkeys(names, 0))
 
+
+_WINDOW = {"padding": 0, "stride_w": 1, "stride_h": 1, _ACTIVATION: 0}
+_CONV = _WINDOW | {"dilation_w_factor": 1, "dilation_h_factor": 1}
+_POOL = Schema("Pool2DOptions", _WINDOW | {"filter_width": 1, "filter_height": 1})
 
 SCHEMAS = {
     "ADD": _ints("AddOptions", _ACTIVATION),
+    "AVERAGE_POOL_2D": _POOL,
     "CALL_ONCE": _ints("CallOnceOptions", "init_subgraph_index"),
     "CONCATENATION": _ints("ConcatenationOptions", "axis", _ACTIVATION),
+    "CONV_2D": Schema("Conv2DOptions", _CONV),
+    "DEPTHWISE_CONV_2D": Schema("DepthwiseConv2DOptions", _CONV | {"depth_multiplier": 1}),
     "FULLY_CONNECTED": _ints(
         "FullyConnectedOptions", _ACTIVATION, "weights_format", "keep_num_dims"
     ),
     "GATHER": _ints("GatherOptions", "axis", "batch_dims"),
     "IF": _ints("IfOptions", "then_subgraph_index", "else_subgraph_index"),
+    "LEAKY_RELU": Schema("LeakyReluOptions", {"alpha": 0.0}),
+    "MAX_POOL_2D": _POOL,
+    "MEAN": _ints("ReducerOptions", "keep_dims"),
     "MUL": _ints("MulOptions", _ACTIVATION),
-    "RESHAPE": Schema("ReshapeOptions", {"new_shape": tuple}),
+    "PACK": _ints("PackOptions", "values_count", "axis"),
+    "RESHAPE": Schema("ReshapeOptions", {"new_shape": ()}),
+    "RESIZE_NEAREST_NEIGHBOR": _ints(
+        "ResizeNearestNeighborOptions", "align_corners", "half_pixel_centers"
+    ),
+    "SHAPE": Schema("ShapeOptions", {"out_type": TYPES.index("int32")}),
+    "SOFTMAX": Schema("SoftmaxOptions", {"beta": 1.0}),
     "SPLIT": _ints("SplitOptions", "num_splits"),
+    "SPLIT_V": _ints("SplitVOptions", "num_splits"),
+    "SQUEEZE": Schema("SqueezeOptions", {"squeeze_dims": ()}),
     "STRIDED_SLICE": _ints(
         "StridedSliceOptions",
         *("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask", "offset"),
     ),
     "SUB": _ints("SubOptions", _ACTIVATION),
     "SUM": _ints("ReducerOptions", "keep_dims"),
-    "VAR_HANDLE": Schema("VarHandleOptions", {"container": str, "shared_name": str}),
+    "UNPACK": _ints("UnpackOptions", "num", "axis"),
+    "VAR_HANDLE": Schema("VarHandleOptions", {"container": "", "shared_name": ""}),
     "WHILE": _ints("WhileOptions", "cond_subgraph_index", "body_subgraph_index"),
 }
 
@@ -58,9 +80,9 @@ def camel_case(name: str) -> str:
 
 
 def option(node: Node, name: str) -> Any:
-    """With the schema's default, if it is left out."""
+    """With its default, if it is left out."""
     given = node.options if isinstance(node.options, Mapping) else {}
-    return given.get(name, SCHEMAS[node.operator].fields[name]())
+    return given.get(name, SCHEMAS[node.operator].fields[name])
 
 
 def checked_options(
@@ -73,26 +95,29 @@ def checked_options(
     if isinstance(given, bytes) or set(given or ()) - set(fields):
         takes = f"the options {', '.join(fields)}" if fields else "no named options"
         raise InputError(f"{operator} was given {given!r}; it takes {takes}.")
-    options = {name: (given or {}).get(name, kind()) for name, kind in fields.items()}
-    if options.get(_ACTIVATION) in ACTIVATIONS:
-        options[_ACTIVATION] = ACTIVATIONS.index(options[_ACTIVATION])
     try:
-        return {
-            n: v if fields[n] is str else fields[n](convert(v, np.int32).tolist())
-            for n, v in options.items()
-        } or b""
+        return {n: _checked(n, (given or {}).get(n, d), type(d)) for n, d in fields.items()} or b""
     except (TypeError, ValueError):
+        names = (f"; {n} is one of {', '.join(_NAMED[n])}" for n in fields if n in _NAMED)
         raise InputError(
-            f"{operator} was given {given!r}; its options are whole numbers, and an activation is "
-            f"one of {', '.join(ACTIVATIONS)}."
+            f"{operator} was given {given!r}; its options are numbers{''.join(names)}."
         ) from None
 
 
+def _checked(name: str, value: Any, kind: type) -> Any:
+    if isinstance(value, str) and value in _NAMED.get(name, ()):
+        return _NAMED[name].index(value)
+    if kind is str:
+        return value
+    return kind(convert(value, np.float32 if kind is float else np.int32).tolist())
+
+
 def packed_options(node: Node) -> bytes:
-    """What prepare is given: an int32 for each number, or a custom operator's own bytes."""
-    if isinstance(node.options, bytes):
-        return b"" if node.operator in SCHEMAS else node.options
-    values = [
-        option(node, n) for n, kind in SCHEMAS[node.operator].fields.items() if kind is not str
-    ]
-    return b"".join(np.array(value, "<i4").tobytes() for value in values)
+    """What prepare is given: four bytes for each number, or a custom operator's own bytes."""
+    if node.operator not in SCHEMAS:
+        return node.options if isinstance(node.options, bytes) else b""
+    return b"".join(
+        np.array(option(node, name), "<f4" if isinstance(default, float) else "<i4").tobytes()
+        for name, default in SCHEMAS[node.operator].fields.items()
+        if not isinstance(default, str)
+    )

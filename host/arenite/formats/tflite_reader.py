@@ -110,9 +110,9 @@ class _Reader:
             if kind is tuple:
                 return _vector(table, field)
             found = getattr(table, field)()
-            return _text(found) if kind is str else int(found)
+            return _text(found) if kind is str else kind(found)
 
-        return {name: value(camel_case(name), kind) for name, kind in schema.fields.items()}
+        return {name: value(camel_case(name), type(d)) for name, d in schema.fields.items()}
 
     def operator(self, index: int) -> str:
         code = self.model.OperatorCodes(_index(index, self.model.OperatorCodesLength(), "operator"))

@@ -75,7 +75,7 @@ class _Writer:
             }
         schema, fields = SCHEMAS[node.operator], {}
         for name, value in node.options.items():
-            kind = schema.fields[name]
+            kind = type(schema.fields[name])
             stored = (
                 self.numbers(value)
                 if kind is tuple

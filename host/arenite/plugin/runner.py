@@ -54,7 +54,7 @@ class Runner:
             self.variant = kernel.variant
             self._used += [] if self.variant in self._used else [self.variant]
             results = kernel.invoke()
-            if target.program.has_own_kernels:
+            if target.program.folders:
                 lines = target.transcript().log
                 self.log += lines
                 print(lines, end="")  # for pytest to show with a failure

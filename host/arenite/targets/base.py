@@ -202,7 +202,7 @@ class Target(ABC):
         self.fill_with_junk(pattern)
         for tensor, values in zip(main.inputs, inputs, strict=True):
             self.write(tensor, values)
-        seconds = self.invoke(supervised=self.where == "host" or self.program.has_own_kernels)
+        seconds = self.invoke(supervised=self.where == "host" or bool(self.program.folders))
         self._check_guards(pattern)
         return [self.read(tensor) for tensor in main.outputs], seconds
 

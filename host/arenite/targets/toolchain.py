@@ -77,9 +77,8 @@ def code_bytes(program: Program, core: str) -> int | None:
             "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
             "SECTIONS { .text : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
         )
-        own = list({k.folder.path: k.folder for k in program.kernels if k.folder}.values())
         objects = own_kernels.compile_folders(
-            own, toolchain.gcc, toolchain.flags, folder, board=True
+            program.folders, toolchain.gcc, toolchain.flags, folder, board=True
         )
         sources = [folder / "model.c", *(folder / "arenite").rglob("*.[cS]"), *objects]
         toolchain.link(folder / "model.elf", "-T", script, "-I", folder, *sources)

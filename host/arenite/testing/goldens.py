@@ -148,7 +148,7 @@ class _Player:
     def observed(self, result: CaseResult) -> CaseResult:
         """With what the target noted during the last invoke."""
         program = self.target.program
-        if not (program.has_own_kernels or program.layout.heap):
+        if not (program.folders or program.layout.heap):
             return result
         notes = self.target.transcript()
         return replace(
@@ -176,7 +176,7 @@ class _Player:
         if graph != self.loaded:
             program = self.target.compile(graph, kernels=self.kernels)
             self.variants = program.variants
-            if program.has_own_kernels and not program.variables and not self.target.debugged:
+            if program.folders and not program.variables and not self.target.debugged:
                 self.loaded = None  # first apart from its neighbours, as under KernelRunner
                 run_checked(self.target, graph, case.inputs, kernels=self.kernels)
             (self.target.carry_over if self.loaded else self.target.install)(program)

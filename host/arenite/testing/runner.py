@@ -40,13 +40,19 @@ class KernelRunner:
     ) -> None:
         self._graph, self._inputs = single_operator(operator, inputs, outputs, options)
         self._target = target or HostTarget()
-        self._choice: dict[str, Any] = {"kernels": kernels, "on_target": kernels == "reference"}
+        self._choice: dict[str, Any] = {
+            "kernels": kernels,
+            "on_target": kernels == "reference",
+            "skip_pass": ("views",),
+        }
         self._program: Program | None = None
 
     @property
     def variant(self) -> str:
         """The name of the kernel that takes the node, such as "PAD.tuned"."""
-        return self._prepared().variants[0]
+        program = self._prepared()
+        operator = self._graph.main.nodes[0].operator
+        return next(step.kernel.name for step in program.steps if step.kernel.operator == operator)
 
     def prepare(self) -> None:
         """Raises PrepareError if the kernel refuses the node."""

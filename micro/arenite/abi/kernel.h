@@ -1,7 +1,8 @@
 /* What a kernel is, and what its two halves are given. */
 
 enum {
-    ARN_NO_OVERLAP = -1
+    ARN_NO_OVERLAP = -1,
+    ARN_SAME_PLACE = -2 /* a lead: the output may start just where the input does, or be apart */
 };
 
 /* What prepare may assume of the core that will run invoke. These steer speed, never results. */
@@ -37,12 +38,15 @@ typedef struct {
     uint32_t options_bytes;
     uint32_t core;        /* ARN_CORE_* bits */
     uint32_t shapes_bind; /* nonzero if the outputs' declared shapes must be the computed ones */
+    /* What the compiler's passes have put into a built-in kernel's node. */
+    uint32_t lowered;      /* nonzero if its int8 tensors are uint8 in the model */
+    int32_t padding[2][2]; /* of a PAD before it: rows, then columns; before, then after */
     void *params;         /* reached through arn_reserve_params */
     uint32_t params_capacity;
 
     /* The answers. arn_prepare_node starts them at none. */
     uint32_t params_bytes, scratch_bytes;
-    uint32_t absorbed; /* one bit per constant input that invoke does not read */
+    uint32_t absorbed; /* one bit per input that invoke does not read */
     int32_t lead; /* output 0 may overlap input 0 if it starts this many bytes before it, or more */
     arn_error error;
 } arn_setup;

@@ -21,6 +21,7 @@ typedef enum {
     ARN_NO_VALUE = 11,         /* a dynamic tensor is read before it is set */
     ARN_BAD_STRINGS = 12,      /* a string tensor's count or offsets are wrong */
     ARN_BROKE_CONVENTION = 13, /* found: a register that a kernel did not preserve */
+    ARN_SELF_TEST_FAILED = 14, /* index: the output; found, needed: CRC-32s of its bytes */
 
     /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */
@@ -48,7 +49,10 @@ typedef enum {
     ARN_UNSUPPORTED_OPTION = 54,    /* index: the option's position; found: its value */
     ARN_OUT_OF_RANGE = 55, /* found: an index, axis or size; needed: the bound that it passes */
     ARN_BROADCAST = 56,    /* found, needed: two lengths that differ, neither of them 1 */
-    ARN_INDIVISIBLE = 57   /* found: a length; needed: what must divide it */
+    ARN_INDIVISIBLE = 57,  /* found: a length; needed: what must divide it */
+    ARN_SCALE_AXIS = 58, /* found: the number of scales; index, needed: the axis and its length */
+    ARN_WINDOW_SIZE = 59, /* index: the axis; found: the window's reach; needed: the input's length */
+    ARN_REPEATED_AXIS = 60 /* found: the axis */
 } arn_status;
 
 /* The details of a failure. Indices that do not apply are -1. */

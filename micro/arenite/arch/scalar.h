@@ -32,6 +32,14 @@ static inline uint32_t arn_float_bits(float value) {
     return number.bits;
 }
 
+static inline float arn_bits_float(uint32_t bits) {
+    const union {
+        uint32_t bits;
+        float value;
+    } number = {bits};
+    return number.value;
+}
+
 static inline int64_t arn_clamp(int64_t value, int64_t low, int64_t high) {
     return value < low ? low : value > high ? high : value;
 }

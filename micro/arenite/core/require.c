@@ -63,11 +63,45 @@ arn_status arn_require_constant(arn_setup *setup, const arn_tensor *tensor) {
     return ARN_OK;
 }
 
-arn_status arn_require_shape(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
-                             const int64_t *dims) {
+arn_status arn_absorb_indices(arn_setup *setup, uint32_t other) {
+    for (uint32_t pass = 0; pass < 2; pass++) { /* types first */
+        for (uint32_t i = 0; i < setup->input_count; i++) {
+            const arn_tensor *indices = i != other ? arn_optional_input(setup, i) : NULL;
+            if (indices != NULL) {
+                ARN_TRY(pass == 0 ? arn_require_type(setup, indices, ARN_INDEX_TYPES)
+                                  : arn_require_constant(setup, indices));
+                setup->absorbed |= UINT32_C(1) << i;
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_option(arn_setup *setup, uint32_t index, int32_t most) {
+    const int32_t value = arn_option(setup, index);
+    if (value < 0 || value > most) {
+        return arn_refuse(setup, ARN_UNSUPPORTED_OPTION, NULL, (int32_t)index, value, 0);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_count(arn_setup *setup, const arn_tensor *tensor, uint32_t count) {
+    if (arn_element_count(tensor) != count) {
+        return arn_refuse(setup, ARN_ELEMENT_COUNT, tensor, -1, arn_element_count(tensor), count);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_rank(arn_setup *setup, const arn_tensor *tensor, uint32_t rank) {
     if (tensor->rank != rank) {
         return arn_refuse(setup, ARN_RANK_MISMATCH, tensor, -1, tensor->rank, rank);
     }
+    return ARN_OK;
+}
+
+arn_status arn_require_shape(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
+                             const int64_t *dims) {
+    ARN_TRY(arn_require_rank(setup, tensor, rank));
     for (uint32_t axis = 0; axis < rank; axis++) {
         if (tensor->dims[axis] != dims[axis]) {
             return arn_refuse(setup, ARN_SHAPE_MISMATCH, tensor, (int32_t)axis, tensor->dims[axis],

@@ -8,7 +8,7 @@ arn_multiplier arn_multiplier_of(double real) {
     /* real = fraction * 2^(shift - 53), where the fraction has its bit 52 set. */
     const uint64_t one = UINT64_C(1) << 52;
     const uint64_t fraction = (number.bits & (one - 1)) | one;
-    int32_t shift = (int32_t)(number.bits >> 52) - 1022;
+    int32_t shift = (int32_t)(number.bits >> 52 & 0x7FF) - 1022;
     uint64_t mantissa = (fraction + (UINT64_C(1) << 21)) >> 22;
     if (mantissa > INT32_MAX) {
         mantissa >>= 1;
@@ -26,4 +26,13 @@ int64_t arn_rescale(int64_t value, arn_multiplier multiplier) {
     }
     const int32_t right = -multiplier.shift;
     return (high + (INT64_C(1) << (right - 1)) - (high < 0)) >> right;
+}
+
+int32_t arn_round_away(float value) {
+    const int32_t far = 1 << 20;
+    if (!(value > (float)-far && value < (float)far)) {
+        return value > 0 ? far : value < 0 ? -far : 0;
+    }
+    const int32_t whole = (int32_t)value;
+    return whole + (value >= (float)whole + 0.5f) - (value <= (float)whole - 0.5f);
 }

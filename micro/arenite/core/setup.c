@@ -1,4 +1,5 @@
 /* Calls a kernel's prepare on well-formed inputs, and takes its answers. */
+#include "arenite/arch/scalar.h"
 #include "arenite/kernel.h"
 
 /* Empty axes count as 1 towards the limit, so that no stride of a valid tensor overflows. */
@@ -23,16 +24,10 @@ static arn_status measure(arn_setup *setup, const arn_tensor *tensor, uint32_t r
     return ARN_OK;
 }
 
-static void widen_dims(const arn_tensor *tensor, int64_t dims[ARN_MAX_RANK]) {
-    for (unsigned axis = 0; axis < ARN_MAX_RANK; axis++) {
-        dims[axis] = tensor->dims[axis];
-    }
-}
-
 static arn_status check_input(arn_setup *setup, const arn_tensor *input) {
     int64_t dims[ARN_MAX_RANK];
     uint32_t bytes = 0;
-    widen_dims(input, dims);
+    arn_copy_dims(input, dims);
     ARN_TRY(measure(setup, input, input->rank, dims, &bytes));
     if (bytes != input->bytes && arn_type_bytes(input->type) != 0) {
         return arn_refuse(setup, ARN_DATA_SIZE, input, -1, input->bytes, bytes);
@@ -50,6 +45,9 @@ arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup) {
         }
     }
     const arn_status status = kernel->prepare(setup);
+    if (status == ARN_OK && (setup->params_bytes | setup->scratch_bytes) > INT32_MAX) {
+        return arn_refuse(setup, ARN_SIZE_OVERFLOW, setup->output_count > 0 ? setup->outputs : NULL, -1, 0, INT32_MAX);
+    }
     return status == ARN_OK ? ARN_OK : arn_fail(&setup->error, status, 0, 0);
 }
 
@@ -72,7 +70,7 @@ arn_status arn_set_shape(arn_setup *setup, arn_tensor *output, uint32_t rank, co
 
 arn_status arn_keep_shape(arn_setup *setup) {
     int64_t dims[ARN_MAX_RANK];
-    widen_dims(&setup->inputs[0], dims);
+    arn_copy_dims(&setup->inputs[0], dims);
     return arn_set_shape(setup, &setup->outputs[0], setup->inputs[0].rank, dims);
 }
 
@@ -82,8 +80,8 @@ void arn_allow_overlap(arn_setup *setup, uint32_t overshoot) {
     setup->lead = lead < out ? (int32_t)lead : ARN_NO_OVERLAP;
 }
 
-void *arn_reserve_params(arn_setup *setup, size_t bytes) {
-    setup->params_bytes = (uint32_t)bytes;
+void *arn_reserve_params(arn_setup *setup, uint64_t bytes) {
+    setup->params_bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
     if (bytes > setup->params_capacity) {
         return NULL;
     }
@@ -97,6 +95,10 @@ void *arn_reserve_params(arn_setup *setup, size_t bytes) {
 int32_t arn_option(const arn_setup *setup, uint32_t index) {
     return index < setup->options_bytes / sizeof(int32_t) ? ((const int32_t *)setup->options)[index]
                                                           : 0;
+}
+
+float arn_real_option(const arn_setup *setup, uint32_t index) {
+    return arn_bits_float((uint32_t)arn_option(setup, index));
 }
 
 arn_status arn_save_params(arn_setup *setup, const void *params, size_t bytes) {

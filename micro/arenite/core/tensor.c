@@ -43,3 +43,9 @@ int64_t arn_constant_int(const arn_tensor *tensor, uint32_t index) {
     return tensor->type == ARN_INT64 ? ((const int64_t *)tensor->data)[index]
                                      : ((const int32_t *)tensor->data)[index];
 }
+
+void arn_copy_dims(const arn_tensor *tensor, int64_t dims[ARN_MAX_RANK]) {
+    for (unsigned axis = 0; axis < ARN_MAX_RANK; axis++) {
+        dims[axis] = tensor->dims[axis];
+    }
+}

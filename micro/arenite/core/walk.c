@@ -64,6 +64,13 @@ uint32_t arn_span_of(const arn_tensor *tensor, uint32_t first, uint32_t end) {
     return product;
 }
 
+void arn_insert_axis(int64_t *dims, uint32_t rank, uint32_t axis, int64_t length) {
+    for (; rank > axis; rank--) {
+        dims[rank] = dims[rank - 1];
+    }
+    dims[axis] = length;
+}
+
 void arn_copy(void *to, const void *from, size_t bytes) {
     size_t done = 0;
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(arn_word) == 0) {

@@ -31,6 +31,9 @@ arn_status arn_broadcast(arn_setup *setup, arn_walk *walk);
 /* The product of a tensor's lengths from axis `first` up to, but not including, axis `end`. */
 uint32_t arn_span_of(const arn_tensor *tensor, uint32_t first, uint32_t end);
 
+/* `dims` has room for one more than `rank`. */
+void arn_insert_axis(int64_t *dims, uint32_t rank, uint32_t axis, int64_t length);
+
 /* For buffers that do not overlap, or where `to` is the lower. */
 void arn_copy(void *to, const void *from, size_t bytes);
 

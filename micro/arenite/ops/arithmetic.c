@@ -1,17 +1,70 @@
-/* ADD, SUB and MUL, with broadcasting, for float32, int32 and int64. Integers wrap. */
+/* ADD, SUB and MUL, with broadcasting. int32 and int64 wrap; int8 and uint8 are quantized. */
 #include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
 
-arn_status arn_arithmetic_prepare(arn_setup *setup) {
+enum {
+    HEADROOM = 20 /* the bits of fraction with which quantized values are added */
+};
+
+static arn_status check_scales(arn_setup *setup, bool product, arn_arithmetic_params *params) {
+    ARN_TRY(arn_require_network_types(setup));
+    ARN_TRY(arn_require_quantized(setup, &setup->inputs[1]));
+    const float a = setup->inputs[0].scales[0], b = setup->inputs[1].scales[0],
+                result = setup->outputs[0].scales[0];
+    const double common = 2 * (double)(a > b ? a : b);
+    for (unsigned i = 0; i < 2; i++) {
+        params->zero_points[i] = (int32_t)setup->inputs[i].zero_points[0];
+        params->multipliers[i] = arn_multiplier_of((double)(i == 0 ? a : b) / common);
+    }
+    params->zero_points[2] = (int32_t)setup->outputs[0].zero_points[0];
+    const double real = !product                 ? common / ((double)result * (1 << HEADROOM))
+                        : arn_is_unsigned(setup) ? (double)(a * b / result)
+                                                 : (double)a * (double)b / (double)result;
+    return arn_require_multiplier(setup, real, &params->multipliers[2]);
+}
+
+static arn_status check(arn_setup *setup, bool product, arn_arithmetic_params *params) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     const arn_tensor *a = &setup->inputs[0];
-    ARN_TRY(arn_require_type(setup, a, ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INDEX_TYPES));
+    ARN_TRY(arn_require_type(setup, a, ARN_NETWORK_TYPES | ARN_INDEX_TYPES));
     ARN_TRY(arn_require_same_type(setup, &setup->inputs[1], a));
     ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], a));
-    arn_arithmetic_params params = {.type = a->type};
-    ARN_TRY(arn_require_activation(setup, 0, &params.activation));
-    ARN_TRY(arn_broadcast(setup, &params.walk));
+    *params = (arn_arithmetic_params){.type = a->type};
+    if (arn_type_bytes(a->type) == 1) {
+        ARN_TRY(check_scales(setup, product, params));
+    }
+    ARN_TRY(arn_require_activation(setup, 0, &params->activation));
+    return arn_broadcast(setup, &params->walk);
+}
+
+static arn_status prepare(arn_setup *setup, bool product) {
+    arn_arithmetic_params params;
+    ARN_TRY(check(setup, product, &params));
     return arn_save_params(setup, &params, sizeof params);
+}
+
+arn_status arn_add_prepare(arn_setup *setup) {
+    return prepare(setup, false);
+}
+
+arn_status arn_mul_prepare(arn_setup *setup) {
+    return prepare(setup, true);
+}
+
+/* ---- reference ---- */
+
+/* A quantized value of input 0 or 1, in the scale in which it is added. */
+static int32_t addend(const arn_arithmetic_params *params, unsigned side, int32_t value) {
+    return (int32_t)arn_rescale((value - params->zero_points[side]) * (1 << HEADROOM),
+                                params->multipliers[side]);
+}
+
+static uint8_t combine_steps(const arn_arithmetic_params *params, char sign, int32_t x, int32_t y) {
+    const int32_t exact = sign == '*'   ? (x - params->zero_points[0]) * (y - params->zero_points[1])
+                          : sign == '+' ? addend(params, 0, x) + addend(params, 1, y)
+                                        : addend(params, 0, x) - addend(params, 1, y);
+    return arn_activate_steps(arn_rescale(exact, params->multipliers[2]) + params->zero_points[2],
+                              params->activation);
 }
 
 #define APPLY(sign, a, b) ((sign) == '+' ? (a) + (b) : (sign) == '-' ? (a) - (b) : (a) * (b))
@@ -37,6 +90,10 @@ ARN_INLINE arn_status combine(const arn_call *call, char sign) {
                 const uint32_t x = ((const arn_word *)a)[i], y = ((const arn_word *)b)[j];
                 ((arn_i32 *)out)[k] =
                     (int32_t)activate_integer((int32_t)APPLY(sign, x, y), params->activation);
+            } else if (params->type != ARN_INT64) {
+                ((uint8_t *)out)[k] =
+                    combine_steps(params, sign, arn_load_int(a, (uint32_t)i, params->type),
+                                  arn_load_int(b, (uint32_t)j, params->type));
             } else {
                 const uint64_t x = (uint64_t)((const arn_i64 *)a)[i],
                                y = (uint64_t)((const arn_i64 *)b)[j];
@@ -60,6 +117,6 @@ static arn_status mul_invoke(const arn_call *call) {
     return combine(call, '*');
 }
 
-ARN_KERNEL(ADD, reference, 1, arn_arithmetic_prepare, add_invoke);
-ARN_KERNEL(SUB, reference, 1, arn_arithmetic_prepare, sub_invoke);
-ARN_KERNEL(MUL, reference, 1, arn_arithmetic_prepare, mul_invoke);
+ARN_KERNEL(ADD, reference, 1, arn_add_prepare, add_invoke);
+ARN_KERNEL(SUB, reference, 1, arn_add_prepare, sub_invoke);
+ARN_KERNEL(MUL, reference, 1, arn_mul_prepare, mul_invoke);

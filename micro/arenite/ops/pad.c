@@ -25,9 +25,7 @@ static arn_status check_fill(arn_setup *setup, arn_pad_fill *fill) {
         return ARN_OK;
     }
     ARN_TRY(arn_require_same_encoding(setup, value, output));
-    if (arn_element_count(value) != 1) {
-        return arn_refuse(setup, ARN_ELEMENT_COUNT, value, -1, arn_element_count(value), 1);
-    }
+    ARN_TRY(arn_require_count(setup, value, 1));
     fill->from_input = value->data == NULL;
     if (value->data != NULL) {
         repeat_element(fill->words, value->data, fill->element_bytes);

@@ -1,69 +1,125 @@
-/* CONCATENATION and SPLIT, which are each other's inverse. */
+/* CONCATENATION and PACK join parts into a whole. SPLIT, SPLIT_V and UNPACK take one apart. */
+#include "arenite/arch/intrinsics.h"
 #include "arenite/ops.h"
 
+enum {
+    TABLE_BYTES = 256
+};
+
+/* As LiteRT requantizes a uint8 part: in float32. */
+static void fill_table(uint8_t *table, const arn_tensor *part, const arn_tensor *whole) {
+    const bool same =
+        part->scales[0] == whole->scales[0] && part->zero_points[0] == whole->zero_points[0];
+    const float scale = part->scales[0] * (1 / whole->scales[0]);
+    const float offset = arn_product((float)-(int32_t)part->zero_points[0], scale);
+    for (int32_t i = 0; i < TABLE_BYTES; i++) {
+        const int32_t steps = arn_round_away(arn_product((float)i, scale) + offset);
+        table[i] = (uint8_t)(same ? i : arn_clamp(steps + whole->zero_points[0], 0, UINT8_MAX));
+    }
+}
+
 static arn_status save(arn_setup *setup, const arn_tensor *whole, const arn_tensor *parts,
-                       uint32_t count, uint32_t axis) {
-    arn_parts_params *params = arn_reserve_params(setup, sizeof *params + count * sizeof(uint32_t));
+                       uint32_t count, uint32_t axis, bool tables) {
+    arn_parts_params *params = arn_reserve_params(
+        setup, sizeof *params + (uint64_t)count * (sizeof(uint32_t) + (tables ? TABLE_BYTES : 0)));
     if (params != NULL) {
-        *params = (arn_parts_params){whole->bytes > 0 ? arn_span_of(whole, 0, axis) : 0, count};
+        const uint32_t source = parts == setup->outputs ? (uint32_t)(whole - setup->inputs) : 0;
+        *params = (arn_parts_params){whole->bytes > 0 ? arn_span_of(whole, 0, axis) : 0, count,
+                                     source, tables};
+        uint32_t *row_bytes = (uint32_t *)(params + 1);
         for (uint32_t i = 0; i < count; i++) {
-            ((uint32_t *)(params + 1))[i] =
-                arn_span_of(&parts[i], axis, parts[i].rank) * arn_type_bytes(whole->type);
+            row_bytes[i] = arn_span_of(&parts[i], axis, parts[i].rank) * arn_type_bytes(whole->type);
+            if (tables) {
+                fill_table((uint8_t *)(row_bytes + count) + i * TABLE_BYTES, &parts[i], whole);
+            }
         }
     }
     return ARN_OK;
 }
 
-static void copy_dims(const arn_tensor *tensor, int64_t *dims) {
-    for (uint32_t axis = 0; axis < ARN_MAX_RANK; axis++) {
-        dims[axis] = tensor->dims[axis];
+static arn_status check_encodings(arn_setup *setup, const arn_tensor *whole,
+                                  const arn_tensor *parts, uint32_t count) {
+    ARN_TRY(arn_require_type(setup, parts == setup->inputs ? parts : whole, ARN_EVERY_TYPE));
+    for (uint32_t i = 0; i < count; i++) {
+        ARN_TRY(arn_require_same_encoding(setup, &parts[i], whole));
     }
+    return ARN_OK;
 }
 
 /* The options are the axis and an activation, which LiteRT does not take either. */
 arn_status arn_concatenation_prepare(arn_setup *setup) {
-    ARN_TRY(arn_require_operands(setup, setup->input_count > 0 ? setup->input_count : 1, 0, 1));
+    const uint32_t count = setup->input_count;
+    ARN_TRY(arn_require_operands(setup, count > 0 ? count : 1, 0, 1));
     const arn_tensor *parts = setup->inputs;
-    ARN_TRY(arn_require_type(setup, &parts[0], ARN_EVERY_TYPE));
-    for (uint32_t i = 0; i < setup->input_count; i++) {
-        ARN_TRY(arn_require_same_encoding(setup, &parts[i], &setup->outputs[0]));
+    arn_tensor *whole = &setup->outputs[0];
+    const arn_status encodings = check_encodings(setup, whole, parts, count);
+    const bool tables = whole->type == ARN_UINT8 &&
+                        (encodings == ARN_SCALE_MISMATCH || encodings == ARN_ZERO_POINT_MISMATCH);
+    ARN_TRY(tables ? ARN_OK : encodings);
+    for (uint32_t i = 0; tables && i < count; i++) {
+        ARN_TRY(arn_require_same_type(setup, &parts[i], whole));
+        ARN_TRY(arn_require_quantized(setup, &parts[i]));
     }
-    if (arn_option(setup, 1) != 0) {
-        return arn_refuse(setup, ARN_UNSUPPORTED_OPTION, NULL, 1, arn_option(setup, 1), 0);
-    }
+    ARN_TRY(arn_require_option(setup, 1, 0));
     uint32_t axis = 0;
     int64_t dims[ARN_MAX_RANK], total = 0;
     ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, 0), parts[0].rank, &axis));
-    copy_dims(&parts[0], dims);
-    for (uint32_t i = 0; i < setup->input_count; i++) {
+    arn_copy_dims(&parts[0], dims);
+    for (uint32_t i = 0; i < count; i++) {
         total += dims[axis] = parts[i].dims[axis];
         ARN_TRY(arn_require_shape(setup, &parts[i], parts[0].rank, dims));
     }
     dims[axis] = total;
-    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], parts[0].rank, dims));
-    return save(setup, &setup->outputs[0], parts, setup->input_count, axis);
+    ARN_TRY(arn_set_shape(setup, whole, parts[0].rank, dims));
+    return save(setup, whole, parts, count, axis, tables);
 }
 
-/* The inputs are the axis and the whole, and the option is the number of parts. */
+/* Option 0 is the number of parts. */
+static arn_status read_count(arn_setup *setup, uint32_t *count) {
+    *count = (uint32_t)arn_option(setup, 0);
+    return arn_require_within(setup, NULL, 0, arn_option(setup, 0), 1, INT32_MAX);
+}
+
+/* Option 1 is the new axis. */
+arn_status arn_pack_prepare(arn_setup *setup) {
+    uint32_t count = 0, axis = 0;
+    ARN_TRY(read_count(setup, &count));
+    ARN_TRY(arn_require_operands(setup, count, 0, 1));
+    const arn_tensor *parts = setup->inputs;
+    ARN_TRY(check_encodings(setup, &setup->outputs[0], parts, count));
+    ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, 1), parts[0].rank + 1, &axis));
+    int64_t dims[ARN_MAX_RANK + 1];
+    arn_copy_dims(&parts[0], dims);
+    for (uint32_t i = 1; i < count; i++) {
+        ARN_TRY(arn_require_shape(setup, &parts[i], parts[0].rank, dims));
+    }
+    arn_insert_axis(dims, parts[0].rank, axis, count);
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], parts[0].rank + 1, dims));
+    return save(setup, &setup->outputs[0], parts, count, axis, false);
+}
+
+/* For an operator of that many inputs. All but the whole hold indices, which must be known. */
+static arn_status check_whole(arn_setup *setup, uint32_t inputs, uint32_t whole, uint32_t *count) {
+    ARN_TRY(read_count(setup, count));
+    ARN_TRY(arn_require_operands(setup, inputs, 0, *count));
+    ARN_TRY(check_encodings(setup, &setup->inputs[whole], setup->outputs, *count));
+    return arn_absorb_indices(setup, whole);
+}
+
+static arn_status read_axis(arn_setup *setup, const arn_tensor *where, uint32_t rank,
+                            uint32_t *axis) {
+    ARN_TRY(arn_require_count(setup, where, 1));
+    return arn_require_axis(setup, where, arn_constant_int(where, 0), rank, axis);
+}
+
+/* The inputs are the axis and the whole. */
 arn_status arn_split_prepare(arn_setup *setup) {
-    ARN_TRY(arn_require_within(setup, NULL, -1, arn_option(setup, 0), 1, INT32_MAX));
-    const uint32_t count = (uint32_t)arn_option(setup, 0);
-    ARN_TRY(arn_require_operands(setup, 2, 0, count));
-    const arn_tensor *where = &setup->inputs[0], *whole = &setup->inputs[1];
-    ARN_TRY(arn_require_type(setup, whole, ARN_EVERY_TYPE));
-    ARN_TRY(arn_require_type(setup, where, ARN_INDEX_TYPES));
-    for (uint32_t i = 0; i < count; i++) {
-        ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[i], whole));
-    }
-    if (arn_element_count(where) != 1) {
-        return arn_refuse(setup, ARN_ELEMENT_COUNT, where, -1, arn_element_count(where), 1);
-    }
-    ARN_TRY(arn_require_constant(setup, where));
-    setup->absorbed = 1;
-    uint32_t axis = 0;
+    uint32_t count = 0, axis = 0;
+    ARN_TRY(check_whole(setup, 2, 1, &count));
+    const arn_tensor *whole = &setup->inputs[1];
+    ARN_TRY(read_axis(setup, &setup->inputs[0], whole->rank, &axis));
     int64_t dims[ARN_MAX_RANK];
-    ARN_TRY(arn_require_axis(setup, where, arn_constant_int(where, 0), whole->rank, &axis));
-    copy_dims(whole, dims);
+    arn_copy_dims(whole, dims);
     if (dims[axis] % count != 0) {
         return arn_refuse(setup, ARN_INDIVISIBLE, whole, (int32_t)axis, dims[axis], count);
     }
@@ -71,24 +127,70 @@ arn_status arn_split_prepare(arn_setup *setup) {
     for (uint32_t i = 0; i < count; i++) {
         ARN_TRY(arn_set_shape(setup, &setup->outputs[i], whole->rank, dims));
     }
-    return save(setup, whole, setup->outputs, count, axis);
+    return save(setup, whole, setup->outputs, count, axis, false);
+}
+
+/* The inputs are the whole, the parts' lengths, of which one may be -1, and the axis. */
+arn_status arn_split_v_prepare(arn_setup *setup) {
+    uint32_t count = 0, axis = 0;
+    ARN_TRY(check_whole(setup, 3, 0, &count));
+    const arn_tensor *whole = &setup->inputs[0], *lengths = &setup->inputs[1];
+    ARN_TRY(read_axis(setup, &setup->inputs[2], whole->rank, &axis));
+    ARN_TRY(arn_require_count(setup, lengths, count));
+    int64_t dims[ARN_MAX_RANK], rest = whole->dims[axis], least = -1;
+    for (uint32_t i = 0; i < count; i++) {
+        const int64_t length = arn_constant_int(lengths, i);
+        const bool closes = i + 1 == count && least < 0 && length >= 0;
+        ARN_TRY(arn_require_within(setup, lengths, (int32_t)i, length, closes ? rest : least, rest));
+        least = length < 0 ? 0 : least;
+        rest -= length < 0 ? 0 : length;
+    }
+    arn_copy_dims(whole, dims);
+    for (uint32_t i = 0; i < count; i++) {
+        dims[axis] = arn_constant_int(lengths, i) < 0 ? rest : arn_constant_int(lengths, i);
+        ARN_TRY(arn_set_shape(setup, &setup->outputs[i], whole->rank, dims));
+    }
+    return save(setup, whole, setup->outputs, count, axis, false);
+}
+
+/* Option 1 is the axis that goes. */
+arn_status arn_unpack_prepare(arn_setup *setup) {
+    uint32_t count = 0, axis = 0;
+    ARN_TRY(check_whole(setup, 1, 0, &count));
+    const arn_tensor *whole = &setup->inputs[0];
+    ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, 1), whole->rank, &axis));
+    if ((uint32_t)whole->dims[axis] != count) {
+        return arn_refuse(setup, ARN_SHAPE_MISMATCH, whole, (int32_t)axis, whole->dims[axis], count);
+    }
+    int64_t dims[ARN_MAX_RANK] = {0};
+    for (uint32_t i = 0; i + 1 < whole->rank; i++) {
+        dims[i] = whole->dims[i + (i >= axis)];
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        ARN_TRY(arn_set_shape(setup, &setup->outputs[i], whole->rank - 1, dims));
+    }
+    return save(setup, whole, setup->outputs, count, axis, false);
 }
 
 static arn_status move_rows(const arn_call *call, bool joining) {
     const arn_parts_params *params = arn_call_params(call);
     const uint32_t *row_bytes = (const uint32_t *)(params + 1);
+    const uint8_t *tables = (const uint8_t *)(row_bytes + params->parts);
     for (uint32_t row = 0, at = 0; row < params->rows; row++) {
         for (uint32_t i = 0; i < params->parts; at += row_bytes[i++]) {
             const uint32_t within = row * row_bytes[i];
-            const uint8_t *from = arn_call_input(call, joining ? i : 1);
-            uint8_t *to = arn_call_output(call, joining ? 0 : i);
-            arn_copy(to + (joining ? at : within), from + (joining ? within : at), row_bytes[i]);
+            const uint8_t *from = arn_call_input(call, joining ? i : params->whole);
+            uint8_t *to = (uint8_t *)arn_call_output(call, joining ? 0 : i) + (joining ? at : within);
+            arn_copy(to, from + (joining ? within : at), row_bytes[i]);
+            for (uint32_t k = 0; params->tables && k < row_bytes[i]; k++) {
+                to[k] = tables[i * TABLE_BYTES + to[k]];
+            }
         }
     }
     return ARN_OK;
 }
 
-static arn_status concatenation_invoke(const arn_call *call) {
+static arn_status join_invoke(const arn_call *call) {
     return move_rows(call, true);
 }
 
@@ -96,5 +198,8 @@ static arn_status split_invoke(const arn_call *call) {
     return move_rows(call, false);
 }
 
-ARN_KERNEL(CONCATENATION, reference, 1, arn_concatenation_prepare, concatenation_invoke);
+ARN_KERNEL(CONCATENATION, reference, 1, arn_concatenation_prepare, join_invoke);
+ARN_KERNEL(PACK, reference, 1, arn_pack_prepare, join_invoke);
 ARN_KERNEL(SPLIT, reference, 1, arn_split_prepare, split_invoke);
+ARN_KERNEL(SPLIT_V, reference, 1, arn_split_v_prepare, split_invoke);
+ARN_KERNEL(UNPACK, reference, 1, arn_unpack_prepare, split_invoke);

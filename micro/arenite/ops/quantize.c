@@ -23,36 +23,19 @@ static arn_status check(arn_setup *setup, arn_quantize_params *params) {
     if (input->type != ARN_FLOAT32) {
         ARN_TRY(arn_require_quantized(setup, input));
         params->input_zero_point = (int32_t)input->zero_points[0];
-        params->multiplier =
-            arn_multiplier_of((double)input->scales[0] / (double)output->scales[0]);
-        if (params->multiplier.shift > ARN_MAX_SHIFT) {
-            return arn_refuse_pair(setup, ARN_SCALE_RATIO, output, input,
-                                   arn_float_bits(output->scales[0]),
-                                   arn_float_bits(input->scales[0]));
-        }
+        ARN_TRY(arn_require_multiplier(setup, (double)input->scales[0] / (double)output->scales[0], &params->multiplier));
     }
     return arn_keep_shape(setup);
 }
 
 /* ---- reference ---- */
 
-/* Ties go away from zero and NaN gives 0. What is beyond every output type becomes 2^20. */
-static int32_t round_away(float value) {
-    const int32_t far = 1 << 20;
-    if (!(value > (float)-far && value < (float)far)) {
-        return value > 0 ? far : value < 0 ? -far : 0;
-    }
-    const int32_t whole = (int32_t)value;
-    const float rest = value - (float)whole;
-    return whole + (rest >= 0.5f) - (rest <= -0.5f);
-}
-
 static void quantize_element(const void *checked, const void *input, void *output) {
     const arn_quantize_params *params = checked;
     const uint32_t type = params->output_type;
     int64_t steps;
     if (params->input_type == ARN_FLOAT32) {
-        steps = round_away(*(const arn_f32 *)input / params->scale);
+        steps = arn_round_away(*(const arn_f32 *)input / params->scale);
     } else {
         const int64_t value = arn_load_int(input, 0, params->input_type);
         steps = arn_rescale(value - params->input_zero_point, params->multiplier);

@@ -8,16 +8,24 @@
     X(EQUAL, reference) X(NOT_EQUAL, reference) X(LESS, reference) X(LESS_EQUAL, reference) \
     X(GREATER, reference) X(GREATER_EQUAL, reference) \
     X(LOGICAL_AND, reference) X(LOGICAL_OR, reference) X(LOGICAL_NOT, reference) \
-    X(CONCATENATION, reference) X(SPLIT, reference) \
+    X(CONCATENATION, reference) X(PACK, reference) \
+    X(SPLIT, reference) X(SPLIT_V, reference) X(UNPACK, reference) \
     X(DEQUANTIZE, table) X(DEQUANTIZE, tuned) X(DEQUANTIZE, reference) \
-    X(FILL, reference) X(RESHAPE, reference) \
+    X(FILL, reference) X(RESHAPE, reference) X(SQUEEZE, reference) X(EXPAND_DIMS, reference) \
+    X(TRANSPOSE, reference) X(GATHER, reference) X(SHAPE, reference) \
+    X(RESIZE_NEAREST_NEIGHBOR, reference) \
+    X(CONV_2D, reference) \
+    X(DEPTHWISE_CONV_2D, reference) \
     X(FULLY_CONNECTED, reference) \
-    X(GATHER, reference) \
-    X(LOGISTIC, reference) X(TANH, reference) \
+    X(AVERAGE_POOL_2D, reference) X(MAX_POOL_2D, reference) \
+    X(SOFTMAX, table) X(SOFTMAX, reference) \
+    X(LOGISTIC, table) X(LOGISTIC, reference) X(TANH, reference) \
+    X(RELU, table) X(RELU, reference) X(RELU6, table) X(RELU6, reference) \
+    X(LEAKY_RELU, table) X(LEAKY_RELU, reference) \
     X(PAD, tuned) X(PAD, reference) X(PADV2, tuned) X(PADV2, reference) \
     X(QUANTIZE, flip) X(QUANTIZE, table) X(QUANTIZE, real) X(QUANTIZE, integer) X(QUANTIZE, reference) \
     X(SLICE, reference) X(STRIDED_SLICE, reference) \
-    X(SUM, reference) \
+    X(SUM, reference) X(MEAN, reference) \
     X(whitespace_tokenizer, reference) \
     X(WHILE, static) X(WHILE, dynamic) X(IF, static) X(IF, dynamic) X(CALL_ONCE, static) X(CALL_ONCE, dynamic) \
     X(COPY, static) X(COPY, dynamic) X(DEFER, dynamic)

@@ -1,4 +1,4 @@
-/* FILL, RESHAPE, SLICE and STRIDED_SLICE. Each copies elements of one input, so all share an
+/* FILL, TRANSPOSE, the slices and the reshapes. Each copies elements of one input, so all share an
  * invoke. */
 #include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
@@ -9,17 +9,7 @@ static arn_status check(arn_setup *setup, uint32_t source, arn_select_params *pa
     ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE));
     ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
     *params = (arn_select_params){arn_walk_start(), source, 0, arn_type_bytes(input->type)};
-    for (uint32_t pass = 0; pass < 2; pass++) { /* types first */
-        for (uint32_t i = 0; i < setup->input_count; i++) {
-            const arn_tensor *indices = i != source ? arn_optional_input(setup, i) : NULL;
-            if (indices != NULL) {
-                ARN_TRY(pass == 0 ? arn_require_type(setup, indices, ARN_INDEX_TYPES)
-                                  : arn_require_constant(setup, indices));
-                setup->absorbed |= UINT32_C(1) << i;
-            }
-        }
-    }
-    return ARN_OK;
+    return arn_absorb_indices(setup, source);
 }
 
 static arn_status read_shape(arn_setup *setup, const arn_tensor *shape, uint32_t rank,
@@ -46,9 +36,7 @@ arn_status arn_fill_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     ARN_TRY(check(setup, 1, &params));
     const arn_tensor *shape = &setup->inputs[0], *value = &setup->inputs[1];
-    if (arn_element_count(value) != 1) {
-        return arn_refuse(setup, ARN_ELEMENT_COUNT, value, -1, arn_element_count(value), 1);
-    }
+    ARN_TRY(arn_require_count(setup, value, 1));
     ARN_TRY(read_shape(setup, shape, arn_element_count(shape), dims));
     for (uint32_t axis = 0; axis < arn_element_count(shape); axis++) {
         ARN_TRY(arn_require_within(setup, shape, (int32_t)axis, dims[axis], 0, INT32_MAX));
@@ -71,7 +59,7 @@ arn_status arn_reshape_prepare(arn_setup *setup) {
         rank = 0; /* how old converters wrote a scalar */
     }
     for (uint32_t axis = 0; axis < rank; axis++) {
-        ARN_TRY(arn_require_within(setup, shape, (int32_t)axis, dims[axis],
+        ARN_TRY(arn_require_within(setup, shape, shape != NULL ? (int32_t)axis : 0, dims[axis],
                                    unknown == NULL ? -1 : 0, INT32_MAX));
         unknown = dims[axis] < 0 ? &dims[axis] : unknown;
         known = arn_clamp(known * (dims[axis] < 0 ? 1 : dims[axis]), 0, UINT32_MAX);
@@ -85,6 +73,63 @@ arn_status arn_reshape_prepare(arn_setup *setup) {
         return arn_refuse(setup, ARN_ELEMENT_COUNT, input, -1, count, known);
     }
     return finish_flat(setup, &params, rank, dims, 1);
+}
+
+/* The options are the axes that go. With none, every axis of length 1 does. */
+arn_status arn_squeeze_prepare(arn_setup *setup) {
+    arn_select_params params;
+    int64_t dims[ARN_MAX_RANK] = {0};
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0];
+    uint32_t named = setup->options_bytes == 0 ? UINT32_MAX : 0, rank = 0;
+    for (uint32_t i = 0, axis = 0; i < setup->options_bytes / 4; i++) {
+        ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, i), input->rank, &axis));
+        if (input->dims[axis] != 1) {
+            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)axis, input->dims[axis], 1);
+        }
+        named |= 1u << axis;
+    }
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        dims[rank] = input->dims[axis];
+        rank += input->dims[axis] != 1 || !(named >> axis & 1);
+    }
+    return finish_flat(setup, &params, rank, dims, 1);
+}
+
+arn_status arn_expand_dims_prepare(arn_setup *setup) {
+    arn_select_params params;
+    int64_t dims[ARN_MAX_RANK + 1];
+    uint32_t axis = 0;
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *where = &setup->inputs[1];
+    ARN_TRY(arn_require_count(setup, where, 1));
+    ARN_TRY(arn_require_axis(setup, where, arn_constant_int(where, 0), input->rank + 1, &axis));
+    arn_copy_dims(input, dims);
+    arn_insert_axis(dims, input->rank, axis, 1);
+    return finish_flat(setup, &params, input->rank + 1, dims, 1);
+}
+
+/* Input 1 says which of the input's axes each of the output's is. */
+arn_status arn_transpose_prepare(arn_setup *setup) {
+    arn_select_params params;
+    int64_t dims[ARN_MAX_RANK] = {0};
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *order = &setup->inputs[1];
+    ARN_TRY(arn_require_count(setup, order, input->rank));
+    for (uint32_t i = input->rank, axis = 0, seen = 0; i-- > 0; seen |= 1u << axis) {
+        ARN_TRY(arn_require_axis(setup, order, arn_constant_int(order, i), input->rank, &axis));
+        if (seen >> axis & 1) {
+            return arn_refuse(setup, ARN_REPEATED_AXIS, order, -1, axis, 0);
+        }
+        dims[i] = input->dims[axis];
+        arn_walk_add(&params.walk, (uint32_t)dims[i],
+                     (int32_t)arn_span_of(input, axis + 1, input->rank), 0);
+    }
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], input->rank, dims));
+    return arn_save_params(setup, &params, sizeof params);
 }
 
 /* Of each axis of the input: the first index, how many, and the step. */
@@ -213,7 +258,11 @@ static arn_status select_invoke(const arn_call *call) {
     for (uint32_t row = 0; row < walk->rows; row++) {
         const int32_t first = (int32_t)params->first + arn_walk_row(walk, row, 0);
         for (int32_t i = 0; i < (int32_t)pieces; i++, out += bytes) {
-            arn_copy(out, in + (size_t)(first + i * step) * params->element_bytes, bytes);
+            if (bytes == 1) {
+                *out = in[first + i * step];
+            } else {
+                arn_copy(out, in + (size_t)(first + i * step) * params->element_bytes, bytes);
+            }
         }
     }
     return ARN_OK;
@@ -223,3 +272,6 @@ ARN_KERNEL(FILL, reference, 1, arn_fill_prepare, select_invoke);
 ARN_KERNEL(RESHAPE, reference, 1, arn_reshape_prepare, select_invoke);
 ARN_KERNEL(SLICE, reference, 1, arn_slice_prepare, select_invoke);
 ARN_KERNEL(STRIDED_SLICE, reference, 1, arn_strided_slice_prepare, select_invoke);
+ARN_KERNEL(SQUEEZE, reference, 1, arn_squeeze_prepare, select_invoke);
+ARN_KERNEL(EXPAND_DIMS, reference, 1, arn_expand_dims_prepare, select_invoke);
+ARN_KERNEL(TRANSPOSE, reference, 1, arn_transpose_prepare, select_invoke);

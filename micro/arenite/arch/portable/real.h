@@ -14,3 +14,13 @@ ARN_INLINE int32_t arn_count_halves(float value) {
     const int32_t halves = (int32_t)((bits << 8 | UINT32_C(1) << 31) >> (157 - exponent));
     return bits == magnitude ? halves : -halves;
 }
+
+/* A product that is rounded before anything is added to it. Left to themselves, compilers fuse the
+ * two steps in some builds and not in others. */
+ARN_INLINE float arn_product(float a, float b) {
+#if defined(__FP_FAST_FMAF) || defined(__ARM_FEATURE_FMA) || defined(__FMA__)
+    volatile
+#endif
+        float product = a * b;
+    return product;
+}

@@ -4,3 +4,9 @@ ARN_INLINE int32_t arn_count_halves(float value) {
     __asm__("vcvt.s32.f32 %0, %0, #1" : "+t"(value)); /* to fixed point, with one fraction bit */
     return (int32_t)arn_float_bits(value);
 }
+
+ARN_INLINE float arn_product(float a, float b) {
+    float product = a * b;
+    __asm__("" : "+t"(product));
+    return product;
+}

@@ -1,0 +1,111 @@
+/* AVERAGE_POOL_2D and MAX_POOL_2D. Padding counts towards neither. */
+#include "arenite/arch/scalar.h"
+#include "arenite/ops.h"
+
+static arn_status check(arn_setup *setup, arn_pool_params *pool) {
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(arn_require_network_types(setup));
+    const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
+    if (input->type != ARN_FLOAT32) {
+        /* Converters' scales for the two can differ by a rounding error, which changes nothing. */
+        arn_tensor alike = *output;
+        const float ratio = output->scales[0] / input->scales[0];
+        alike.scales = ratio > 0.9999f && ratio < 1.0001f ? input->scales : output->scales;
+        ARN_TRY(arn_require_same_encoding(setup, &alike, input));
+    }
+    *pool = (arn_pool_params){.type = input->type, .channels = input->dims[3]};
+    pool->ties_up = arn_is_unsigned(setup);
+    ARN_TRY(arn_require_activation(setup, ARN_WINDOW_ACTIVATION, &pool->activation));
+    ARN_TRY(arn_require_rank(setup, input, 4));
+    return arn_require_window(setup, NULL, pool->channels, &pool->window);
+}
+
+arn_status arn_pool_prepare(arn_setup *setup) {
+    arn_pool_params pool;
+    ARN_TRY(check(setup, &pool));
+    return arn_save_params(setup, &pool, sizeof pool);
+}
+
+/* The part of the input under one output pixel's window. */
+typedef struct {
+    const void *in;
+    int32_t first, rows, columns; /* `first` is the index of its first element */
+} patch;
+
+/* Writes every channel of one output pixel, from element k on. */
+typedef void pixel_function(const arn_pool_params *pool, patch from, void *out, int32_t k);
+
+ARN_INLINE arn_status slide(const arn_call *call, pixel_function *function) {
+    const arn_pool_params *pool = arn_call_params(call);
+    const arn_window *window = &pool->window;
+    const void *in = arn_call_input(call, 0);
+    void *out = arn_call_output(call, 0);
+    for (int32_t batch = 0, k = 0; batch < window->batches; batch++) {
+        for (int32_t y = 0; y < window->y.outputs; y++) {
+            const arn_range rows = arn_window_range(&window->y, y);
+            for (int32_t x = 0; x < window->x.outputs; x++, k += pool->channels) {
+                const arn_range columns = arn_window_range(&window->x, x);
+                patch from = {in, 0, rows.end - rows.first, columns.end - columns.first};
+                if (from.rows > 0 && from.columns > 0) {
+                    const int32_t row = batch * window->y.inputs + rows.first;
+                    from.first = (row * window->x.inputs + columns.first) * pool->channels;
+                } else {
+                    from.rows = 0;
+                }
+                function(pool, from, out, k);
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+/* ---- reference ---- */
+
+static void pool_pixel(const arn_pool_params *pool, patch from, void *out, int32_t k, bool max) {
+    const int32_t count = from.rows * from.columns;
+    for (int32_t channel = 0; channel < pool->channels; channel++) {
+        float real = max ? -arn_bits_float(ARN_INFINITY_BITS - 1) : 0;
+        int64_t whole = max ? INT8_MIN : 0;
+        for (int32_t n = 0; n < count; n++) {
+            const int32_t pixel = n / from.columns * pool->window.x.inputs + n % from.columns;
+            const int32_t i = from.first + pixel * pool->channels + channel;
+            if (pool->type == ARN_FLOAT32) {
+                const float value = ((const arn_f32 *)from.in)[i];
+                real = !max ? real + value : value > real ? value : real;
+            } else {
+                const int32_t value = arn_load_int(from.in, (uint32_t)i, pool->type);
+                whole = !max ? whole + value : value > whole ? value : whole;
+            }
+        }
+        if (pool->type == ARN_FLOAT32) {
+            ((arn_f32 *)out)[k + channel] =
+                arn_activate(max ? real : real / (float)count, pool->activation);
+            continue;
+        }
+        if (!max && pool->ties_up) {
+            whole = (whole + 128 * (int64_t)count + count / 2) / count - 128;
+        } else if (!max) {
+            whole = (whole + (whole > 0 ? count / 2 : -(count / 2))) / count;
+        }
+        ((uint8_t *)out)[k + channel] = arn_activate_steps(whole, pool->activation);
+    }
+}
+
+static void average_pixel(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_pixel(pool, from, out, k, false);
+}
+
+static void max_pixel(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_pixel(pool, from, out, k, true);
+}
+
+static arn_status average_invoke(const arn_call *call) {
+    return slide(call, average_pixel);
+}
+
+static arn_status max_invoke(const arn_call *call) {
+    return slide(call, max_pixel);
+}
+
+ARN_KERNEL(AVERAGE_POOL_2D, reference, 1, arn_pool_prepare, average_invoke);
+ARN_KERNEL(MAX_POOL_2D, reference, 1, arn_pool_prepare, max_invoke);

@@ -1,0 +1,72 @@
+/* RESIZE_NEAREST_NEIGHBOR: the input, and the output's rows and columns. */
+#include "arenite/arch/scalar.h"
+#include "arenite/ops.h"
+
+enum {
+    ALIGN_CORNERS,
+    HALF_PIXEL_CENTERS
+};
+
+/* In float32, whose rounding decides some ties. */
+static uint32_t nearest(const arn_setup *setup, int32_t at, int32_t inputs, int32_t outputs) {
+    const bool corners = arn_option(setup, ALIGN_CORNERS);
+    const int32_t less = corners && outputs > 1;
+    const float scale = (float)(inputs - less) / (float)(outputs - less);
+    const float exact = ((float)at + (arn_option(setup, HALF_PIXEL_CENTERS) ? 0.5f : 0)) * scale;
+    const int64_t below = (int64_t)exact;
+    return (uint32_t)arn_clamp(below + (corners && exact >= (float)below + 0.5f), 0, inputs - 1);
+}
+
+arn_status arn_resize_prepare(arn_setup *setup) {
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    const arn_tensor *input = &setup->inputs[0], *size = &setup->inputs[1];
+    ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE));
+    ARN_TRY(arn_require_type(setup, size, ARN_INDEX_TYPES));
+    ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
+    ARN_TRY(arn_require_rank(setup, input, 4));
+    ARN_TRY(arn_require_count(setup, size, 2));
+    ARN_TRY(arn_require_constant(setup, size));
+    setup->absorbed = 1u << 1;
+    int64_t dims[ARN_MAX_RANK];
+    arn_copy_dims(input, dims);
+    for (uint32_t i = 0; i < 2; i++) {
+        const int64_t most = dims[i + 1] > 0 ? INT32_MAX : 0;
+        dims[i + 1] = arn_constant_int(size, i);
+        ARN_TRY(arn_require_within(setup, size, (int32_t)i, dims[i + 1], 0, most));
+    }
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
+    const uint32_t element = arn_type_bytes(input->type);
+    const arn_resize_params shape = {(uint32_t)dims[0], (uint32_t)dims[1], (uint32_t)dims[2],
+                                     (uint32_t)dims[3] * element,
+                                     arn_span_of(input, 1, 4) * element};
+    arn_resize_params *params =
+        arn_reserve_params(setup, sizeof shape + (uint64_t)(dims[1] + dims[2]) * sizeof(uint32_t));
+    if (params != NULL) {
+        *params = shape;
+        uint32_t *offset = (uint32_t *)(params + 1);
+        for (uint32_t axis = 1; axis <= 2; axis++) {
+            const uint32_t stride = arn_span_of(input, axis + 1, 4) * element;
+            for (int32_t at = 0; at < dims[axis]; at++) {
+                *offset++ = nearest(setup, at, input->dims[axis], (int32_t)dims[axis]) * stride;
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status resize_invoke(const arn_call *call) {
+    const arn_resize_params *params = arn_call_params(call);
+    const uint32_t *rows = (const uint32_t *)(params + 1), *columns = rows + params->rows;
+    const uint8_t *in = arn_call_input(call, 0);
+    uint8_t *out = arn_call_output(call, 0);
+    for (uint32_t batch = 0; batch < params->batches; batch++, in += params->batch_bytes) {
+        for (uint32_t y = 0; y < params->rows; y++) {
+            for (uint32_t x = 0; x < params->columns; x++, out += params->pixel_bytes) {
+                arn_copy(out, in + rows[y] + columns[x], params->pixel_bytes);
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(RESIZE_NEAREST_NEIGHBOR, reference, 1, arn_resize_prepare, resize_invoke);

@@ -1,0 +1,139 @@
+/* SOFTMAX along the last axis, with the option beta. */
+#include "arenite/arch/intrinsics.h"
+#include "arenite/core/exponential.h"
+#include "arenite/ops.h"
+
+enum {
+    WHOLE_BITS = 5, /* of a scaled difference */
+    SUM_BITS = 12
+};
+
+static arn_status check(arn_setup *setup, arn_softmax_params *params) {
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(arn_require_network_types(setup));
+    const arn_tensor *input = &setup->inputs[0];
+    *params = (arn_softmax_params){.type = input->type, .beta = arn_real_option(setup, 0)};
+    if (arn_float_bits(params->beta) >= ARN_INFINITY_BITS) { /* or negative */
+        return arn_refuse(setup, ARN_UNSUPPORTED_OPTION, NULL, 0, arn_option(setup, 0), 0);
+    }
+    if (input->type != ARN_FLOAT32) {
+        ARN_TRY(arn_require_probabilities(setup));
+        const double unit = 1 << (31 - WHOLE_BITS);
+        const double real = (double)params->beta * (double)input->scales[0] * unit;
+        params->multiplier = arn_multiplier_of(real < INT32_MAX ? real : INT32_MAX);
+        const int32_t shift = params->multiplier.shift, widest = 31 << (31 - WHOLE_BITS);
+        params->radius = arn_clamp32(shift > 0 ? widest >> shift : widest, 0, UINT8_MAX);
+    }
+    params->depth = input->rank > 0 ? (uint32_t)input->dims[input->rank - 1] : 1;
+    params->rows = params->depth > 0 ? arn_element_count(input) / params->depth : 0;
+    ARN_TRY(arn_keep_shape(setup));
+    arn_allow_overlap(setup, 0);
+    return ARN_OK;
+}
+
+arn_status arn_softmax_prepare(arn_setup *setup) {
+    arn_softmax_params params;
+    ARN_TRY(check(setup, &params));
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+/* The Q0 exponential of an input that is `below` steps under its row's greatest. */
+typedef int32_t exp_function(const arn_softmax_params *params, int32_t below);
+
+ARN_INLINE void quantized_row(const arn_softmax_params *params, const uint8_t *in, uint8_t *out,
+                              exp_function *exponential) {
+    const uint32_t flip = params->type == ARN_INT8 ? 0x80 : 0, depth = params->depth;
+    uint32_t greatest = 0;
+    for (uint32_t i = 0; i < depth; i++) {
+        greatest = (in[i] ^ flip) > greatest ? in[i] ^ flip : greatest;
+    }
+    /* From 512 on every share rounds to 0, so the sum may stop there. */
+    const uint32_t one = 1u << (31 - SUM_BITS);
+    uint32_t sum = 0, bits = 31 - 8 + SUM_BITS;
+    for (uint32_t i = 0; i < depth && sum < 1024 * one; i++) {
+        const int32_t term = exponential(params, (int32_t)(greatest - (in[i] ^ flip)));
+        sum += (uint32_t)arn_rounding_shift(term, SUM_BITS);
+    }
+    for (; sum <= INT32_MAX; sum *= 2) {
+        bits--;
+    }
+    const int32_t reciprocal = arn_fixed_reciprocal((int32_t)(sum & INT32_MAX));
+    for (uint32_t i = 0; i < depth; i++) {
+        const int32_t term = exponential(params, (int32_t)(greatest - (in[i] ^ flip)));
+        const uint32_t halves = (uint32_t)arn_fixed_product(reciprocal, term) >> (bits - 2) >> 1;
+        out[i] = (uint8_t)((halves < 510 ? (halves + 1) / 2 : UINT8_MAX) ^ flip);
+    }
+}
+
+/* ---- reference ---- */
+
+static int32_t computed_exp(const arn_softmax_params *params, int32_t below) {
+    if (below == 0 || below > params->radius) {
+        return below == 0 ? INT32_MAX : 0;
+    }
+    return arn_fixed_exp((int32_t)arn_rescale(-below, params->multiplier), WHOLE_BITS);
+}
+
+static void real_row(const arn_softmax_params *params, const arn_f32 *in, arn_f32 *out) {
+    float greatest = in[0], sum = 0;
+    for (uint32_t i = 1; i < params->depth; i++) {
+        greatest = in[i] > greatest ? in[i] : greatest;
+    }
+    for (uint32_t i = 0; i < params->depth; i++) {
+        sum += out[i] = arn_exp((in[i] - greatest) * params->beta);
+    }
+    for (uint32_t i = 0; i < params->depth; i++) {
+        out[i] /= sum;
+    }
+}
+
+static arn_status softmax_invoke(const arn_call *call) {
+    const arn_softmax_params *params = arn_call_params(call);
+    const void *in = arn_call_input(call, 0);
+    void *out = arn_call_output(call, 0);
+    for (uint32_t at = 0; at < params->rows * params->depth; at += params->depth) {
+        if (params->type == ARN_FLOAT32) {
+            real_row(params, (const arn_f32 *)in + at, (arn_f32 *)out + at);
+        } else {
+            quantized_row(params, (const uint8_t *)in + at, (uint8_t *)out + at, computed_exp);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(SOFTMAX, reference, 1, arn_softmax_prepare, softmax_invoke);
+
+/* ---- table: for 8 bits. The exponentials follow the parameters, up to the radius. ---- */
+
+static arn_status softmax_table_prepare(arn_setup *setup) {
+    arn_softmax_params checked;
+    ARN_TRY(check(setup, &checked));
+    if (checked.type == ARN_FLOAT32) {
+        return ARN_DECLINED;
+    }
+    arn_softmax_params *params =
+        arn_reserve_params(setup, sizeof checked + (size_t)(checked.radius + 1) * sizeof(int32_t));
+    if (params != NULL) {
+        *params = checked;
+        for (int32_t below = 0; below <= checked.radius; below++) {
+            ((int32_t *)(params + 1))[below] = computed_exp(params, below);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_INLINE int32_t stored_exp(const arn_softmax_params *params, int32_t below) {
+    return below <= params->radius ? ((const int32_t *)(params + 1))[below] : 0;
+}
+
+static arn_status softmax_table_invoke(const arn_call *call) {
+    const arn_softmax_params *params = arn_call_params(call);
+    const uint8_t *in = arn_call_input(call, 0);
+    uint8_t *out = arn_call_output(call, 0);
+    for (uint32_t at = 0; at < params->rows * params->depth; at += params->depth) {
+        quantized_row(params, in + at, out + at, stored_exp);
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(SOFTMAX, table, 1, softmax_table_prepare, softmax_table_invoke);
