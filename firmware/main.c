@@ -1,7 +1,9 @@
 /* The test firmware: the test server on a board's port, with all spare RAM as its pool. */
 #include "board.h"
 
-extern uint8_t pool_start[], pool_end[]; /* from the linker script */
+/* From the linker script. */
+extern uint8_t pool_start[], pool_end[];
+extern const uint8_t stored_start[], stored_end[];
 
 static arn_server server;
 
@@ -48,6 +50,8 @@ void firmware_main(const arn_fault *fault) {
         .board = BOARD_NAME,
         .build_id = BUILD_ID,
         .core = BOARD_CORE,
+        .stored = stored_start,
+        .stored_bytes = (uintptr_t)stored_end - (uintptr_t)stored_start,
         .reset_cause = fault != NULL ? ARN_RESET_SOFTWARE : board.reset_cause,
         .emulated = board.emulated,
         .watched = true,

@@ -2,11 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from layers import FILTERS, Layer
 
+from arenite import Tensor
 from arenite.arrays import Array
+from arenite.formats.options import checked_options
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Graph
 from arenite.testing import recording
@@ -30,6 +35,32 @@ def micro(graph: Graph, inputs: Sequence[Array]) -> Array:
 
 def litert(graph: Graph, inputs: Sequence[Array]) -> Array:
     return recording.litert(write_model(graph), [inputs])[0][0]
+
+
+def of_layer(layer: Layer, dtype: str) -> Array:
+    """TensorFlow Lite Micro has no uint8, and neither runtime takes every filter without a bias.
+    LiteRT's FULLY_CONNECTED rounds once, so its convolution stands in."""
+    if layer.operator in FILTERS and layer.inputs[2] is None:
+        source, weights, _ = layer.inputs
+        scale: dict[str, Any] = (
+            {} if dtype == "float32" else {"scale": source.scale * np.array(weights.scale)}
+        )
+        zeros = Tensor.constant(
+            np.zeros(layer.output.shape[-1]), "int32" if scale else dtype, **scale
+        )
+        layer = replace(layer, inputs=[source, weights, zeros])
+    graph, inputs = layer.graph()
+    if dtype != "uint8" or layer.operator != "FULLY_CONNECTED":
+        return (litert if dtype == "uint8" else micro)(graph, inputs)
+    tensors = [
+        replace(spec, shape=(spec.shape[0], 1, 1, spec.shape[1])) if len(spec.shape) == 2 else spec
+        for spec in graph.tensors
+    ]
+    options = checked_options("CONV_2D", layer.options)
+    main = replace(
+        graph.main, nodes=(replace(graph.main.nodes[0], operator="CONV_2D", options=options),)
+    )
+    return litert(Graph(tuple(tensors), (main,)), [inputs[0][:, None, None]])[:, 0, 0]
 
 
 def round_away(value: Fraction) -> int:

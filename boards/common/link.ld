@@ -21,6 +21,8 @@ SECTIONS {
     data_load = LOADADDR(.data);
     .bss (NOLOAD) : { bss_start = .; *(.bss* .sbss* COMMON) . = ALIGN(8); bss_end = .; } > RAM
 
+    stored_start = ALIGN(data_load + SIZEOF(.data), 256); /* a program that is too big for RAM */
+    stored_end = ORIGIN(FLASH) + LENGTH(FLASH);
     pool_start = bss_end;
     pool_end = ORIGIN(RAM) + LENGTH(RAM);
 }

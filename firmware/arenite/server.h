@@ -23,6 +23,8 @@ typedef struct {
     /* The rest may be left zero. */
     const char *board, *build_id; /* for the handshake, which sends up to 47 characters of each */
     const char *core;             /* as for `arenite compile`; by default, the compiler's target */
+    const void *stored;           /* flash that may hold a program, aligned to ARN_ALIGNMENT */
+    size_t stored_bytes;
     arn_reset_cause reset_cause;
     bool emulated;
     bool watched;               /* whether a timer interrupt calls arn_server_watch */

@@ -7,22 +7,35 @@ from dataclasses import dataclass
 class Core:
     toolchain: str | None  # the prefix of its GNU tools
     flags: tuple[str, ...] = ()
-    unaligned: bool = False  # whether it loads and stores words at any address
+    test: str = ""  # for the preprocessor, whether a build is for this core
+    features: tuple[str, ...] = ()  # as in the ARN_CORE_* bits
 
 
-def _arm(cpu: str, *flags: str, unaligned: bool = True) -> Core:
-    return Core("arm-none-eabi", ("-mthumb", f"-mcpu={cpu}", *flags), unaligned)
+def _arm(cpu: str, flags: str, test: str, *features: str) -> Core:
+    return Core("arm-none-eabi", ("-mthumb", f"-mcpu={cpu}", *flags.split()), test, features)
 
+
+_V6, _V7E, _V8 = (f"defined(__ARM_ARCH_{name}__)" for name in ("6M", "7EM", "8M_MAIN"))
+_MVE, _HARD = "defined(__ARM_FEATURE_MVE)", "-mfloat-abi=hard"
 
 CORES = {
-    "cortex-m0": _arm("cortex-m0", unaligned=False),
-    "cortex-m0plus": _arm("cortex-m0plus", unaligned=False),
-    "cortex-m3": _arm("cortex-m3"),
-    "cortex-m4": _arm("cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"),
-    "cortex-m7": _arm("cortex-m7", "-mfpu=fpv5-sp-d16", "-mfloat-abi=hard"),
-    "cortex-m33": _arm("cortex-m33", "-mfpu=fpv5-sp-d16", "-mfloat-abi=hard"),
-    "cortex-m55": _arm("cortex-m55", "-mfloat-abi=hard"),
-    "rv32imac": Core("riscv64-unknown-elf", ("-march=rv32imac", "-mabi=ilp32")),
+    "cortex-m0": _arm("cortex-m0", "", _V6),
+    "cortex-m0plus": _arm("cortex-m0plus", "", _V6),
+    "cortex-m3": _arm("cortex-m3", "", "defined(__ARM_ARCH_7M__)", "UNALIGNED"),
+    "cortex-m4": _arm("cortex-m4", f"-mfpu=fpv4-sp-d16 {_HARD}", _V7E, "UNALIGNED"),
+    "cortex-m7": _arm("cortex-m7", f"-mfpu=fpv5-sp-d16 {_HARD}", _V7E, "UNALIGNED"),
+    "cortex-m33": _arm(
+        "cortex-m33", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V8} && !{_MVE}", "UNALIGNED"
+    ),
+    # A soft-float build has no Helium, and nothing else tells its core from a Cortex-M33.
+    "cortex-m55": _arm(
+        "cortex-m55", _HARD, f"{_MVE} || (__ARM_ARCH >= 8 && defined(__SOFTFP__))", "UNALIGNED"
+    ),
+    "rv32imac": Core(
+        "riscv64-unknown-elf",
+        ("-march=rv32imac", "-mabi=ilp32"),
+        "defined(__riscv) && __riscv_xlen == 32",
+    ),
     "generic": Core(None),
 }
 DEFAULT_CORE = "cortex-m4"

@@ -48,6 +48,14 @@ extern "C" {
 #define ARN_COLD
 #endif
 
+/* For the functions in which a network spends its time. A build can define ARN_CODE_SECTION as a
+ * section's name, in quotes, to put them in faster memory. */
+#if defined(ARN_CODE_SECTION) && defined(__GNUC__)
+#define ARN_HOT __attribute__((section(ARN_CODE_SECTION)))
+#else
+#define ARN_HOT
+#endif
+
 #define ARN_TYPE_BIT(type) (UINT32_C(1) << (type))
 #define ARN_INDEX_TYPES (ARN_TYPE_BIT(ARN_INT32) | ARN_TYPE_BIT(ARN_INT64))
 #define ARN_INTEGER_TYPES                                                                          \

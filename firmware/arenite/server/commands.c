@@ -60,6 +60,8 @@ static arn_status hello(arn_server *server) {
         .reset_cause = config->reset_cause,
         .emulated = config->emulated,
         .watched = config->watched,
+        .stored_address = (uint32_t)(uintptr_t)config->stored,
+        .stored_bytes = (uint32_t)config->stored_bytes,
     };
     server->allowance = 0;
     ARN_TRY(put(server, &reply, sizeof reply));
@@ -95,16 +97,25 @@ static arn_status store(arn_server *server, arguments *request) {
     return take(request, (uint8_t *)server->config.pool + offset, request->bytes);
 }
 
-/* The pool holds the program, a fence, the arena and another fence. */
-static arn_status load(arn_server *server, arguments *request) {
-    uint32_t program_bytes;
+/* The pool holds the program, unless that is stored in flash; a fence; the arena; and a fence. */
+static arn_status load(arn_server *server, arguments *request, bool stored) {
+    uint32_t program_bytes, checksum;
     server->model = (arn_model){0};
     ARN_TRY(take(request, &program_bytes, sizeof program_bytes));
-    const uint64_t taken = (uint64_t)program_bytes + 2 * ARN_FENCE_BYTES;
+    const uint32_t pooled = stored ? 0 : program_bytes;
+    const uint64_t taken = (uint64_t)pooled + 2 * ARN_FENCE_BYTES;
     if (taken > server->config.pool_bytes) {
         return ARN_BAD_ARGUMENT;
     }
     arn_image image = {server->config.pool, program_bytes, server->kernels, 0};
+    if (stored) {
+        const arn_header *header = image.program = server->config.stored;
+        ARN_TRY(take(request, &checksum, sizeof checksum));
+        if (program_bytes < sizeof *header || program_bytes > server->config.stored_bytes ||
+            header->checksum != checksum) {
+            return ARN_BAD_CHECKSUM;
+        }
+    }
     while (request->bytes > 0) {
         uint16_t index;
         ARN_TRY(take(request, &index, sizeof index));
@@ -113,7 +124,7 @@ static arn_status load(arn_server *server, arguments *request) {
         }
         server->kernels[image.kernel_count++] = arn_registry[index];
     }
-    uint8_t *arena = (uint8_t *)server->config.pool + program_bytes + ARN_FENCE_BYTES;
+    uint8_t *arena = (uint8_t *)server->config.pool + pooled + ARN_FENCE_BYTES;
     ARN_TRY(arn_load(&server->model, &image, arena, server->config.pool_bytes - (size_t)taken));
     return arn_reset(&server->model);
 }
@@ -190,6 +201,17 @@ static arn_status read_tensor(arn_server *server, arguments *request) {
     return put(server, data, bytes);
 }
 
+static arn_status checksum_tensor(arn_server *server, arguments *request) {
+    arn_place place = {0, 0};
+    uint32_t bytes = 0;
+    const uint8_t *data = NULL;
+    ARN_TRY(take(request, &place.buffer, sizeof place.buffer));
+    ARN_TRY(locate(server, place, 0, &data));
+    arn_locate(&server->model, place.buffer, &bytes);
+    const uint32_t crc = arn_crc32(data, bytes);
+    return put(server, &crc, sizeof crc);
+}
+
 static arn_status resize(arn_server *server, arguments *request) {
     uint32_t buffer;
     arn_shape shape;
@@ -255,7 +277,10 @@ static arn_status dispatch(arn_server *server, uint16_t kind, arguments *request
     case ARN_REQUEST_STORE:
         return store(server, request);
     case ARN_REQUEST_LOAD:
-        return load(server, request);
+    case ARN_REQUEST_LOAD_STORED:
+        return load(server, request, kind == ARN_REQUEST_LOAD_STORED);
+    case ARN_REQUEST_CHECKSUM:
+        return checksum_tensor(server, request);
     case ARN_REQUEST_PREPARE:
         return arn_prepare(&server->model);
     case ARN_REQUEST_JUNK:

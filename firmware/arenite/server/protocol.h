@@ -51,7 +51,11 @@ enum {
     /* uint32_t buffer of a dynamic tensor -> arn_slot */
     ARN_REQUEST_SLOT = 17,
     /* -> the arn_transcript of the last invoke, up to the end of its text */
-    ARN_REQUEST_TRANSCRIPT = 18
+    ARN_REQUEST_TRANSCRIPT = 18,
+    /* As LOAD, of the program in flash, with its uint32_t checksum before the indices */
+    ARN_REQUEST_LOAD_STORED = 19,
+    /* uint32_t buffer -> the uint32_t CRC-32 of its data */
+    ARN_REQUEST_CHECKSUM = 20
 };
 
 enum {
@@ -78,6 +82,7 @@ typedef struct {
     uint32_t reset_cause;
     uint32_t emulated;
     uint32_t watched; /* nonzero if it keeps deadlines, and sends zero bytes while it is busy */
+    uint32_t stored_address, stored_bytes; /* the flash that can hold a program */
 } arn_hello;
 
 typedef struct {

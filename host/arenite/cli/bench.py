@@ -4,28 +4,26 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from arenite.cli.common import about, one_setup, table, write_json
+from arenite.cli.common import about, deployed, one_setup, table, write_json
 from arenite.compiler.check import check
-from arenite.compiler.options import DYNAMIC_BYTES
 from arenite.formats.golden import read_golden
 from arenite.targets import own_kernels
 from arenite.targets.connect import open_target
 from arenite.targets.toolchain import code_bytes
-from arenite.testing.bench import Timing, measure, sample_inputs
+from arenite.testing.bench import Timing, measure
+from arenite.testing.inputs import first_inputs
 
 
 def run(args: Namespace) -> int:
     setup = one_setup(args)
     with about(args.model):
         golden = read_golden(args.model)
-        graph = check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
-    shapes = [graph.tensors[tensor].shape for tensor in graph.main.inputs]
-    usable = (case.inputs for case in golden.cases if [v.shape for v in case.inputs] == shapes)
-    inputs = next(usable, None) or sample_inputs(graph)
+        check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
 
     with open_target(setup) as target, about(args.model):
-        size = DYNAMIC_BYTES if setup.dynamic_bytes is None else setup.dynamic_bytes
-        program = target.compile(golden.graph, kernels=args.kernels, dynamic_bytes=size)
+        target.prefer_flash = setup.flash
+        program = deployed(target, golden.graph, args)
+        graph, inputs = program.graph, first_inputs(golden)
         whole, layers = measure(target, program, inputs)
         peak = target.transcript().dynamic_peak if program.layout.heap else None
     document = {
@@ -40,9 +38,16 @@ def run(args: Namespace) -> int:
         "dynamic_peak": peak,
         "code_bytes": code_bytes(program, target.core),
         "weights_bytes": len(program.data),
-        "weights_in": "ram",  # the test server loads every program into its pool
+        "weights_in": target.weights_in,
+        "macs": sum(map(graph.macs, graph.nodes.values())),
         "layers": [
-            {"index": i, "operator": node.operator, "kernel": program.variants[i], **asdict(timing)}
+            {
+                "index": graph.node_number((0, i)),
+                "operator": node.operator,
+                "kernel": program.variants[i],
+                "macs": graph.macs(node),
+                **asdict(timing),
+            }
             for i, (node, timing) in enumerate(zip(graph.main.nodes, layers, strict=True))
         ],
     }
@@ -65,18 +70,17 @@ def _columns(timing: Timing) -> dict[str, object]:
 
 def _show(document: dict[str, Any], whole: Timing, layers: list[Timing]) -> None:
     rows = [
-        (layer["index"], layer["kernel"], *_columns(timing).values())
+        (layer["index"], layer["kernel"], layer["macs"] or None, *_columns(timing).values())
         for layer, timing in zip(document["layers"], layers, strict=True)
     ]
-    print(
-        table(("Op", "Kernel", *_columns(whole)), [*rows, ("", "total", *_columns(whole).values())])
-    )
+    total = ("", "total", document["macs"] or None, *_columns(whole).values())
+    print(table(("Op", "Kernel", "MACs", *_columns(whole)), [*rows, total]))
     if not _columns(whole):
         print("This emulator's time cannot be trusted. Use --emulate to count instructions.")
-    code = document["code_bytes"]
+    code, memory = document["code_bytes"], document["weights_in"].replace("ram", "RAM")
     sizes = [
         ("arena", document["arena_bytes"], "bytes"),
-        ("weights", document["weights_bytes"], "bytes, read from RAM in this run"),
+        ("weights", document["weights_bytes"], f"bytes, read from {memory} in this run"),
         ("code", code, "bytes" if code else "unknown without this core's cross compiler"),
     ]
     if document["dynamic_peak"] is not None:

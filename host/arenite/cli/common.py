@@ -12,11 +12,13 @@ from typing import Any
 from rich.cells import cell_len
 
 from arenite.cli.parser import STDOUT
-from arenite.compiler.program import Options, Program, compile_graph
+from arenite.compiler.options import DYNAMIC_BYTES
+from arenite.compiler.program import Options, Program
 from arenite.errors import InputError
-from arenite.formats.tflite_reader import read_model
+from arenite.graph import Graph
 from arenite.paths import write_whole
 from arenite.targets import own_kernels
+from arenite.targets.base import Target
 from arenite.targets.setup import Setup
 
 JSON_VERSION = 1
@@ -39,15 +41,25 @@ def one_setup(args: Namespace, **extra: Any) -> Setup:
     return first
 
 
-def compiled(args: Namespace) -> Program:
-    """The model, as it would be deployed."""
+def kernel_options(args: Namespace) -> dict[str, Any]:
+    return {"kernels": args.kernels, "skip_pass": tuple(args.skip_pass)}
+
+
+def chosen_options(args: Namespace) -> Options:
+    """Those of a model as it would be deployed."""
     limits = {
         k: v for k in ("dynamic_bytes", "max_iterations") if (v := getattr(args, k)) is not None
     }
     own = own_kernels.load(tuple(args.kernel_dir))
-    options = Options(args.core, args.kernels, args.keep_inputs, own=own, **limits)
-    with about(args.model):
-        return compile_graph(read_model(args.model), options)
+    return Options(
+        args.core, keep_inputs=args.keep_inputs, own=own, **kernel_options(args), **limits
+    )
+
+
+def deployed(target: Target, graph: Graph, args: Namespace) -> Program:
+    """The program that `compile` would write for a target's core."""
+    size = DYNAMIC_BYTES if args.dynamic_bytes is None else args.dynamic_bytes
+    return target.compile(graph, dynamic_bytes=size, **kernel_options(args))
 
 
 @contextmanager

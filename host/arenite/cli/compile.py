@@ -3,15 +3,25 @@
 import re
 from argparse import Namespace
 
-from arenite.cli.common import compiled
+from arenite.cli.common import about, chosen_options
 from arenite.compiler.c_folder import write_folder
+from arenite.compiler.c_model import KnownAnswer
+from arenite.compiler.program import Options, compile_graph
+from arenite.errors import InputError, KernelError
+from arenite.formats.golden import read_golden
 from arenite.formats.kernel_dir import LANGUAGES
+from arenite.formats.tflite_reader import read_model
+from arenite.targets.host import HostTarget
+from arenite.testing.inputs import first_inputs
 
 
 def run(args: Namespace) -> int:
-    program = compiled(args)
+    options = chosen_options(args)
+    with about(args.model):
+        program = compile_graph(read_model(args.model), options)
+        answer = _known_answer(args, options) if args.self_test else None
     name = re.sub(r"[^A-Za-z0-9]+", "_", args.model.stem) if args.name is None else args.name
-    write_folder(program, name, args.output)
+    write_folder(program, args.core, name, args.output, answer)
     print(
         f"{args.output / name}.c and .h for {args.core}: {program.layout.arena_bytes:,} bytes of "
         f"arena, {len(program.data):,} of program.\n"
@@ -24,3 +34,18 @@ def run(args: Namespace) -> int:
                 f"Compile kernels/{own.path.name} there, C++ files too, with: {flags or '-I alone'}"
             )
     return 0
+
+
+def _known_answer(args: Namespace, options: Options) -> KnownAnswer:
+    """From the reference kernels, so that the self-test also checks the tuned ones."""
+    golden, host = read_golden(args.model), HostTarget()
+    host.own_kernels = tuple(kernel for kernel in options.own if kernel.pointer.invoke)
+    limits = {"dynamic_bytes": options.dynamic_bytes, "max_iterations": options.max_iterations}
+    host.install(host.compile(golden.graph, kernels="reference", **limits))
+    inputs = first_inputs(golden)
+    try:
+        return KnownAnswer(inputs, tuple(host.run(inputs, 0)[0]))
+    except KernelError as error:
+        raise InputError(
+            f"its self-test fails on the host: {error} Put goldens beside it, for other inputs."
+        ) from None

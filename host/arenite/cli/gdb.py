@@ -1,7 +1,6 @@
 """`arenite test --gdb`"""
 
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,13 +8,14 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from arenite.cli import main
-from arenite.compiler.c_folder import definition
+from arenite.compiler.c_model import definition
 from arenite.errors import InputError, ToolchainError
 from arenite.targets.connect import open_board
 from arenite.targets.connection import EmulatedConnection
-from arenite.targets.flashers import GDBS
+from arenite.targets.flashers import find_gdb
 from arenite.targets.setup import Setup
 from arenite.targets.station import Station
 from arenite.targets.tools import find_tool
@@ -26,7 +26,7 @@ from arenite.testing.results import CaseResult
 _ATTACH_SECONDS = 30
 
 
-def debug(setup: Setup, files: Sequence[GoldenFile], kernels: str) -> int:
+def debug(setup: Setup, files: Sequence[GoldenFile], options: dict[str, Any]) -> int:
     """Stops at the user's kernels if the case has any, and otherwise at each of ours."""
     names = [name for file in files for name in file.names]
     if len(names) != 1:
@@ -38,7 +38,7 @@ def debug(setup: Setup, files: Sequence[GoldenFile], kernels: str) -> int:
     (file,) = (file for file in files if file.names)
     if file.golden is None or not file.golden.cases:
         raise InputError(f"{file.path}: {file.problem or 'a refusal reaches no invoke.'}")
-    gdb = find_tool(next(filter(shutil.which, GDBS), GDBS[0]))
+    gdb = find_tool(find_gdb())
 
     station = Station(setup)
     station.target = target = open_board(setup, debugged=True)
@@ -46,9 +46,7 @@ def debug(setup: Setup, files: Sequence[GoldenFile], kernels: str) -> int:
         if target.elf is None:
             raise InputError("--gdb needs the board's ELF file. Add --flash or --firmware.")
         used = [
-            k
-            for k in target.compile(file.golden.graph, kernels=kernels).kernels
-            if k.pointer.prepare
+            k for k in target.compile(file.golden.graph, **options).kernels if k.pointer.prepare
         ]
         stops = [kernel for kernel in used if kernel.folder] or used
         connection, ready = target.connection, Path(folder, "ready")
@@ -76,7 +74,7 @@ def debug(setup: Setup, files: Sequence[GoldenFile], kernels: str) -> int:
                         raise ToolchainError(f"GDB could not attach through {server}.")
                     time.sleep(0.02)
                 target.link.debugger, target.debugged = process, True
-                file.run(station, kernels, results.append)
+                file.run(station, options, results.append)
                 (result,) = results
                 print(
                     printable(f"{result.name}: {result.status}\n{result.log}{result.message}"),

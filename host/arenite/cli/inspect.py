@@ -2,25 +2,29 @@
 
 import math
 from argparse import Namespace
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from arenite.cli.common import compiled, table, write_json
-from arenite.compiler.program import Program
-from arenite.targets.boards import shipped_boards
+from arenite.cli.common import about, chosen_options, table, write_json, write_report
+from arenite.cli.parser import STDOUT
+from arenite.compiler.program import Program, compile_graph
+from arenite.formats.tflite_reader import read_model
+from arenite.targets.boards import Board, shipped_boards
 from arenite.targets.toolchain import code_bytes
+from arenite.testing.arena_page import arena_page
 
 
 def run(args: Namespace) -> int:
-    program = compiled(args)
-    graph, code = program.graph, code_bytes(program, args.core)
-    heap = program.layout.heap
-    arena, flash = program.layout.arena_bytes, len(program.data) + (code or 0)
-    fits = {
-        b.name: arena <= b.manifest.ram.bytes and flash <= b.manifest.flash.bytes
-        for b in shipped_boards()
-    }
+    options = chosen_options(args)
+    with about(args.model):
+        source = read_model(args.model)
+        build = cache(lambda core: compile_graph(source, replace(options, core=core)))
+        program, code = build(args.core), code_bytes(build(args.core), args.core)
+        fits = {b.name: _fits(build(b.manifest.core), code or 0, b) for b in shipped_boards()}
+    graph, heap = program.graph, program.layout.heap
     used = {
         *graph.main.inputs,
         *graph.main.outputs,
@@ -29,31 +33,42 @@ def run(args: Namespace) -> int:
     tensors = [_tensor(program, index) for index in sorted(used)]
     nodes = [
         {
-            "subgraph": s,
-            "index": i,
-            "operator": n.operator,
-            "kernel": k,
-            "inputs": n.inputs,
-            "outputs": n.outputs,
+            "subgraph": site[0],
+            "index": graph.node_number(site),
+            "operator": node.operator,
+            "kernel": step.kernel.name,
+            "inputs": node.inputs,
+            "outputs": node.outputs,
+            "macs": graph.macs(node),
+            "scratch_bytes": step.scratch_bytes,
         }
-        for ((s, i), n), k in zip(graph.nodes.items(), program.variants, strict=True)
+        for (site, node), step in zip(graph.nodes.items(), program.steps, strict=True)
     ]
     document = {
         "model": str(args.model),
         "core": args.core,
-        "arena_bytes": arena,
+        "macs": sum(map(graph.macs, graph.nodes.values())),
+        "arena_bytes": program.layout.arena_bytes,
         "dynamic_bytes": heap[1] - program.layout.reset_bytes if heap else 0,
         "program_bytes": len(program.data),
         "code_bytes": code,
+        "flash_bytes": code and code + len(program.data),
         "fits": fits,
         "inputs": graph.main.inputs,
         "outputs": graph.main.outputs,
         "operators": nodes,
         "tensors": tensors,
     }
-    if not write_json(args, document):
-        _show(program, document)
+    if args.html:
+        write_report(args.html, arena_page(program, document))
+    if not write_json(args, document) and args.html != STDOUT:
+        _show(program, document, args.tensors)
     return 0
+
+
+def _fits(program: Program, code: int, board: Board) -> bool:
+    ram, flash = board.manifest.ram.bytes, board.manifest.flash.bytes
+    return program.layout.arena_bytes <= ram and len(program.data) + code <= flash
 
 
 def _tensor(program: Program, index: int) -> dict[str, Any]:
@@ -73,7 +88,7 @@ def _tensor(program: Program, index: int) -> dict[str, Any]:
     }
 
 
-def _show(program: Program, document: dict[str, Any]) -> None:
+def _show(program: Program, document: dict[str, Any], every_tensor: bool) -> None:
     def numbers(tensors: tuple[int | None, ...]) -> str:
         return ", ".join("-" if tensor is None else str(tensor) for tensor in tensors)
 
@@ -98,20 +113,28 @@ def _show(program: Program, document: dict[str, Any]) -> None:
             program.graph.label(index) if tensor["name"] else "",
         ]
 
+    def shape(index: int) -> str:
+        spec = program.graph.tensors[index]
+        return "dynamic" if spec.dynamic else str(list(spec.shape))
+
     nodes = [
         (
             f"{n['subgraph']}:{n['index']}" if n["subgraph"] else n["index"],
-            n["operator"],
+            n["kernel"],
             numbers(n["inputs"]),
             numbers(n["outputs"]),
-            n["kernel"],
+            " ".join(map(shape, n["outputs"][:1])),
+            n["macs"] or None,
         )
         for n in document["operators"]
     ]
+    total = [("", "total", "", "", "", document["macs"])] * bool(document["macs"])
     print(f"{document['model']}, for {document['core']}\n")
-    print(table(("Op", "Operator", "Inputs", "Outputs", "Kernel"), nodes), end="\n\n")
+    print(table(("Op", "Kernel", "Inputs", "Outputs", "Shape", "MACs"), nodes + total), end="\n\n")
+    ends = {*document["inputs"], *document["outputs"]}
+    shown = (tensor for tensor in document["tensors"] if every_tensor or tensor["index"] in ends)
     header = ("Tensor", "", "Type", "Shape", "Scale, zero point", "Bytes", "Where", "Name")
-    print(table(header, map(row, document["tensors"])), end="\n\n")
+    print(table(header, map(row, shown)), end="\n\n")
     code = document["code_bytes"]
     dynamic = document["dynamic_bytes"]
     share = f", with {dynamic:,} for dynamic tensors (--dynamic-bytes)" if dynamic else ""

@@ -1,9 +1,12 @@
 """Every command and flag. It imports nothing slow, so that --help is quick."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
+from arenite.compiler.options import PASSES
 from arenite.cores import CORES, DEFAULT_CORE
+from arenite.formats import c_array
 from arenite.targets.setup import FLASHERS
 
 STDOUT = Path("-")
@@ -17,11 +20,20 @@ _BOARD_HELP = "a name from `arenite boards`, or a board's folder"
 def _report_path(text: str) -> Path:
     """`--json model.tflite` must not overwrite the model."""
     path = Path(text)
-    if path.is_dir() or path.suffix in (".tflite", ".npz", ".csv"):
+    if path.is_dir() or path.suffix in (".tflite", ".npz", ".csv", *c_array.SUFFIXES):
         raise argparse.ArgumentTypeError(
             f"{text} looks like an input, not a report to write. Put inputs before this flag."
         )
     return path
+
+
+def _within(kind: type[float], most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 <= kind(text) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not from 0 to {most:,}.")
+        return kind(text)
+
+    return number
 
 
 def _add_target(
@@ -46,7 +58,11 @@ def _add_target(
             metavar="SECONDS",
             help="for each invoke on a board (default: scaled to the work)",
         )
-        add("--flash", action="store_true", help="flash the board first, if it holds anything else")
+        add(
+            "--flash",
+            action="store_true",
+            help="flash the board as needed: with the firmware, and a model too big for its RAM",
+        )
     add = parser.add_argument_group(
         "how to flash (default: the first that is at hand)"
     ).add_argument
@@ -79,6 +95,13 @@ def _add_kernels(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kernels", choices=("tuned", "reference"), default="tuned", help="default: tuned"
     )
+    parser.add_argument(
+        "--skip-pass",
+        action="append",
+        default=[],
+        choices=PASSES,
+        help="leave out one of the compiler's passes; may be repeated",
+    )
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:
@@ -93,7 +116,9 @@ def _add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_model(parser: argparse.ArgumentParser, *, core: bool = True) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a .tflite file")
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="a .tflite file, or a C file that holds one"
+    )
     _add_kernels(parser)
     if core:
         help_ = f"one of {', '.join(CORES)} (default: {DEFAULT_CORE})"
@@ -189,9 +214,36 @@ def make_parser() -> argparse.ArgumentParser:
     )
     _add_target(run)
 
-    inspect = command("inspect", "show a model's operators, tensors and sizes")
+    inspect = command("inspect", "show a model's layers and sizes, and the boards that it fits")
     _add_model(inspect)
+    inspect.add_argument("--tensors", action="store_true", help="list every tensor")
+    inspect.add_argument(
+        "--html", type=_report_path, metavar="FILE", help="write a page that pictures the arena"
+    )
     _add_json(inspect)
+
+    verify = command("verify", "compare a target with the reference, layer by layer")
+    _add_model(verify, core=False)
+    add = verify.add_argument
+    add("--oracle", choices=("tflite-micro", "litert"), help="compare with that runtime instead")
+    add(
+        "--cases",
+        type=_within(int, 10_000),
+        default=3,
+        metavar="N",
+        help="random ones, after any goldens beside the model (default: 3)",
+    )
+    add("--seed", type=_within(int, 2**32), default=0, help="of the random cases (default: 0)")
+    add(
+        "--tolerance",
+        type=_within(float, 1),
+        default=1e-4,
+        metavar="X",
+        help="for real values, times a layer's largest if that is over 1 (default: 1e-4)",
+    )
+    add("--save", type=Path, metavar="DIR", help="write the model and these cases, as goldens")
+    _add_json(verify)
+    _add_target(verify)
 
     bench = command("bench", "measure a model's speed and size")
     _add_model(bench, core=False)
@@ -202,6 +254,9 @@ def make_parser() -> argparse.ArgumentParser:
     _add_model(compile_)
     compile_.add_argument(
         "--name", help="the prefix of its C names (default: from the file's name)"
+    )
+    compile_.add_argument(
+        "--self-test", action="store_true", help="add NAME_self_test, which runs one stored case"
     )
     compile_.add_argument(
         "-o",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from arenite.arrays import Array, convert
-from arenite.cli.common import about, one_setup
+from arenite.cli.common import about, kernel_options, one_setup
 from arenite.errors import InputError
 from arenite.formats.csv_values import read_values
 from arenite.formats.tflite_reader import read_model
@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
         {tensor: values.shape for tensor, values in zip(ends, inputs, strict=True)}
     )
     with open_target(setup) as target, about(args.model):
-        program = target.compile(graph, kernels=args.kernels)
+        program = target.compile(graph, **kernel_options(args))
         target.install(program)
         outputs, _ = target.run(inputs, pattern=0)
         notes = target.transcript()

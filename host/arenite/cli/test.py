@@ -4,13 +4,14 @@ import sys
 import textwrap
 from argparse import Namespace
 from contextlib import closing
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from arenite.cli import main
-from arenite.cli.common import one_setup, setups, write_report
+from arenite.cli.common import kernel_options, one_setup, setups, write_report
 from arenite.cli.gdb import debug
 from arenite.cli.parser import STDOUT
 from arenite.errors import InputError
@@ -38,7 +39,7 @@ def run(args: Namespace) -> int:
         raise InputError(f"no case matches -k {args.pattern!r}. Names look like pad0/case0.")
 
     if args.gdb:
-        return debug(one_setup(args), files, args.kernels)
+        return debug(one_setup(args), files, kernel_options(args))
 
     reports = {args.json: to_json, args.junit: to_junit, args.html: to_html}
     console = Console(stderr=STDOUT in reports, soft_wrap=True, highlight=False)
@@ -47,7 +48,7 @@ def run(args: Namespace) -> int:
     for station, results in zip(stations, runs, strict=True):
         try:
             if not interrupted:
-                _run_on(station, files, args.kernels, results, console)
+                _run_on(station, files, kernel_options(args), results, console)
         except KeyboardInterrupt:
             interrupted = True
         results.target = TargetInfo.of(station)
@@ -69,7 +70,11 @@ def run(args: Namespace) -> int:
 
 
 def _run_on(
-    station: Station, files: list[GoldenFile], kernels: str, results: Run, console: Console
+    station: Station,
+    files: list[GoldenFile],
+    options: dict[str, Any],
+    results: Run,
+    console: Console,
 ) -> None:
     columns = [
         TextColumn("{task.description}", markup=False),
@@ -96,7 +101,7 @@ def _run_on(
 
     with closing(station), progress:
         for file in files:
-            file.run(station, kernels, report)
+            file.run(station, options, report)
 
 
 def _summarise(results: Run, own: list[str], console: Console) -> None:

@@ -1,47 +1,58 @@
 """Writes a program as a folder of C that stands alone in the user's firmware."""
 
 import json
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
 from arenite import paths
-from arenite.compiler.kernels import Kernel
+from arenite.compiler.c_model import MARK, KnownAnswer, model_files
 from arenite.compiler.program import Program
 from arenite.errors import InputError
-from arenite.formats.kernel_dir import Definition, built_in_definitions
-from arenite.graph import TYPES, TensorSpec
-from arenite.native import ffi
+from arenite.formats.kernel_dir import built_in_definitions
 
-_MARK = "/* Written by `arenite compile`"
-_C_TYPES = {name.removeprefix("ARN_").lower() for name in ffi.typeof("arn_type").relements}
 # With the folder on the include path, N.h would hide a standard header of that name.
 _STANDARD_HEADERS = re.compile(
     "assert|complex|ctype|errno|features|fenv|float|inttypes|limits|locale|math|setjmp|signal"
-    "|std(align|arg|atomic|bool|def|int|io|lib)|strings?|threads|time|wchar"
+    "|std(align|arg|atomic|bool|def|int|io|lib)|strings?|threads|time|wchar|arm_(acle|mve)"
 )
+_CMAKE = """\
+# Written by `arenite compile`. After add_subdirectory, link to the target arenite::models.
+cmake_minimum_required(VERSION 3.13)
+project(arenite_models LANGUAGES C ASM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS arenite/*.[cS]
+    kernels/*.[cS] kernels/*.cc kernels/*.cpp)
+if(sources MATCHES "[.](cc|cpp)(;|$)")
+    enable_language(CXX)
+endif()
+add_library(arenite_models STATIC {models} ${{sources}})
+target_include_directories(arenite_models PUBLIC .)
+target_compile_features(arenite_models PRIVATE c_std_11)
+add_library(arenite::models ALIAS arenite_models)
+"""
 
 
-def write_folder(program: Program, name: str, folder: Path) -> None:
+def write_folder(
+    program: Program, core: str, name: str, folder: Path, answer: KnownAnswer | None = None
+) -> None:
     """Adds N.c, N.h and the runtime files that they need. Other models in the folder stay."""
     _check_name(name)
-    files = {f"{name}.h": _header(program, name), f"{name}.c": _source(program, name)}
+    ours = {p for p in folder.glob("*.[ch]") if p.read_bytes().startswith(MARK.encode())}
     for existing in folder.glob("*.[ch]"):
         if existing.stem.lower() == name.lower() and (
-            existing.stem != name or not existing.read_bytes().startswith(_MARK.encode())
+            existing.stem != name or existing not in ours
         ):
             raise InputError(f"{existing} is in the way. Choose another --name or folder.")
     micro = paths.SOURCES / "micro"
-    for path in _runtime_files(micro, program.kernels, folder):
-        paths.write_whole(folder / path.relative_to(micro), path.read_bytes())
+    files = {p.relative_to(micro): p.read_bytes() for p in _runtime_files(micro, program, folder)}
     for own in program.folders:
-        for place, content in own.standalone_files().items():
-            paths.write_whole(folder / place, content)
-    for file, text in files.items():
-        paths.write_whole(folder / file, text.encode())
+        files |= own.standalone_files()
+    texts = model_files(program, core, name, answer)
+    texts |= _build_files(folder, {name, *(path.stem for path in ours if path.suffix == ".c")})
+    for place, content in (files | {Path(n): text.encode() for n, text in texts.items()}).items():
+        paths.write_whole(folder / place, content)
 
 
 def _check_name(name: str) -> None:
@@ -56,109 +67,38 @@ def _check_name(name: str) -> None:
         raise InputError(f"the name {name!r} belongs to arenite or to C. Choose another --name.")
 
 
-def definition(kernel: Kernel) -> Definition:
-    return (kernel.folder.definitions if kernel.folder else built_in_definitions())[kernel.name]
+def _build_files(folder: Path, models: Iterable[str]) -> dict[str, str]:
+    """For CMake and PlatformIO. Files of those names that are the user's own are left alone."""
+    manifest = {
+        "name": "arenite-models",
+        "version": version("arenite"),
+        "build": {"srcDir": ".", "includeDir": "."},
+    }
+    texts = {
+        "CMakeLists.txt": _CMAKE.format(models=" ".join(f"{name}.c" for name in sorted(models))),
+        "library.json": json.dumps(manifest, indent=2) + "\n",
+    }
+    return {
+        name: text
+        for name, text in texts.items()
+        if not (folder / name).exists()
+        or (folder / name).read_bytes().startswith(text[:28].encode())
+    }
 
 
-def _runtime_files(micro: Path, kernels: Sequence[Kernel], folder: Path) -> list[Path]:
+def _runtime_files(micro: Path, program: Program, folder: Path) -> list[Path]:
     """All but the operators that no model in the folder uses."""
-    used = {definition(kernel).file for kernel in kernels}
-    if any(kernel.folder for kernel in kernels):  # whose folder may call any operator's prepare
-        used = {known.file for known in built_in_definitions().values()}
+    every, built_in = sorted(micro.rglob("*.[chS]")), built_in_definitions()
+    # A user's kernel may call any operator's prepare.
+    names = built_in if program.folders else (kernel.name for kernel in program.kernels)
+    used = [*{built_in[name].file for name in names}]
+    for file in used:  # which grows by the headers that it includes, and their sources
+        for stem in re.findall(r'#include "(arenite/ops/.*)\.h"', file.read_text("utf-8")):
+            used += [p for p in every if p.with_suffix("") == micro / stem and p not in used]
     return [
         path
-        for path in sorted(micro.rglob("*.[chS]"))
-        if path.parent.name != "ops" or (folder / path.relative_to(micro)).exists() or path in used
+        for path in every
+        if not path.is_relative_to(micro / "arenite/ops")
+        or path in used
+        or (folder / path.relative_to(micro)).exists()
     ]
-
-
-def _comment(text: str) -> str:
-    """Any text, in quotes, made safe for a C comment."""
-    return re.sub(r"[*?]", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text))
-
-
-def _tensor_macros(prefix: str, spec: TensorSpec) -> list[str]:
-    macros: dict[str, object] = {
-        "BYTES": spec.nbytes,
-        "TYPE": f"ARN_{spec.dtype.upper()}" if spec.dtype in _C_TYPES else TYPES.index(spec.dtype),
-        "RANK": len(spec.shape),
-    }
-    if spec.shape:
-        macros["SHAPE"] = f"{{{', '.join(map(str, spec.shape))}}}"
-    if spec.dynamic:
-        macros = {"DYNAMIC": 1, "TYPE": macros["TYPE"]}
-    quantization = spec.quantization
-    if quantization and len(quantization.scales) == 1 and math.isfinite(quantization.scales[0]):
-        macros["SCALE"] = f"{np.float32(quantization.scales[0])!s}f"
-        macros["ZERO_POINT"] = f"({quantization.zero_points[0]})"
-    defines = [f"#define {prefix}_{key} {value}" for key, value in macros.items()]
-    return ["", f"/* {_comment(spec.name)} */", *defines]
-
-
-def _header(program: Program, name: str) -> str:
-    upper, graph = name.upper(), program.graph
-    lines = [
-        f"#define {upper}_ARENA_BYTES {program.layout.arena_bytes}",
-        f"#define {upper}_STATE_BYTES {program.layout.state_bytes}",
-        f"#define {upper}_INPUT_COUNT {len(graph.main.inputs)}",
-        f"#define {upper}_OUTPUT_COUNT {len(graph.main.outputs)}",
-    ]
-    for side, tensors in (("INPUT", graph.main.inputs), ("OUTPUT", graph.main.outputs)):
-        for position, tensor in enumerate(tensors):
-            lines += _tensor_macros(f"{upper}_{side}{position}", graph.tensors[tensor])
-    macros = "\n".join(lines)
-    return f"""\
-{_MARK}. Compile the model again to change it. */
-#ifndef ARN_MODEL_{upper}_H
-#define ARN_MODEL_{upper}_H
-
-#include "arenite.h"
-
-{macros}
-
-#ifdef __cplusplus
-extern "C" {{
-#endif
-
-/* Makes `model` ready to run in an arena of at least {upper}_ARENA_BYTES, whose address is a
- * multiple of ARN_ALIGNMENT. On failure, arn_last_error has the details. */
-arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes);
-
-#ifdef __cplusplus
-}}
-#endif
-
-#endif
-"""
-
-
-def _source(program: Program, name: str) -> str:
-    whole = {step.kernel for step in program.steps if step.deferred}
-    symbols = [definition(k).symbol + ("" if k in whole else "_invoke") for k in program.kernels]
-    load = "arn_load(model, &image, arena, arena_bytes)"
-    body = f"return {load};"
-    if program.layout.state_bytes:
-        body = f"const arn_status status = {load};\n"
-        body += "    return status == ARN_OK ? arn_reset(model) : status;"
-    declarations = "".join(f"extern const arn_kernel {symbol};\n" for symbol in symbols)
-    table = "".join(f"    &{symbol},\n" for symbol in symbols) or "    NULL,\n"
-    words = [f"0x{word:08X}," for word in np.frombuffer(program.data, "<u4").tolist()]
-    rows = "".join(f"    {' '.join(words[at : at + 8])}\n" for at in range(0, len(words), 8))
-    return f"""\
-{_MARK}. Compile the model again to change it. */
-#include "{name}.h"
-
-#include "arenite/program.h"
-
-{declarations}
-static const arn_kernel *const kernels[] = {{
-{table}}};
-
-_Alignas(ARN_ALIGNMENT) static const uint32_t program[] = {{
-{rows}}};
-
-arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes) {{
-    static const arn_image image = {{program, sizeof program, kernels, {len(symbols)}}};
-    {body}
-}}
-"""

@@ -43,7 +43,8 @@ def _listed(refusals: tuple[PrepareError, ...]) -> str:
         operator = str(refusal).partition(" (op ")[0]
         lacks = refusal.status == "unsupported_type"
         alike.setdefault((operator, refusal.found) if lacks else refusal, []).append(refusal)
-    lines, unlisted = [], 0
+    lines: list[str] = []
+    unlisted = 0
     for first, *others in alike.values():
         if len(lines) >= _MOST_LISTED and first.status != "unsupported_type":
             unlisted += 1
@@ -109,7 +110,9 @@ class _Checker(Flow):
 
     def _fold(self, step: Prepared, node: Node) -> bool:
         """A subgraph's outputs are left to the target, and so are users' own operators."""
-        read = [t for i, t in enumerate(node.inputs) if t is not None and not step.absorbed >> i & 1]
+        read = [
+            t for i, t in enumerate(node.inputs) if t is not None and not step.absorbed >> i & 1
+        ]
         if not all(self.tensors[tensor].constant for tensor in read):
             return False
         given, made = (sum(self.tensors[t].nbytes for t in side) for side in (read, node.outputs))

@@ -120,7 +120,7 @@ def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str
     setup.inputs, setup.input_count = operands, len(node.inputs)
     setup.outputs, setup.output_count = operands + len(node.inputs), len(node.outputs)
     setup.options, setup.options_bytes = options, len(options)
-    setup.core = lib.ARN_CORE_UNALIGNED if CORES[core].unaligned else 0
+    setup.core = sum(getattr(lib, f"ARN_CORE_{feature}") for feature in CORES[core].features)
     setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
     for _ in ("size the parameters", "fill them"):

@@ -30,6 +30,8 @@ class Layout:
     views: Span | None  # arn_prepare's working space
     guards: tuple[Span, ...]  # what lies between the buffers of a guarded layout
     spent: dict[Site, int]  # one bit for each dynamic input that no later node reads
+    times: dict[Site, int]  # the step at which each node ends
+    lives: dict[int, tuple[int, int]]  # the first and last step of each tensor outside the state
 
 
 class _Timeline:
@@ -147,11 +149,15 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
         arena_bytes,
         state_bytes,
         reset_bytes=heap[0] + header,
-        tensors={t: placed[o] for t in range(len(graph.tensors)) if (o := graph.owner(t)) in placed},
+        tensors={
+            t: placed[o] for t in range(len(graph.tensors)) if (o := graph.owner(t)) in placed
+        },
         heap=heap if header else None,
         scratch=dict(zip(scratch, spans[len(blocks) :], strict=True)),
         params=dict(zip(once, params, strict=True)),
         views=views if once else None,
         guards=tuple((e, s) for e, (s, _) in zip(ends, spans, strict=False) if options.guard_bytes),
         spent={site: spent(site) for site in steps},
+        times=time.ends,
+        lives={tensor: (block.first, block.last) for tensor, block in blocks.items()},
     )

@@ -61,7 +61,7 @@ _TEMPLATES = {
     "scale_axis": "tensor {tensor} has {found} scales along axis {axis}; it needs 1, or {needed} "
     "along axis {index}. Quantize it per tensor or per output channel.",
     "window_size": "the window spans {found} on axis {index} of tensor {tensor}, which has "
-    "{needed} there; it needs 1 or more, within the input if the padding is VALID, and within 2^24.",
+    "{needed} there; it needs 1 to 2^24, and within the input if the padding is VALID.",
     "repeated_axis": "tensor {tensor} names axis {found} twice; it needs each axis once.",
     "dynamic_full": "the dynamic part of the arena has {found} bytes, and this run needs "
     "{needed} or more. Raise dynamic-bytes, unless a tensor grows without end.",
@@ -72,7 +72,9 @@ _TEMPLATES = {
     "declined": "the kernel variant asked for does not take this node. Choose 'tuned' to have "
     "one picked.",
 }
-_FIXED = "tensor {tensor} has {what} {found}; this operator needs {needed}. Convert the model again."
+_FIXED = (
+    "tensor {tensor} has {what} {found}; this operator needs {needed}. Convert the model again."
+)
 _ELEMENT_OVERFLOW = (
     "tensor {tensor} holds {found} at {place}, so the size overflows; it needs {needed} or less."
 )

@@ -7,6 +7,7 @@ from typing import Any
 import tflite
 
 from arenite.errors import InputError
+from arenite.formats import c_array
 from arenite.formats.options import SCHEMAS, camel_case
 from arenite.graph import TYPES, Graph, Node, Quantization, Signature, Subgraph, TensorSpec
 
@@ -16,10 +17,24 @@ OPERATORS: dict[int, str] = tflite.BUILTIN_OPCODE2NAME
 
 
 def read_model(path: Path) -> Graph:
+    return parse_model(read_model_bytes(path))
+
+
+def read_model_bytes(path: Path) -> bytes:
+    """Those of a .tflite file, or of the array in a C file."""
     try:
-        return parse_model(path.read_bytes())
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}.") from None
+    if content[4:8] == IDENTIFIER:
+        return content
+    array = c_array.find_array(content.decode(errors="replace"), IDENTIFIER)
+    if array is None and path.suffix.lower() in c_array.SUFFIXES:
+        raise InputError(
+            "no array in it holds a .tflite model. Give the file that has the model's bytes, not "
+            "the one that declares them, saved as UTF-8."
+        )
+    return array or content
 
 
 def parse_model(content: bytes) -> Graph:

@@ -18,12 +18,12 @@ class ModelRun:
     """A model's cases on one target. They run together, since state carries between them."""
 
     def __init__(self, file: GoldenFile, station: Station, kernels: str) -> None:
-        self.file, self.station, self.kernels = file, station, kernels
+        self.file, self.station, self.options = file, station, {"kernels": kernels}
         self.results: dict[str, CaseResult] = {}
 
     def result(self, name: str) -> CaseResult:
         if name not in self.results:
-            self.file.run(self.station, self.kernels, lambda r: self.results.update({r.name: r}))
+            self.file.run(self.station, self.options, lambda r: self.results.update({r.name: r}))
         return self.results[name]
 
 

@@ -1,5 +1,6 @@
 """The one interface through which a program is run, wherever that is."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -60,6 +61,8 @@ class Target(ABC):
     clock_hz: int | None = None
     counts_instructions = False  # if so, a nanosecond of its time is one instruction
     debugged = False
+    prefer_flash = False  # for a program that would also fit in RAM
+    weights_in = "ram"  # or "flash": where the loaded program is
     program: Program
     own_kernels: tuple[Kernel, ...] = ()  # the user's, of those that can run here
     dynamic_bytes: int | None = None  # by default, as much as there is room for
@@ -184,6 +187,10 @@ class Target(ABC):
             raise KernelError(f"tensor {self.program.graph.label(tensor)} has no value.")
         return values
 
+    def checksum(self, tensor: int) -> int:
+        """The CRC-32 of its bytes."""
+        return zlib.crc32(to_bytes(self.read(tensor)))
+
     def invoke(
         self,
         subgraph: int = 0,
@@ -234,24 +241,23 @@ class Target(ABC):
     def _failure(self, action: str, error: Any) -> Error:
         """The exception for an arn_error."""
         status = STATUS_NAMES.get(error.status, str(error.status))
-        if status == "dynamic_full" or error.node >= 0:
+        if error.node >= 0 and status == "broke_convention":
+            saved = [f"s{n}" for n in range(12)] if self.core.startswith("rv") else _ARM_SAVED
+            message = (
+                f"{self.program.variants[error.node]} changed {saved[error.found]}, which the "
+                "calling convention says that it must preserve."
+            )
+        elif error.node >= 0:
             graph = self.program.graph
-            sites = list(graph.nodes)
-            if error.node < 0:
-                message = (
-                    f"an input needs {error.needed} bytes of the arena's dynamic part, which has "
-                    f"{error.found}. Raise dynamic-bytes."
-                )
-            elif status == "broke_convention":
-                saved = [f"s{n}" for n in range(12)] if self.core.startswith("rv") else _ARM_SAVED
-                message = (
-                    f"{self.program.variants[error.node]} changed {saved[error.found]}, which the "
-                    "calling convention says that it must preserve."
-                )
-            elif action == "prepare":
-                return prepare_error(graph, sites[error.node], error)
-            else:
-                message = str(prepare_error(graph, sites[error.node], error))
+            refusal = prepare_error(graph, list(graph.nodes)[error.node], error)
+            if action == "prepare":
+                return refusal
+            message = str(refusal)
+        elif status == "dynamic_full":
+            message = (
+                f"an input needs {error.needed} bytes of the arena's dynamic part, which has "
+                f"{error.found}. Raise dynamic-bytes."
+            )
         else:
             values = f" (found {error.found}, needed {error.needed})" if error.needed else ""
             message = f"{action} failed on {self}: {status}{values}."

@@ -4,9 +4,11 @@ import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from arenite.compiler.program import Program
 from arenite.errors import LinkError
 from arenite.targets import drives, own_kernels
 from arenite.targets.base import Target
@@ -91,9 +93,12 @@ def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = Fal
 
     with ExitStack() as on_failure:
         if board and firmware and setup.emulate:
-            target = SerialTarget(EmulatedConnection(board, firmware, debugged), setup.timeout, log)
+            emulated = EmulatedConnection(board, firmware, debugged)
+            target = SerialTarget(emulated, setup.timeout, log)
             on_failure.callback(target.close)
             target.attach()
+            if not debugged:
+                target.append = partial(_boot_with, target, emulated, firmware)
         else:
             connection = PortConnection(
                 setup, board, setup.baud or (firmware.baud if firmware else None)
@@ -102,8 +107,10 @@ def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = Fal
             on_failure.callback(target.close)
             if not (board and firmware and setup.flash):
                 _attach_or_advise(target, setup, board, firmware)
-            elif always_flash or not _holds(target, board, firmware):
-                _flash(target, connection, board, firmware)
+            else:
+                if always_flash or not _holds(target, board, firmware):
+                    _flash(target, connection, board, firmware)
+                target.append = partial(_flash_with, target, connection, board, firmware)
         target.elf = firmware.file("elf") if firmware else cached_elf(target.board, target.build_id)
         _configure(target, setup)
         on_failure.pop_all()
@@ -179,8 +186,31 @@ def _holds(target: SerialTarget, board: Board, firmware: Firmware) -> bool:
     return True
 
 
+def _boot_with(
+    target: SerialTarget, connection: EmulatedConnection, firmware: Firmware, program: Program
+) -> None:
+    connection.boot(firmware.with_program(target.stored_address, program.data))
+    target.attach()
+    target.load_stored(program)
+
+
+def _flash_with(
+    target: SerialTarget,
+    connection: PortConnection,
+    board: Board,
+    firmware: Firmware,
+    program: Program,
+) -> None:
+    with firmware.with_program(target.stored_address, program.data) as image:
+        _flash(target, connection, board, image, program)
+
+
 def _flash(
-    target: SerialTarget, connection: PortConnection, board: Board, firmware: Firmware
+    target: SerialTarget,
+    connection: PortConnection,
+    board: Board,
+    firmware: Firmware,
+    program: Program | None = None,
 ) -> None:
     connection.release_port()
     drive = write_firmware(board, firmware, connection.setup, connection.usb)
@@ -189,6 +219,8 @@ def _flash(
         try:
             target.attach()
             _require_firmware(target, board, firmware)
+            if program:
+                target.load_stored(program)
             return
         except (WrongFirmwareError, LinkError) as error:
             if time.monotonic() > deadline:

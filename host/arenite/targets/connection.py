@@ -3,7 +3,7 @@
 import re
 import socket
 from abc import ABC, abstractmethod
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 import serial
@@ -54,7 +54,8 @@ class _ProcessConnection(Connection):
 
 class EmulatedConnection(_ProcessConnection):
     def __init__(self, board: Board, firmware: Firmware, debugged: bool = False) -> None:
-        command = emulator_command(board, "stdio,signal=off", firmware.file("hex"))
+        self._board, self._image = board, ExitStack()
+        command = self._command(firmware)
         if not debugged:
             super().__init__(command)
             return
@@ -64,6 +65,19 @@ class EmulatedConnection(_ProcessConnection):
             super().__init__(
                 [*command, "-chardev", chardev, "-gdb", "chardev:gdb"], (server.fileno(),)
             )
+
+    def _command(self, firmware: Firmware) -> list[str]:
+        return emulator_command(self._board, "stdio,signal=off", firmware.file("hex"))
+
+    def boot(self, firmware: AbstractContextManager[Firmware]) -> None:
+        """Starts again with another image, which it keeps until the next."""
+        self.close()
+        self._arguments = self._command(self._image.enter_context(firmware)), ()
+        self.emulator = Emulator(*self._arguments)
+
+    def close(self) -> None:
+        super().close()
+        self._image.close()
 
     def explain(self, failure: LinkError) -> Error:
         ending = self.emulator.ending()

@@ -3,15 +3,19 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from intelhex import IntelHex
 
 from arenite import paths
 from arenite.errors import InputError
 from arenite.formats.kernel_dir import KernelDir
 from arenite.targets import own_kernels
 from arenite.targets.boards import Board
+from arenite.targets.objects import REGISTRY, library_sources
 from arenite.targets.toolchain import Toolchain
 from arenite.targets.tools import run_tool
 
@@ -35,6 +39,17 @@ class Firmware:
         for file in map(self.file, _SUFFIXES):
             paths.write_whole(folder / file.name, file.read_bytes())
         return read_firmware(folder, self.board)
+
+    @contextmanager
+    def with_program(self, address: int, program: bytes) -> Iterator["Firmware"]:
+        """A copy whose HEX and BIN files also hold a program. Its build id is the same."""
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = self.copy_to(Path(scratch))
+            image = IntelHex(str(copy.file("hex")))
+            image.frombytes(program, address)
+            image.write_hex_file(str(copy.file("hex")))
+            image.tobinfile(str(copy.file("bin")))
+            yield copy
 
 
 def read_firmware(folder: Path, board: str) -> Firmware:
@@ -61,7 +76,7 @@ def _include_folders(board: Board) -> list[Path]:
 
 def _sources(board: Board) -> list[Path]:
     return [
-        *sorted((paths.SOURCES / "micro").rglob("*.[cS]")),
+        REGISTRY,
         *sorted((paths.SOURCES / "firmware" / "arenite").rglob("*.c")),
         paths.SOURCES / "firmware" / "main.c",
         *map(board.file, ("common/start.c", "common/supervise.c", *board.manifest.sources)),
@@ -72,7 +87,7 @@ def source_id(board: Board, own: Sequence[KernelDir] = ()) -> str:
     """The first half of a build id: it covers the sources, and needs no compiler to work out."""
     manifest = board.manifest
     headers = [path for root in _include_folders(board) for path in sorted(root.rglob("*.h"))]
-    files = [*_sources(board), *headers, board.file(manifest.linker_script)]
+    files = [*library_sources(), *_sources(board), *headers, board.file(manifest.linker_script)]
     texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in files]
     return _digest(
         board.name,

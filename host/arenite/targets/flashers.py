@@ -11,7 +11,11 @@ from arenite.targets.ports import UsbPort
 from arenite.targets.setup import Setup
 from arenite.targets.tools import run_tool
 
-GDBS = ("gdb-multiarch", "arm-none-eabi-gdb", "riscv64-unknown-elf-gdb")
+_GDBS = ("gdb-multiarch", "arm-none-eabi-gdb", "riscv64-unknown-elf-gdb")
+
+
+def find_gdb() -> str:
+    return next(filter(shutil.which, _GDBS), _GDBS[0])
 
 
 def write_firmware(
@@ -88,12 +92,12 @@ def _load_with_gdb(firmware: Firmware, server: str) -> None:
     # Servers differ in how they reset, and ignore the others' words for it.
     commands = [
         *("set tcp connect-timeout 5", f"target extended-remote {server}"),
-        *("monitor reset halt", "load", "compare-sections"),
+        *("monitor reset halt", f"load {firmware.file('hex').name}", "compare-sections"),
         *("monitor system_reset", "monitor reset", "detach", "echo"),
     ]
-    gdb = next(filter(shutil.which, GDBS), GDBS[0])
+    gdb = find_gdb()
     arguments = [argument for command in commands for argument in ("-ex", command)]
-    said = run_tool(gdb, "-batch", "-nx", *arguments, firmware.file("elf"))
+    said = run_tool(gdb, "-batch", "-nx", *arguments, firmware.file("elf"), folder=firmware.folder)
     if "Transfer rate" not in said or "MIS-MATCHED" in said:
         lines = said.strip().splitlines()
         cause = next((line for line in lines if "MIS-MATCHED" in line), " ".join(lines[:2]))

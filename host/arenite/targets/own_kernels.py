@@ -1,10 +1,8 @@
 """Builds folders of the user's kernels: for the host, for the sanitizers and for a firmware."""
 
-import hashlib
 import os
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from arenite.compiler.kernels import Kernel
 from arenite.errors import InputError
 from arenite.formats.kernel_dir import LANGUAGES, KernelDir
 from arenite.native import ffi
+from arenite.targets.objects import INCLUDES, REGISTRY, cached, compile_sources, library_sources
 from arenite.targets.tools import run_tool
 
 _HOST_FLAGS = ("-O1", "-g", "-fPIC", "-ffp-contract=off")
@@ -72,43 +71,22 @@ def link_arguments(
     return [f"-I{into}", '-DARN_MORE_KERNELS="more_kernels.h"', *map(str, objects)]
 
 
-def _cached(suffix: str, inputs: object, build: Callable[[Path], None]) -> Path:
-    """A file that is built once for these inputs, arenite's own sources and the compiler."""
-    ours = [
-        file.read_bytes()
-        for name in ("micro", "firmware")
-        for file in sorted((paths.SOURCES / name).rglob("*.[ch]"))
-    ]
-    key = hashlib.sha256(repr([inputs, ours, run_tool(_cc(), "--version")]).encode()).hexdigest()
-    file = paths.cache_folder() / "host" / f"{key[:20]}{suffix}"
-    if not file.exists():
-        file.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-            build(Path(scratch, "built"))
-            Path(scratch, "built").replace(file)
-    return file
-
-
 def _cc() -> str:
     return os.environ.get("CC", "cc")
 
 
 def _link(own: Sequence[KernelDir], flags: Sequence[str], extra: Sequence[Path], *how: str) -> Path:
-    """arenite's own part is one cached object, so that an edit rebuilds only the user's."""
-    includes = [f"-I{paths.SOURCES / name}" for name in ("micro", "firmware")]
-    registry = paths.SOURCES / "micro/arenite/ops/registry.c"
-    sources = [*sorted(set((paths.SOURCES / "micro").rglob("*.c")) - {registry}), *extra]
+    name = "kernels.so" if how else "server"
 
-    def build_ours(file: Path) -> None:
-        run_tool(_cc(), "-std=c11", *flags, *includes, "-c", *sources, folder=file.parent)
-        run_tool(_cc(), "-r", "-nostdlib", *sorted(file.parent.glob("*.o")), "-o", file)
+    def build(folder: Path) -> None:
+        arguments = link_arguments(own, _cc(), flags, folder, board=False)
+        sources = [*(path for path in library_sources() if path.suffix == ".c"), *extra]
+        ours = compile_sources(_cc(), ["-std=c11", *flags], sources)
+        run_tool(
+            _cc(), *flags, *how, *INCLUDES, REGISTRY, *ours, *arguments, "-lm", "-o", folder / name
+        )
 
-    def build(file: Path) -> None:
-        arguments = link_arguments(own, _cc(), flags, file.parent, board=False)
-        ours = _cached(".o", flags, build_ours)
-        run_tool(_cc(), *flags, *how, *includes, registry, ours, *arguments, "-lm", "-o", file)
-
-    return _cached(".so" if how else "", [flags, [folder.contents() for folder in own]], build)
+    return cached(_cc(), [name, flags, [folder.contents() for folder in own]], build) / name
 
 
 def sanitized_server(own: Sequence[KernelDir]) -> Path:

@@ -9,12 +9,11 @@ from typing import Any
 
 from arenite.compiler.kernels import stored_bytes
 from arenite.compiler.layout import Span
-from arenite.compiler.plan import align
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
 from arenite.native import ffi, lib, pack, unpack
-from arenite.targets.base import Target, Transcript
+from arenite.targets.base import RunError, Target, Transcript
 from arenite.targets.connection import Connection, EmulatedConnection, SanitizedConnection
 from arenite.targets.faults import fault_error
 from arenite.targets.link import Link
@@ -22,8 +21,10 @@ from arenite.targets.link import Link
 RECOVERY_SECONDS = 4.0  # for a port to come back after a failure or a reset
 _BASE_SECONDS = 1.0  # that any request may take...
 _CYCLES_PER_BYTE = 2000  # ...plus this for each byte of each operand: several times the slowest
+_CYCLES_PER_MAC = 1000  # ...and this for each multiply-accumulate, which may be in soft float
 _LOOP_SECONDS = 300  # more for a model with a loop, which its iteration limit ends sooner
 _MOST_DYNAMIC_BYTES = 1 << 20
+_QUICKLY_SENT_BYTES = 16 << 10  # an emulator boots with a larger program sooner than it takes one
 _EMULATOR_SLOWDOWN = 30  # the most that an emulator's time may lag behind real time
 _SPANS_PER_REQUEST = 4  # which keeps the frame within a 64-byte USB packet
 
@@ -44,6 +45,8 @@ class SerialTarget(Target):
         self.connection, self.timeout, self._log = connection, timeout, log
         self.counts_instructions = isinstance(connection, EmulatedConnection)
         self.elf: Path | None = None  # names the function in a fault report
+        # Where that is allowed: puts a program in flash after the firmware, and loads it.
+        self.append: Callable[[Program], None] | None = None
         self._allowed = 0.0  # the deadline that the board now keeps, in seconds
         self._usual, self._looping = _BASE_SECONDS, 0.0
 
@@ -90,6 +93,8 @@ class SerialTarget(Target):
         if isinstance(self.connection, SanitizedConnection):
             self.where = "host"
         self.pool_bytes: int = hello.pool_bytes
+        self.stored_address: int = hello.stored_address
+        self.stored_bytes: int = hello.stored_bytes
         self.clock_hz: int = hello.clock_hz
         self.counter_hz: int = hello.counter_hz
         self.watched = bool(hello.watched)
@@ -109,7 +114,7 @@ class SerialTarget(Target):
     def ask(self, request: str, body: bytes = b"") -> bytes:
         """Sends ARN_REQUEST_<request>, under the deadline that the board has. Returns the reply."""
         kind = getattr(lib, f"ARN_REQUEST_{request.upper()}")
-        works = request in ("load", "prepare", "junk", "invoke", "spin")
+        works = request in ("load", "load_stored", "prepare", "junk", "checksum", "invoke", "spin")
         busy = 0.0
         if works:
             busy = self._allowed * (_EMULATOR_SLOWDOWN if self.where == "emulator" else 1)
@@ -144,30 +149,76 @@ class SerialTarget(Target):
             self._allowed = seconds
 
     def load(self, program: Program) -> None:
-        needed = len(program.data) + program.layout.arena_bytes + 2 * lib.ARN_FENCE_BYTES
-        if needed > self.pool_bytes:
-            raise DoesNotFitError(
-                f"needs {needed:,} bytes of RAM for the program and its arena; "
-                f"{self.board or 'the board'} has {self.pool_bytes:,} available.",
-                needed,
-                self.pool_bytes,
-            )
         wanted = [(kernel.name, kernel.layout) for kernel in program.kernels]
         if missing := [f"{n} (layout {v})" for n, v in wanted if (n, v) not in self.kernels]:
             raise WrongFirmwareError(
                 f"the firmware on {self} lacks {', '.join(missing)}. "
                 "Build it again from this arenite's sources, and flash it."
             )
-        self.program, graph = program, program.graph
-        work = needed + sum(
-            stored_bytes(graph.tensors[t]) for n in graph.nodes.values() for t in n.tensors
+        size, spare = len(program.data), self._spare(program)
+        storable = spare >= 0 and size <= self.stored_bytes
+        wants_flash = self.prefer_flash or (self.counts_instructions and size > _QUICKLY_SENT_BYTES)
+        self.weights_in = (
+            "flash" if size > spare or (storable and wants_flash and self.append) else "ram"
         )
-        self._usual = _BASE_SECONDS + work * _CYCLES_PER_BYTE / self.clock_hz
-        self._looping = _LOOP_SECONDS * any(n.operator == "WHILE" for n in graph.nodes.values())
+        if self.weights_in == "ram":
+            self._expect(program)
+            self._send("store", program.data, _u32)
+            self.ask("load", _u32(size) + self._kernel_table(program))
+        elif not storable:
+            raise self._too_big(program)
+        else:
+            try:
+                self.load_stored(program)
+            except WrongFirmwareError:
+                if not self.append:
+                    raise self._too_big(program, " Add --flash, to run it from flash.") from None
+                self.append(program)
+
+    def load_stored(self, program: Program) -> None:
+        """Loads it from flash, or raises WrongFirmwareError if it is not there."""
+        self._expect(program)
+        checksum = _u32(unpack("arn_header", program.data).checksum)
+        try:
+            self.ask(
+                "load_stored", _u32(len(program.data)) + checksum + self._kernel_table(program)
+            )
+        except RunError:
+            raise WrongFirmwareError(f"the flash of {self} does not hold the model.") from None
+
+    def _kernel_table(self, program: Program) -> bytes:
+        indices = [self.kernels.index((kernel.name, kernel.layout)) for kernel in program.kernels]
+        return struct.pack(f"<{len(indices)}H", *indices)
+
+    def _spare(self, program: Program) -> int:
+        """What its arena leaves of the pool."""
+        return self.pool_bytes - program.layout.arena_bytes - 2 * int(lib.ARN_FENCE_BYTES)
+
+    def _too_big(self, program: Program, way_out: str = "") -> DoesNotFitError:
+        size, spare = len(program.data), self._spare(program)
+        what, needed = "its arena", self.pool_bytes - spare
+        if spare >= 0:
+            what, needed = "the program and its arena", needed + size
+            way_out = (
+                way_out
+                or f" Its flash has room for {self.stored_bytes:,} of the program's {size:,}."
+            )
+        return DoesNotFitError(
+            f"needs {needed:,} bytes of RAM for {what}; "
+            f"{self.board or 'the board'} has {self.pool_bytes:,} available.{way_out}",
+            needed,
+            self.pool_bytes,
+        )
+
+    def _expect(self, program: Program) -> None:
+        """Sets the deadlines for a program that is about to be loaded."""
+        self.program, graph, nodes = program, program.graph, program.graph.nodes.values()
+        touched = sum(stored_bytes(graph.tensors[t]) for node in nodes for t in node.tensors)
+        cycles = (len(program.data) + program.layout.arena_bytes + touched) * _CYCLES_PER_BYTE
+        cycles += sum(map(graph.macs, nodes)) * _CYCLES_PER_MAC
+        self._usual = _BASE_SECONDS + cycles / self.clock_hz
+        self._looping = _LOOP_SECONDS * any(node.operator == "WHILE" for node in nodes)
         self.allow(self._usual)
-        self._send("store", program.data, _u32)
-        table = struct.pack(f"<{len(wanted)}H", *map(self.kernels.index, wanted))
-        self.ask("load", _u32(len(program.data)) + table)
 
     def _send(self, request: str, data: bytes, address: Callable[[int], bytes]) -> None:
         self.link.in_pieces(
@@ -175,8 +226,11 @@ class SerialTarget(Target):
         )
 
     def _room(self, program: Program) -> int:
-        taken = len(program.data) + align(program.layout.arena_bytes) + 2 * lib.ARN_FENCE_BYTES
-        return min(max(0, self.pool_bytes - taken) // 8 * 8, _MOST_DYNAMIC_BYTES)
+        spare, size = self._spare(program), len(program.data)
+        return min(max(0, spare - (size if size <= spare else 0)) // 8 * 8, _MOST_DYNAMIC_BYTES)
+
+    def checksum(self, tensor: int) -> int:
+        return int.from_bytes(self.ask("checksum", _u32(self.program.buffer_of[tensor])), "little")
 
     def reset(self) -> None:
         self.ask("reset")

@@ -9,11 +9,12 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-from arenite.compiler.c_folder import write_folder
+from arenite.compiler.c_model import model_files
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import ToolchainError
 from arenite.targets import own_kernels
+from arenite.targets.objects import INCLUDES, compile_sources, library_sources
 from arenite.targets.tools import find_tool, run_tool
 
 _FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
@@ -32,7 +33,9 @@ class Toolchain:
         return run_tool(self.gcc, "--version").splitlines()[0]
 
     def link(self, elf: Path, *arguments: str | PathLike[str]) -> None:
-        run_tool(self.gcc, *self.flags, *arguments, "-o", elf)
+        """With the kernel library, of which only what is used stays."""
+        library = compile_sources(self.gcc, self.flags, library_sources())
+        run_tool(self.gcc, *self.flags, *INCLUDES, *arguments, *library, "-o", elf)
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,8 @@ def code_bytes(program: Program, core: str) -> int | None:
         return None
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_folder(program, "model", folder)
+        for file, text in model_files(program, core, "model").items():
+            (folder / file).write_text(text, "utf-8")
         script = folder / "link.ld"
         script.write_text(
             "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
@@ -80,6 +84,5 @@ def code_bytes(program: Program, core: str) -> int | None:
         objects = own_kernels.compile_folders(
             program.folders, toolchain.gcc, toolchain.flags, folder, board=True
         )
-        sources = [folder / "model.c", *(folder / "arenite").rglob("*.[cS]"), *objects]
-        toolchain.link(folder / "model.elf", "-T", script, "-I", folder, *sources)
+        toolchain.link(folder / "model.elf", "-T", script, folder / "model.c", *objects)
         return sizes(folder / "model.elf").code

@@ -4,12 +4,9 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from arenite.arrays import Array, integer_range
+from arenite.arrays import Array
 from arenite.compiler.program import Program
 from arenite.errors import BoardError
-from arenite.graph import Graph
 from arenite.targets.base import Target
 from arenite.targets.serial_target import SerialTarget
 
@@ -26,23 +23,6 @@ class Timing:
     cycles: int | None = None  # the least of several runs
     cycles_median: int | None = None
     seconds: float | None = None  # the least, too
-
-
-def sample_inputs(graph: Graph) -> list[Array]:
-    """Seeded values: integers over their whole range, and reals from -1 to 1."""
-    random = np.random.default_rng(0)
-    arrays = []
-    for spec in (graph.tensors[tensor] for tensor in graph.main.inputs):
-        if spec.dtype == "string":
-            arrays.append(np.full(spec.shape, b"a short line of text", object))
-            continue
-        if np.dtype(spec.dtype).kind in "iu":
-            low, high = integer_range(spec.dtype)
-            values = random.integers(low, high, spec.shape, np.dtype(spec.dtype), endpoint=True)
-        else:
-            values = random.uniform(-1, 1, spec.shape)
-        arrays.append(np.asarray(values, spec.dtype))
-    return arrays
 
 
 def measure(

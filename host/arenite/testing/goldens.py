@@ -2,9 +2,10 @@
 
 import fnmatch
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from arenite.compiler.check import check
 from arenite.compiler.kernels import Kernel
@@ -17,6 +18,7 @@ from arenite.errors import (
     KernelError,
     PrepareError,
 )
+from arenite.formats import c_array
 from arenite.formats.golden import Case, Golden, read_golden
 from arenite.graph import Graph
 from arenite.targets.base import RunError, Target
@@ -30,15 +32,25 @@ SUITE = Path(__file__).parent / "suite"
 _REFUSAL = "refusal"  # the name of the one case of a golden that expects one
 
 
+def _model_for(path: Path) -> Path:
+    """A .npz stands for the model beside it: a .tflite file, or else a C file."""
+    if path.suffix != ".npz":
+        return path
+    beside = [path.with_suffix(suffix) for suffix in (".tflite", *c_array.SUFFIXES)]
+    return next((model for model in beside if model.exists()), beside[0])
+
+
 def find_models(paths: Iterable[Path]) -> list[Path]:
-    """Folders are searched to any depth. A .npz stands for the model beside it."""
+    """Folders are searched to any depth, for .tflite files and for C files that have a .npz."""
     models: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
-        if not path.is_dir():
-            found = [path.with_suffix(".tflite") if path.suffix == ".npz" else path]
-        elif not (found := sorted(p for p in path.rglob("*.tflite") if not p.name.startswith("."))):
+        found = [_model_for(path)]
+        if path.is_dir():
+            within = {*path.rglob("*.tflite"), *map(_model_for, path.rglob("*.npz"))}
+            found = sorted(p for p in within if p.exists() and not p.name.startswith("."))
+        if not found:
             raise InputError(f"{path} holds no .tflite file.")
         for model in found:
             models.setdefault(model.absolute(), model)
@@ -77,13 +89,15 @@ class GoldenFile:
         shown = f"built-in/{self.path.name}" if self.path.parent == SUITE else str(self.path)
         return CaseResult(name, shown, status, message)
 
-    def run(self, station: Station, kernels: str, report: Callable[[CaseResult], None]) -> None:
+    def run(
+        self, station: Station, options: Mapping[str, Any], report: Callable[[CaseResult], None]
+    ) -> None:
         """Reports each name once. After a link failure the cases run again from the first, for the
         state that they leave, and a verdict that was already reached stands."""
         pending, replays = list(self.names), station.replays
 
         def work(target: Target) -> None:
-            for result in self._results(target, kernels):
+            for result in self._results(target, options):
                 if result.name in pending:
                     pending.remove(result.name)
                     report(replace(result, replays=station.replays - replays))
@@ -102,9 +116,9 @@ class GoldenFile:
         for name in pending:
             report(self.result(name, status, message))
 
-    def _results(self, target: Target, kernels: str) -> Iterator[CaseResult]:
+    def _results(self, target: Target, options: Mapping[str, Any]) -> Iterator[CaseResult]:
         assert self.golden is not None
-        player = _Player(self.golden, target, kernels)
+        player = _Player(self.golden, target, options)
         cases: list[Case | None] = [None] if self.golden.refusal else list(self.golden.cases)
         for number, case in enumerate(cases):
             start, retries = time.perf_counter(), target.retries
@@ -135,9 +149,9 @@ class GoldenFile:
 class _Player:
     """Keeps one golden's program on a target from case to case."""
 
-    def __init__(self, golden: Golden, target: Target, kernels: str) -> None:
+    def __init__(self, golden: Golden, target: Target, options: Mapping[str, Any]) -> None:
         self.golden, self.target = golden, target
-        self.kernels = kernels
+        self.options = options
         self.loaded: Graph | None = None
         self.variants: tuple[str, ...] = ()
 
@@ -174,11 +188,11 @@ class _Player:
         shapes = {t: values.shape for t, values in zip(main.inputs, case.inputs, strict=True)}
         graph = self.golden.graph.resized(shapes)
         if graph != self.loaded:
-            program = self.target.compile(graph, kernels=self.kernels)
+            program = self.target.compile(graph, **self.options)
             self.variants = program.variants
             if program.folders and not program.variables and not self.target.debugged:
                 self.loaded = None  # first apart from its neighbours, as under KernelRunner
-                run_checked(self.target, graph, case.inputs, kernels=self.kernels)
+                run_checked(self.target, graph, case.inputs, **self.options)
             (self.target.carry_over if self.loaded else self.target.install)(program)
             self.loaded = graph
         outputs, seconds = self.target.run(case.inputs, pattern=number % 2)

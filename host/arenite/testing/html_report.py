@@ -18,6 +18,10 @@ def to_html(runs: Sequence[Run]) -> str:
         for case in run.cases:
             table.setdefault((case.file, case.name), [None] * len(runs))[column] = case
     rows = sorted(table.items(), key=lambda row: min(_FIRST.index(c.status) for c in row[1] if c))
+    return render("report.html", runs=runs, rows=rows)
+
+
+def render(template: str, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -26,5 +30,4 @@ def to_html(runs: Sequence[Run]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if isinstance(value, str) else value,
     )
-    template = environment.get_template("report.html")
-    return template.render(runs=runs, rows=rows, version=version("arenite"))
+    return environment.get_template(template).render(**values, version=version("arenite"))

@@ -45,15 +45,23 @@ class SubgraphBuilder:
         return self._draft.add(spec, f"tensor{len(self._draft.tensors)}")
 
     def op(
-        self, operator: str, *inputs: int | None, dtype: DTypeLike | None = None, **options: Any
+        self,
+        operator: str,
+        *inputs: int | None,
+        dtype: DTypeLike | None = None,
+        output: Tensor | None = None,
+        **options: Any,
     ) -> int:
-        """Adds a node of one output, which is like its first input unless given a `dtype`."""
-        if dtype is None and inputs and inputs[0] is not None:
-            output = self._like(inputs[0])
-            self._draft.add_node(operator, inputs, [output], options)
-            return output
-        (output,) = self.ops(operator, inputs, [dtype or "int32"], options)
-        return output
+        """Adds a node of one output, which is like its first input unless given a `dtype`, or an
+        `output` with a type and quantization."""
+        if output is not None:
+            made = self._add(output, "tensor", flexible=True)
+        elif dtype is None and inputs and inputs[0] is not None:
+            made = self._like(inputs[0])
+        else:
+            return self.ops(operator, inputs, [dtype or "int32"], options)[0]
+        self._draft.add_node(operator, inputs, [made], options)
+        return made
 
     def ops(
         self,

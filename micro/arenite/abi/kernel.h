@@ -41,7 +41,7 @@ typedef struct {
     /* What the compiler's passes have put into a built-in kernel's node. */
     uint32_t lowered;      /* nonzero if its int8 tensors are uint8 in the model */
     int32_t padding[2][2]; /* of a PAD before it: rows, then columns; before, then after */
-    void *params;         /* reached through arn_reserve_params */
+    void *params;          /* reached through arn_reserve_params */
     uint32_t params_capacity;
 
     /* The answers. arn_prepare_node starts them at none. */

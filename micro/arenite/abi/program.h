@@ -144,5 +144,8 @@ const void *arn_locate(const arn_model *model, uint32_t buffer, uint32_t *bytes)
 /* From now on, new dynamic tensors start full of junk, for tests. */
 void arn_heap_use_junk(arn_model *model, uint32_t pattern);
 
+/* For a self-test: whether an output's bytes have this CRC-32. */
+arn_status arn_check_output(arn_model *model, size_t index, uint32_t checksum);
+
 /* CRC-32 as in zlib. */
 uint32_t arn_crc32(const void *data, size_t bytes);

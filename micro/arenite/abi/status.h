@@ -50,8 +50,9 @@ typedef enum {
     ARN_OUT_OF_RANGE = 55, /* found: an index, axis or size; needed: the bound that it passes */
     ARN_BROADCAST = 56,    /* found, needed: two lengths that differ, neither of them 1 */
     ARN_INDIVISIBLE = 57,  /* found: a length; needed: what must divide it */
-    ARN_SCALE_AXIS = 58, /* found: the number of scales; index, needed: the axis and its length */
-    ARN_WINDOW_SIZE = 59, /* index: the axis; found: the window's reach; needed: the input's length */
+    ARN_SCALE_AXIS = 58,   /* found: the number of scales; index, needed: the axis and its length */
+    ARN_WINDOW_SIZE =
+        59, /* index: the axis; found: the window's reach; needed: the input's length */
     ARN_REPEATED_AXIS = 60 /* found: the axis */
 } arn_status;
 

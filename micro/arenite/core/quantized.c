@@ -15,7 +15,8 @@ arn_status arn_require_network_types(arn_setup *setup) {
 
 arn_status arn_require_zero_point(arn_setup *setup, const arn_tensor *tensor, int64_t needed) {
     if (tensor->zero_points[0] != needed) {
-        return arn_refuse(setup, ARN_ZERO_POINT_MISMATCH, tensor, -1, tensor->zero_points[0], needed);
+        return arn_refuse(setup, ARN_ZERO_POINT_MISMATCH, tensor, -1, tensor->zero_points[0],
+                          needed);
     }
     return ARN_OK;
 }

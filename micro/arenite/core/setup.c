@@ -46,7 +46,8 @@ arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup) {
     }
     const arn_status status = kernel->prepare(setup);
     if (status == ARN_OK && (setup->params_bytes | setup->scratch_bytes) > INT32_MAX) {
-        return arn_refuse(setup, ARN_SIZE_OVERFLOW, setup->output_count > 0 ? setup->outputs : NULL, -1, 0, INT32_MAX);
+        return arn_refuse(setup, ARN_SIZE_OVERFLOW, setup->output_count > 0 ? setup->outputs : NULL,
+                          -1, 0, INT32_MAX);
     }
     return status == ARN_OK ? ARN_OK : arn_fail(&setup->error, status, 0, 0);
 }

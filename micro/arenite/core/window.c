@@ -26,8 +26,8 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
     const int64_t reach = (int64_t)(axis->taps - 1) * axis->dilation + 1;
     const int64_t padded = (int64_t)fused[0] + axis->inputs + fused[1];
     if (axis->taps == 0 || reach > LONGEST || padded > LONGEST) {
-        return arn_refuse(setup, ARN_WINDOW_SIZE, input, (int32_t)which,
-                          axis->taps > 0 ? reach : 0, padded);
+        return arn_refuse(setup, ARN_WINDOW_SIZE, input, (int32_t)which, axis->taps > 0 ? reach : 0,
+                          padded);
     }
     const int32_t length = (int32_t)padded, span = (int32_t)reach;
     if (arn_option(setup, ARN_WINDOW_PADDING) == SAME) {

@@ -60,7 +60,7 @@ static int32_t addend(const arn_arithmetic_params *params, unsigned side, int32_
 }
 
 static uint8_t combine_steps(const arn_arithmetic_params *params, char sign, int32_t x, int32_t y) {
-    const int32_t exact = sign == '*'   ? (x - params->zero_points[0]) * (y - params->zero_points[1])
+    const int32_t exact = sign == '*' ? (x - params->zero_points[0]) * (y - params->zero_points[1])
                           : sign == '+' ? addend(params, 0, x) + addend(params, 1, y)
                                         : addend(params, 0, x) - addend(params, 1, y);
     return arn_activate_steps(arn_rescale(exact, params->multipliers[2]) + params->zero_points[2],

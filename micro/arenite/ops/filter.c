@@ -182,7 +182,8 @@ ARN_INLINE sum dot(const arn_filter_params *filter, const void *in, const void *
                                     (ty * columns->taps + tx) * filter->tap_stride);
             for (const uint32_t end = i + (uint32_t)filter->depth; i < end; i++, k++) {
                 if (type == ARN_FLOAT32) {
-                    total.real += arn_product(((const arn_f32 *)in)[i], ((const arn_f32 *)weights)[k]);
+                    total.real +=
+                        arn_product(((const arn_f32 *)in)[i], ((const arn_f32 *)weights)[k]);
                 } else {
                     total.whole +=
                         (uint32_t)((arn_load_int(in, i, type) - filter->input_zero_point) *
@@ -194,11 +195,13 @@ ARN_INLINE sum dot(const arn_filter_params *filter, const void *in, const void *
     return total;
 }
 
-static void compute(const arn_call *call, const arn_filter_params *filter, place at, uint32_t k) {
+ARN_HOT static void compute(const arn_call *call, const arn_filter_params *filter, place at,
+                            uint32_t k) {
     const void *in = arn_call_input(call, ARN_FILTER_INPUT),
                *weights = arn_call_input(call, ARN_FILTER_WEIGHTS);
     const uint32_t bias =
-        filter->has_bias ? ((const arn_word *)arn_call_input(call, ARN_FILTER_BIAS))[at.channel] : 0;
+        filter->has_bias ? ((const arn_word *)arn_call_input(call, ARN_FILTER_BIAS))[at.channel]
+                         : 0;
     void *out = arn_call_output(call, 0);
     if (filter->type == ARN_FLOAT32) {
         const float total = dot(filter, in, weights, at, ARN_FLOAT32).real;
@@ -207,12 +210,12 @@ static void compute(const arn_call *call, const arn_filter_params *filter, place
     }
     const sum total = filter->type == ARN_INT8 ? dot(filter, in, weights, at, ARN_INT8)
                                                : dot(filter, in, weights, at, ARN_UINT8);
-    const int64_t steps =
-        arn_rescale((int32_t)(total.whole + bias), ((const arn_multiplier *)(filter + 1))[at.channel]);
+    const int64_t steps = arn_rescale((int32_t)(total.whole + bias),
+                                      ((const arn_multiplier *)(filter + 1))[at.channel]);
     ((uint8_t *)out)[k] = arn_activate_steps(steps + filter->output_zero_point, filter->activation);
 }
 
-static arn_status filter_invoke(const arn_call *call) {
+ARN_HOT static arn_status filter_invoke(const arn_call *call) {
     const arn_filter_params *filter = arn_call_params(call);
     uint32_t k = 0;
     for (place at = {0, 0, 0, 0}; at.batch < filter->window.batches; at.batch++) {

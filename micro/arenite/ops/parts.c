@@ -28,7 +28,8 @@ static arn_status save(arn_setup *setup, const arn_tensor *whole, const arn_tens
                                      source, tables};
         uint32_t *row_bytes = (uint32_t *)(params + 1);
         for (uint32_t i = 0; i < count; i++) {
-            row_bytes[i] = arn_span_of(&parts[i], axis, parts[i].rank) * arn_type_bytes(whole->type);
+            row_bytes[i] =
+                arn_span_of(&parts[i], axis, parts[i].rank) * arn_type_bytes(whole->type);
             if (tables) {
                 fill_table((uint8_t *)(row_bytes + count) + i * TABLE_BYTES, &parts[i], whole);
             }
@@ -141,7 +142,8 @@ arn_status arn_split_v_prepare(arn_setup *setup) {
     for (uint32_t i = 0; i < count; i++) {
         const int64_t length = arn_constant_int(lengths, i);
         const bool closes = i + 1 == count && least < 0 && length >= 0;
-        ARN_TRY(arn_require_within(setup, lengths, (int32_t)i, length, closes ? rest : least, rest));
+        ARN_TRY(
+            arn_require_within(setup, lengths, (int32_t)i, length, closes ? rest : least, rest));
         least = length < 0 ? 0 : least;
         rest -= length < 0 ? 0 : length;
     }
@@ -160,7 +162,8 @@ arn_status arn_unpack_prepare(arn_setup *setup) {
     const arn_tensor *whole = &setup->inputs[0];
     ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, 1), whole->rank, &axis));
     if ((uint32_t)whole->dims[axis] != count) {
-        return arn_refuse(setup, ARN_SHAPE_MISMATCH, whole, (int32_t)axis, whole->dims[axis], count);
+        return arn_refuse(setup, ARN_SHAPE_MISMATCH, whole, (int32_t)axis, whole->dims[axis],
+                          count);
     }
     int64_t dims[ARN_MAX_RANK] = {0};
     for (uint32_t i = 0; i + 1 < whole->rank; i++) {
@@ -180,7 +183,8 @@ static arn_status move_rows(const arn_call *call, bool joining) {
         for (uint32_t i = 0; i < params->parts; at += row_bytes[i++]) {
             const uint32_t within = row * row_bytes[i];
             const uint8_t *from = arn_call_input(call, joining ? i : params->whole);
-            uint8_t *to = (uint8_t *)arn_call_output(call, joining ? 0 : i) + (joining ? at : within);
+            uint8_t *to =
+                (uint8_t *)arn_call_output(call, joining ? 0 : i) + (joining ? at : within);
             arn_copy(to, from + (joining ? within : at), row_bytes[i]);
             for (uint32_t k = 0; params->tables && k < row_bytes[i]; k++) {
                 to[k] = tables[i * TABLE_BYTES + to[k]];

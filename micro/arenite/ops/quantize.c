@@ -23,7 +23,8 @@ static arn_status check(arn_setup *setup, arn_quantize_params *params) {
     if (input->type != ARN_FLOAT32) {
         ARN_TRY(arn_require_quantized(setup, input));
         params->input_zero_point = (int32_t)input->zero_points[0];
-        ARN_TRY(arn_require_multiplier(setup, (double)input->scales[0] / (double)output->scales[0], &params->multiplier));
+        ARN_TRY(arn_require_multiplier(setup, (double)input->scales[0] / (double)output->scales[0],
+                                       &params->multiplier));
     }
     return arn_keep_shape(setup);
 }

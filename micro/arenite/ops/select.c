@@ -86,7 +86,8 @@ arn_status arn_squeeze_prepare(arn_setup *setup) {
     for (uint32_t i = 0, axis = 0; i < setup->options_bytes / 4; i++) {
         ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, i), input->rank, &axis));
         if (input->dims[axis] != 1) {
-            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)axis, input->dims[axis], 1);
+            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)axis, input->dims[axis],
+                              1);
         }
         named |= 1u << axis;
     }

@@ -38,12 +38,12 @@ def test_a_declared_shape_binds_unless_a_signature_or_a_resize_loosens_it():
 
 def test_every_refused_node_and_missing_operator_is_in_one_message():
     tensors = [TensorSpec(f"t{i}", "float16" if i < 1 else "float32", (2,)) for i in range(5)]
-    operators = ["DEQUANTIZE", "CONV_2D", "QUANTIZE", "CONV_2D"]
+    operators = ["DEQUANTIZE", "CONV_3D", "QUANTIZE", "CONV_3D"]
     nodes = tuple(Node(operator, (i,), (i + 1,)) for i, operator in enumerate(operators))
     with pytest.raises(InputError) as refusal:
         compile_graph(Graph(tuple(tensors), (Subgraph(nodes, (0,), (4,)),)), Options())
     missing, first, second = str(refusal.value).splitlines()
-    assert "no kernel for CONV_2D (2 nodes)" in missing
+    assert "no kernel for CONV_3D (2 nodes)" in missing
     assert first.startswith(
         'DEQUANTIZE (op 0): tensor "t0" is float16; it needs uint8, int16 or int8.'
     )

@@ -11,7 +11,7 @@ from arenite.compiler.passes.editor import Editor
 from arenite.graph import Node
 
 
-def fuse(editor: Editor) -> list[Node]:
+def rewrite(editor: Editor) -> list[Node]:
     fused: dict[int | None, tuple[int | None, tuple[int, ...]]] = {}
     nodes = []
     for node in editor.subgraph.nodes:
@@ -35,7 +35,11 @@ def _fusable(editor: Editor, node: Node) -> tuple[int, ...] | None:
     zero = spec.quantization.zero_points[0] if spec.quantization and "int" in spec.dtype else 0
     given = node.inputs[2] if len(node.inputs) > 2 else None
     fill = np.asarray(zero) if given is None else editor.values(given)
-    if fill is None or result in editor.subgraph.outputs or 0 in editor.tensors[node.tensors[0]].shape:
+    if (
+        fill is None
+        or result in editor.subgraph.outputs
+        or 0 in editor.tensors[node.tensors[0]].shape
+    ):
         return None
 
     def ignores(reader: Node) -> bool:
@@ -49,4 +53,6 @@ def _fusable(editor: Editor, node: Node) -> tuple[int, ...] | None:
         finite = spec.dtype != "float32" or (weights is not None and np.isfinite(weights).all())
         return bool(finite and fill.item() == zero)
 
-    return tuple(paddings[1:3].ravel().tolist()) if all(map(ignores, editor.readers[result])) else None
+    return (
+        tuple(paddings[1:3].ravel().tolist()) if all(map(ignores, editor.readers[result])) else None
+    )

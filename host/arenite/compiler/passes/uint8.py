@@ -19,7 +19,7 @@ _INDIFFERENT = {
 _FLIP = bytes(byte ^ 0x80 for byte in range(256))
 
 
-def lower(editor: Editor) -> list[Node]:
+def rewrite(editor: Editor) -> list[Node]:
     nodes: list[Node] = []
     twins: dict[int, int] = {}
     only_twin: dict[int, Node] = {}  # tensors that are not written as uint8, with their makers
@@ -47,7 +47,12 @@ def lower(editor: Editor) -> list[Node]:
         specs = [editor.tensors[t] for t in node.tensors if editor.tensors[t].dtype == "uint8"]
         follows = node.operator in _INDIFFERENT and any(t in only_twin for t in node.tensors)
         rescales = node.operator == "CONCATENATION" and len({s.quantization for s in specs}) > 1
-        if specs and (node.operator in _GAINING or follows) and editor.may_change(node) and not rescales:
+        if (
+            specs
+            and (node.operator in _GAINING or follows)
+            and editor.may_change(node)
+            and not rescales
+        ):
             inputs = tuple(None if tensor is None else twin(tensor, node) for tensor in node.inputs)
             outputs = tuple(twin(tensor, None) for tensor in node.outputs)
             only_twin |= {tensor: node for tensor in node.outputs if tensor in twins}

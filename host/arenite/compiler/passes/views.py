@@ -6,7 +6,7 @@ from arenite.compiler.passes.editor import Editor
 from arenite.graph import Node
 
 
-def make(editor: Editor) -> list[Node]:
+def rewrite(editor: Editor) -> list[Node]:
     nodes = []
     # A caller copies a subgraph's outputs over its inputs, so those two must not share memory.
     apart = set() if editor.is_entry else set(editor.subgraph.outputs)

@@ -1,0 +1,19 @@
+/* Starts a Cortex-M on an MPS2 or MPS3, whose code memory is writable. The C library does the rest,
+ * and prints through the debugger or the emulator. */
+#include <stdint.h>
+
+extern uint8_t _stack[];
+void _start(void);
+
+static void reset(void) {
+#ifdef __ARM_FP
+    *(volatile uint32_t *)0xE000ED88 |= 0xFu << 20; /* CPACR: turn on the FPU */
+    __asm__ volatile("dsb\nisb");
+#endif
+    _start();
+}
+
+__attribute__((section(".vectors"), used)) const struct {
+    void *stack;
+    void (*reset)(void);
+} vectors = {_stack, reset};

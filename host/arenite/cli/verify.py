@@ -1,0 +1,98 @@
+"""`arenite verify`"""
+
+from argparse import Namespace
+
+from arenite.cli import main
+from arenite.cli.common import about, deployed, one_setup, write_json
+from arenite.compiler.check import check
+from arenite.errors import InputError
+from arenite.formats.golden import DEFAULT_ATOL, Case, Golden, read_golden, write_cases
+from arenite.formats.tflite_reader import read_model_bytes
+from arenite.paths import write_whole
+from arenite.targets import own_kernels
+from arenite.targets.connect import open_target
+from arenite.testing.inputs import random_inputs, recorded_inputs
+from arenite.testing.recording import find_oracle
+from arenite.testing.reports import printable
+from arenite.testing.verify import (
+    Inputs,
+    Trace,
+    first_difference,
+    largest,
+    oracle_traces,
+    reference_traces,
+)
+
+
+def run(args: Namespace) -> int:
+    setup = one_setup(args)
+    credit, oracle = (
+        find_oracle(args.oracle) if args.oracle else ("arenite's reference kernels", None)
+    )
+    with about(args.model):
+        golden, model = read_golden(args.model), read_model_bytes(args.model)
+        check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
+        recorded = recorded_inputs(golden)
+        cases = [*recorded, *random_inputs(golden.graph, args.cases, args.seed)]
+        if not cases:
+            raise InputError("there is no case to run. Give --cases 1 or more.")
+
+    with open_target(setup) as target, about(args.model):
+        program = deployed(target, golden.graph, args)
+        if oracle:
+            traces = oracle_traces(oracle, model, golden.graph, cases, program)
+        else:
+            traces = reference_traces(golden.graph, cases, target)
+        if args.save:
+            _save(args, model, Golden(golden.graph, oracle=credit), cases, traces)
+        found = first_difference(target, program, cases, traces, args.tolerance)
+
+    graph, difference = program.graph, None
+    text = (
+        f"{args.model} on {target} agrees with {credit} at all {len(graph.main.nodes)} layers, "
+        f"in {len(recorded)} recorded and {args.cases} random case(s).\n"
+        f"Kernels: {', '.join(dict.fromkeys(program.variants))}"
+    )
+    if found:
+        site = (0, found.node)
+        difference = {
+            "case": found.case,
+            "node": graph.node_number(site),
+            "operator": graph.main.nodes[found.node].operator,
+            "kernel": program.variants[found.node],
+            "tensor": graph.tensors[found.tensor].name,
+            "message": found.message,
+        }
+        text = (
+            f"{args.model} on {target} first differs from {credit} at {graph.node_label(site)}, "
+            f"run by {difference['kernel']}, in case {found.case}.\n"
+            f"Tensor {graph.label(found.tensor)}: {found.message}"
+        )
+    document = {
+        "model": str(args.model),
+        "where": target.where,
+        "board": target.board,
+        "against": credit,
+        "cases": len(cases),
+        "kernels": program.variants,
+        "passed": not found,
+        "difference": difference,
+    }
+    if not write_json(args, document):
+        print(printable(text))
+    return main.FAILED if found else main.PASSED
+
+
+def _save(args: Namespace, model: bytes, blank: Golden, cases: Inputs, traces: list[Trace]) -> None:
+    """What was expected, whether or not the target agrees."""
+    path, graph = args.save / f"{args.model.stem}.tflite", blank.graph
+    if args.save.resolve() == args.model.parent.resolve() and path.with_suffix(".npz").exists():
+        raise InputError(f"--save would replace its goldens, {path.stem}.npz. Name another folder.")
+    saved = tuple(
+        Case(f"case{n}", tuple(inputs), tuple(trace[tensor] for tensor in graph.main.outputs))
+        for n, (inputs, trace) in enumerate(zip(cases, traces, strict=True))
+    )
+    sizes = [largest(v) for case in saved for v in case.outputs if v.dtype.kind in "fc"]
+    atol = args.tolerance * max(sizes) if sizes else DEFAULT_ATOL
+    write_whole(path, model)
+    write_cases(path, Golden(graph, saved, oracle=blank.oracle, atol=atol))

@@ -1,0 +1,43 @@
+"""Inputs to run a model on, for commands that are given none."""
+
+import numpy as np
+
+from arenite.arrays import Array, integer_range
+from arenite.formats.golden import Golden
+from arenite.graph import Graph, TensorSpec
+
+
+def recorded_inputs(golden: Golden) -> list[tuple[Array, ...]]:
+    """Those of the cases that have the model's own shapes. A string's may be any."""
+    specs = [golden.graph.tensors[tensor] for tensor in golden.graph.main.inputs]
+    return [
+        case.inputs
+        for case in golden.cases
+        if all(
+            s.dtype == "string" or s.shape == v.shape
+            for s, v in zip(specs, case.inputs, strict=True)
+        )
+    ]
+
+
+def random_inputs(graph: Graph, count: int, seed: int = 0) -> list[tuple[Array, ...]]:
+    random = np.random.default_rng(seed)
+    return [
+        tuple(_noise(graph.tensors[t], random) for t in graph.main.inputs) for _ in range(count)
+    ]
+
+
+def first_inputs(golden: Golden) -> tuple[Array, ...]:
+    return (recorded_inputs(golden) or random_inputs(golden.graph, 1))[0]
+
+
+def _noise(spec: TensorSpec, random: np.random.Generator) -> Array:
+    """Narrow integers span their type. Wide ones may be indices or counts, and are 0 or 1."""
+    if spec.dtype == "string":
+        return np.full(spec.shape, b"a short line of text", object)
+    dtype = np.dtype(spec.dtype)
+    if dtype.kind in "fc":
+        return np.asarray(random.uniform(-1, 1, spec.shape), dtype)
+    narrow = dtype.kind in "iu" and dtype.itemsize <= 2
+    low, high = integer_range(dtype) if narrow else (0, 1)
+    return np.asarray(random.integers(low, high, spec.shape, endpoint=True), dtype)

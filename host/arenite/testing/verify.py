@@ -1,0 +1,139 @@
+"""Runs a model on a target one node at a time, and finds the first result that is not expected."""
+
+import multiprocessing
+import zlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, TimeoutError
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arenite.arrays import Array, convert, to_bytes
+from arenite.compiler.program import Program
+from arenite.errors import InputError, KernelError
+from arenite.formats.tflite_writer import write_model
+from arenite.graph import Graph, Node
+from arenite.targets.base import Target
+from arenite.targets.host import HostTarget
+from arenite.testing.compare import compare
+from arenite.testing.recording import Oracle
+
+_ORACLE_SECONDS = 600
+
+Inputs = Sequence[Sequence[Array]]  # by case
+Trace = dict[int, Array]  # of one case: by the model's tensor
+
+
+@dataclass(frozen=True)
+class Difference:
+    case: int
+    node: int  # in the program's first subgraph
+    tensor: int  # the model's
+    message: str
+
+
+def results(graph: Graph, node: Node) -> dict[int, int]:
+    """A node's outputs that can be compared, each with the model's tensor that it stands for."""
+    specs = {tensor: graph.tensors[tensor] for tensor in node.outputs}
+    return {
+        tensor: tensor if spec.stands_for is None else spec.stands_for
+        for tensor, spec in specs.items()
+        if spec.dtype != "resource" and not spec.variable
+    }
+
+
+def _step(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[tuple[int, int, int]]:
+    """Yields a node's index and each of its `results` as soon as it has run."""
+    graph = target.program.graph
+    target.fill_with_junk(pattern)
+    for tensor, values in zip(graph.main.inputs, inputs, strict=True):
+        target.write(tensor, values)
+    for index, node in enumerate(graph.main.nodes):
+        target.invoke(nodes=range(index, index + 1))
+        yield from ((index, *pair) for pair in results(graph, node).items())
+
+
+def reference_traces(graph: Graph, cases: Inputs, like: Target) -> list[Trace]:
+    """From the reference kernels on the host, with no pass run."""
+    host, traces = HostTarget(), []
+    host.own_kernels = tuple(kernel for kernel in like.own_kernels if kernel.pointer.invoke)
+    host.max_iterations = like.max_iterations
+    host.install(host.compile(graph, kernels="reference"))
+    for number, inputs in enumerate(cases):
+        try:
+            trace = {source: host.read(tensor) for _, tensor, source in _step(host, inputs, 0)}
+        except KernelError as error:
+            raise InputError(
+                f"the reference kernels fail on case {number}: {error} "
+                "Put goldens beside the model, and give --cases 0."
+            ) from None
+        traces.append(trace | {tensor: host.read(tensor) for tensor in graph.main.outputs})
+    return traces
+
+
+def _ask(oracle: Oracle, model: bytes, cases: Inputs) -> Sequence[Sequence[ArrayLike]]:
+    """In another process, since some models crash it."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        try:
+            return pool.submit(oracle, model, cases).result(_ORACLE_SECONDS)
+        except TimeoutError:
+            cause = f"no answer in {_ORACLE_SECONDS} s"
+            for process in multiprocessing.active_children():
+                process.kill()
+        except BrokenExecutor:
+            cause = "it crashed"
+        except (RuntimeError, ValueError) as error:
+            cause = " ".join(str(error).split())[:300]
+    raise InputError(f"the oracle cannot run it ({cause}). Try the other, or leave out --oracle.")
+
+
+def oracle_traces(
+    oracle: Oracle, model: bytes, graph: Graph, cases: Inputs, program: Program
+) -> list[Trace]:
+    """The outputs come from the file itself, and the rest from a copy that makes them outputs."""
+    made = (t for node in program.graph.main.nodes for t in results(program.graph, node).values())
+    inner = tuple(dict.fromkeys(t for t in made if t not in graph.main.inputs))
+    exposed = replace(graph, subgraphs=(replace(graph.main, outputs=inner), *graph.subgraphs[1:]))
+    traces: list[Trace] = [dict(zip(graph.main.inputs, given, strict=True)) for given in cases]
+    runs = [(write_model(exposed), inner)] * bool(inner) + [(model, graph.main.outputs)]
+    for content, tensors in runs:
+        answers = _ask(oracle, content, cases)
+        for trace, arrays in zip(traces, answers, strict=True):
+            trace |= {
+                t: convert(a, graph.tensors[t].dtype) for t, a in zip(tensors, arrays, strict=True)
+            }
+    return traces
+
+
+def _recoded(values: Array, dtype: str) -> Array:
+    """Between uint8 and the int8 that it is lowered to."""
+    if {values.dtype.name, dtype} != {"int8", "uint8"}:
+        return values
+    return np.asarray(values.view(np.uint8) ^ 0x80, np.uint8).view(dtype)
+
+
+def largest(values: Array) -> float:
+    """What a tolerance is multiplied by."""
+    return float(np.abs(values[np.isfinite(values)]).max(initial=1))
+
+
+def first_difference(
+    target: Target, program: Program, cases: Inputs, traces: Sequence[Trace], tolerance: float
+) -> Difference | None:
+    """A tensor crosses the link only if its checksum differs. Real values may be off by
+    `tolerance`, times the largest of them if that is over 1."""
+    target.install(program)
+    for number, (inputs, trace) in enumerate(zip(cases, traces, strict=True)):
+        known = dict(zip(program.graph.main.inputs, inputs, strict=True)) | trace
+        for index, tensor, source in _step(target, inputs, number % 2):
+            spec = program.graph.tensors[tensor]
+            expected = known[source] if spec.channels is None else known[source][..., spec.channels]
+            stored = to_bytes(_recoded(expected, spec.dtype))
+            if not spec.dynamic and target.checksum(tensor) == zlib.crc32(stored):
+                continue
+            actual = _recoded(target.read(tensor), expected.dtype.name)
+            atol = tolerance * largest(expected) if expected.dtype.kind in "fc" else 0
+            if mismatch := compare(actual, expected, atol):
+                return Difference(number, index, source, mismatch.message)
+    return None

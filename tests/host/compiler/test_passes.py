@@ -1,0 +1,127 @@
+"""Each pass does what it says, and none changes a bit."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.networks import Network, random_network
+
+from arenite import SubgraphBuilder, Tensor
+from arenite.compiler.options import PASSES
+from arenite.compiler.program import Options, compile_graph
+from arenite.formats.tflite_reader import parse_model
+from arenite.targets.host import HostTarget
+from arenite.testing.inputs import random_inputs
+
+
+def operators(graph, **options):
+    return [node.operator for node in compile_graph(graph, Options(**options)).graph.main.nodes]
+
+
+def answers(graph, **options):
+    target = HostTarget()
+    target.install(compile_graph(graph, Options(**options)))
+    return [target.run(inputs, n)[0] for n, inputs in enumerate(random_inputs(graph, 2))]
+
+
+def assert_unchanged(graph, **options):
+    np.testing.assert_equal(answers(graph, **options), answers(graph, kernels="reference"))
+
+
+@settings(max_examples=settings.default.max_examples * 2 // 3)
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from(["int8", "int8", "uint8", "float32"]),
+    st.sampled_from(["cortex-m4", "cortex-m4", "cortex-m0plus", "cortex-m55"]),
+    st.lists(st.sampled_from(PASSES), max_size=1),
+    st.booleans(),
+)
+def test_a_random_network_gives_the_references_answers(seed, dtype, core, skipped, keep):
+    graph = random_network(seed, dtype)
+    assert_unchanged(graph, core=core, skip_pass=tuple(skipped), keep_inputs=keep)
+
+
+def test_shape_arithmetic_is_folded_and_a_reshape_is_free():
+    g = SubgraphBuilder()
+    x = g.input("float32", (2, 3, 4))
+    one = g.constant([1])
+    first = g.op(
+        "STRIDED_SLICE", g.op("SHAPE", x, dtype="int32"), one, one, one, shrink_axis_mask=1
+    )
+    flat = g.op("RESHAPE", x, g.op("PACK", first, g.constant(-1), values_count=2))
+    graph = parse_model(g.returns(g.op("RELU", flat)).tflite())
+    program = compile_graph(graph, Options())
+    assert program.variants == ("RELU.reference",)
+    assert program.graph.node_label((0, 0)) == "RELU (op 4)"
+    assert (program.layout.arena_bytes, program.layout.heap) == (2 * 3 * 4 * 4, None)
+    ((x,),), ((y,), _) = random_inputs(graph, 1), answers(graph)
+    np.testing.assert_equal(y, np.maximum(x, 0).reshape(3, 8))
+
+
+def test_a_constant_that_would_outgrow_its_inputs_stays_out_of_flash():
+    g = SubgraphBuilder()
+    ones = g.op("FILL", g.constant([5000]), g.constant(1))
+    assert operators(parse_model(g.returns(g.op("ADD", g.input(), ones)).tflite())) == [
+        "FILL",
+        "ADD",
+    ]
+
+
+def test_a_view_of_a_tensor_keeps_it_from_being_overwritten():
+    g = SubgraphBuilder()
+    x = g.input("float32", (2, 3))
+    view = g.op("RESHAPE", x, g.constant([6]))
+    assert_unchanged(parse_model(g.returns(g.op("RELU", x), g.op("TANH", view)).tflite()))
+
+
+@pytest.mark.parametrize(
+    ("reader", "fill", "paddings", "fused"),
+    [
+        ("CONV_2D", None, (1, 2, 0, 3), True),
+        ("DEPTHWISE_CONV_2D", None, (5, 0, 0, 4), True),
+        ("CONV_2D", -128, (1, 1, 1, 1), False),
+        ("MAX_POOL_2D", -128, (4, 1, 1, 4), True),
+        ("MAX_POOL_2D", None, (1, 1, 1, 1), False),
+        ("AVERAGE_POOL_2D", None, (1, 1, 1, 1), False),
+    ],
+)
+@pytest.mark.parametrize("padding", [0, 1])
+def test_a_pad_is_fused_only_where_its_fill_is_ignored(reader, fill, paddings, fused, padding):
+    net = Network(0, "int8", (1, 5, 6, 4), zero_point=7)
+    graph = net.finish(net.window(reader, net.pad(net.input, paddings, fill), padding=padding))
+    assert len(operators(graph)) == 2 - fused
+    assert_unchanged(graph)
+
+
+def test_a_pad_that_is_also_an_output_stays():
+    net = Network(0, "int8", (1, 5, 6, 4))
+    padded = net.pad(net.input, (1, 1, 1, 1))
+    assert operators(net.finish(padded, net.window("CONV_2D", padded))) == ["PAD", "CONV_2D"]
+
+
+def test_uint8_is_converted_once_at_each_end():
+    net = Network(0, "uint8", (1, 5, 6, 4))
+    graph = net.finish(net.window("MAX_POOL_2D", net.reshape(net.window("CONV_2D", net.input))))
+    program = compile_graph(graph, Options())
+    assert operators(graph) == ["QUANTIZE", "CONV_2D", "MAX_POOL_2D", "QUANTIZE"]
+    assert program.variants[0] == program.variants[-1] == "QUANTIZE.flip"
+
+
+def test_a_users_kernel_gets_its_node_as_the_model_has_it():
+    net = Network(0, "uint8", (1, 5, 6, 4))
+    graph = net.finish(net.window("CONV_2D", net.pad(net.input, (1, 1, 1, 1))))
+    own = replace(
+        compile_graph(graph, Options(kernels="reference")).kernels[1], name="CONV_2D.mine"
+    )
+    assert compile_graph(graph, Options(own=(own,))).variants == ("PAD.tuned", "CONV_2D.mine")
+
+
+def test_an_op_can_give_its_output_an_encoding():
+    g = SubgraphBuilder()
+    steps = g.op(
+        "QUANTIZE", g.input("float32", (4,)), output=Tensor.empty(None, "int8", scale=0.25)
+    )
+    graph = parse_model(g.returns(steps).tflite())
+    np.testing.assert_equal(answers(graph)[0][0], np.round(random_inputs(graph, 1)[0][0] * 4))

@@ -1,0 +1,101 @@
+"""Small random networks, with branches, pads, reshapes and dead filters."""
+
+from dataclasses import replace
+
+import numpy as np
+from layers import FILTERS, POOLS, Maker
+
+from arenite import Tensor
+from arenite.compiler.check import check
+from arenite.graph import Quantization
+from arenite.testing.builder import Draft
+
+
+class Network:
+    def __init__(self, seed, dtype, shape, **fixed):
+        self.maker, self.draft, self.dtype = Maker(seed, dtype), Draft(), dtype
+        self.maker.fixed = fixed
+        source = self.maker.output(shape, self.maker.encoding(0.05))
+        self.input = self.draft.add(source._spec, "input")
+        self.draft.inputs.append(self.input)
+
+    def spec(self, tensor):
+        return self.draft.tensors[tensor]
+
+    def node(self, operator, source, *others, options=None, encoding=None):
+        """The output is like `source`, in whatever shape the kernel gives it."""
+        more = [self.draft.add(t._spec, "constant") if isinstance(t, Tensor) else t for t in others]
+        spec = replace(self.spec(source), name="", flexible=True)
+        if encoding:
+            found = Quantization((encoding["scale"],), (encoding["zero_point"],))
+            spec = replace(spec, quantization=found)
+        output = self.draft.add(spec, f"t{len(self.draft.tensors)}")
+        self.draft.add_node(operator, [source, *more], [output], options)
+        self.draft.tensors[output] = check(self.finish(output)).require_accepted().tensors[output]
+        return output
+
+    def pad(self, source, amounts, fill=None):
+        paddings = Tensor.constant([(0, 0), amounts[:2], amounts[2:], (0, 0)])
+        if fill is None:
+            return self.node("PAD", source, paddings)
+        value = self.draft.add(
+            replace(
+                self.spec(source), shape=(1,), data=np.array(fill).astype(self.dtype).tobytes()
+            ),
+            "fill",
+        )
+        return self.node("PADV2", source, paddings, value)
+
+    def reshape(self, source):
+        n, rows, columns, depth = self.spec(source).shape
+        return self.node("RESHAPE", source, Tensor.constant([n, columns, rows, depth]))
+
+    def window(self, operator, source, dead=0.0, **fixed):
+        """That share of a filter's channels have only zeros for weights."""
+        spec, fixed = self.spec(source), {"padding": 0, "multiplier": 1, "groups": 1} | fixed
+        if fixed["padding"]:
+            fixed |= {"taps": np.minimum(3, spec.shape[1:3]), "dilations": (1, 1)}
+        layer = self.maker.layer(operator, depth=spec.shape[-1], **fixed)
+        if operator in POOLS:
+            return self.node(operator, source, options=layer.options)
+        weights, encoding = layer.inputs[1], None
+        values, found = weights.values.copy(), weights._spec.quantization
+        channels = np.moveaxis(values, 3 * (operator == "DEPTHWISE_CONV_2D"), 0)
+        channels[self.maker.random.random(len(channels)) < dead] = (
+            found.zero_points[0] if found else 0
+        )
+        weights = Tensor._of(replace(weights._spec, data=values.tobytes()), values)
+        if found:
+            scale = layer.output.scale / layer.inputs[0].scale * spec.quantization.scales[0]
+            encoding = {"scale": float(np.float32(scale)), "zero_point": layer.output.zero_point}
+        return self.node(
+            operator, source, weights, layer.inputs[2], options=layer.options, encoding=encoding
+        )
+
+    def finish(self, *outputs):
+        self.draft.outputs = list(outputs)
+        return self.draft.graph()
+
+
+def random_network(seed, dtype):
+    random = np.random.default_rng(seed)
+    net = Network(seed, dtype, (1 + (seed % 5 == 0), *random.integers(3, 14, 2).tolist(), 4))
+    made = [net.input]
+    for _ in range(random.integers(2, 9)):
+        source = made[-1] if random.random() < 0.8 else made[random.integers(len(made))]
+        kind = random.choice([*FILTERS[:2] * 3, *POOLS, "pad", "pad", "reshape", "add", "add"])
+        if kind == "pad":
+            fill = random.choice([None, None, 0 if dtype == "uint8" else -128])
+            made.append(net.pad(source, random.integers(0, 3, 4).tolist(), fill))
+        elif kind == "reshape":
+            made.append(net.reshape(source))
+        elif kind == "add":
+            other = next(t for t in made if net.spec(t).shape == net.spec(source).shape)
+            made.append(net.node("ADD", source, other))
+        else:
+            fixed = {"padding": random.integers(2), "dead": random.choice([0, 0.7])}
+            made.append(net.window(str(kind), source, **fixed))
+    if random.random() < 0.3:
+        made.append(net.window("FULLY_CONNECTED", made[-1]))
+    extra = [made[random.integers(len(made))]] * (random.random() < 0.3)
+    return net.finish(*dict.fromkeys([made[-1], *extra]))

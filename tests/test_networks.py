@@ -1,0 +1,53 @@
+"""Whole networks: the example, and other people's."""
+
+import json
+import re
+import shutil
+import sys
+
+import pytest
+from support import SHAPES, need_board, run
+
+MLPERF = ["mlperf_kws", "mlperf_resnet", "mlperf_vww", "mlperf_anomaly"]
+
+
+def test_the_example_network_can_be_made_again_and_its_firmware_runs(tmp_path):
+    need_board("mps2-an386")
+    folder = shutil.copytree(SHAPES.parent, tmp_path / "shapes", ignore=lambda *_: ["build"])
+    assert re.findall(r"drew a (\w+), saw a \1", run("make", "run", cwd=folder)) == [
+        *("bar", "post", "slope", "ring")
+    ]
+    said = run(sys.executable, folder / "make_model.py")
+    assert int(re.search(r"(\d+) of 400", said)[1]) >= 380
+
+
+@pytest.mark.parametrize("kernels", ["tuned", "reference"])
+def test_other_peoples_models_pass_on_the_host(cli, goldens, kernels):
+    assert cli("test", goldens / "models", "--kernels", kernels).code == 0
+
+
+@pytest.mark.parametrize(
+    ("board", "names"),
+    [("mps2-an386", MLPERF), ("nucleo-f446re", MLPERF[::3])],
+    ids=lambda v: v[:6],
+)
+def test_mlperf_tiny_passes_on_emulated_boards(cli, goldens, board, names):
+    models = [goldens / "models" / f"{name}.tflite" for name in names]
+    where = ["--board", need_board(board).name, "--emulate"]
+    assert cli("test", *models, *where, "--fail-on-skip").code == 0
+    assert json.loads(cli("bench", models[-1], *where, "--json").out)["weights_in"] == "flash"
+
+
+@pytest.mark.parametrize(
+    ("name", "lacks"),
+    [
+        ("audio_preprocessor", ["SignalRfft (1 node)", "CAST (4 nodes)", "DIV", "MAXIMUM"]),
+        ("ds_cnn_int16", ["DEPTHWISE_CONV_2D (op 2)", "SOFTMAX (op 13)", "is int16", "4 more"]),
+        ("kws_hybrid", ["is int8; it needs float32", "full-integer quantization"]),
+        ("lstm_int8", ["no kernel for UNIDIRECTIONAL_SEQUENCE_LSTM"]),
+    ],
+)
+def test_a_model_that_is_beyond_us_is_refused_with_all_that_it_lacks(cli, goldens, name, lacks):
+    outcome = cli("inspect", goldens / "beyond" / f"{name}.tflite")
+    assert outcome.code == 2
+    assert [words for words in lacks if words not in outcome.err] == []
