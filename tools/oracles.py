@@ -37,7 +37,7 @@ def litert(graph: Graph, inputs: Sequence[Array]) -> Array:
     return recording.litert(write_model(graph), [inputs])[0][0]
 
 
-def of_layer(layer: Layer, dtype: str) -> Array:
+def of_layer(layer: Layer, dtype: str, given: Sequence[Array] = ()) -> Array:
     """TensorFlow Lite Micro has no uint8, and neither runtime takes every filter without a bias.
     LiteRT's FULLY_CONNECTED rounds once, so its convolution stands in."""
     if layer.operator in FILTERS and layer.inputs[2] is None:
@@ -49,7 +49,8 @@ def of_layer(layer: Layer, dtype: str) -> Array:
             np.zeros(layer.output.shape[-1]), "int32" if scale else dtype, **scale
         )
         layer = replace(layer, inputs=[source, weights, zeros])
-    graph, inputs = layer.graph()
+    graph, own = layer.graph()
+    inputs = given or own
     if dtype != "uint8" or layer.operator != "FULLY_CONNECTED":
         return (litert if dtype == "uint8" else micro)(graph, inputs)
     tensors = [

@@ -69,6 +69,13 @@ def operator(name: str, dtype: str, seed: int, width: int = 11) -> Built:
         "SPLIT": ([1, values(2, 6, 3)], {"num_splits": 3}),
         "CONCATENATION": ([values(2, 3), values(2, 1), values(2, 9)], {"axis": -1}),
         "GATHER": ([values(3, 4, 2), Tensor([3, 0, 3])], {"axis": 1}),
+        "PACK": ([values(2, 3), values(2, 3)], {"values_count": 2, "axis": 1}),
+        "UNPACK": ([values(2, 3, 4)], {"num": 3, "axis": 1}),
+        "SPLIT_V": ([values(2, 6), [1, -1], 1], {"num_splits": 2}),
+        "SQUEEZE": ([values(1, 3, 1, 2)], {"squeeze_dims": [2]}),
+        "EXPAND_DIMS": ([values(3, 2), 1], {}),
+        "TRANSPOSE": ([values(2, 3, 4), [2, 0, 1]], {}),
+        "SHAPE": ([values(2, 3, 4)], {}),
         "SUM": ([values(3, 4, 5), [0, 2]], {}),
         "FULLY_CONNECTED": (
             [values(2, width), values(5, width), values(5)],
@@ -80,7 +87,8 @@ def operator(name: str, dtype: str, seed: int, width: int = 11) -> Built:
         name, ([values(3, width), values(3, 1 if dtype == "int32" else width)][: 2 - unary], {})
     )
     output = Tensor.empty(None, dtype if name in table or unary or same else "bool")
-    graph, given = single_operator(name, inputs, [output] * options.get("num_splits", 1), options)
+    count = options.get("num_splits", options.get("num", 1))
+    graph, given = single_operator(name, inputs, [output] * count, options)
     return write_model(graph), given
 
 
@@ -111,6 +119,7 @@ def record(folder: Path) -> None:
         "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL": ["int32"],
         "LOGICAL_AND LOGICAL_OR LOGICAL_NOT": ["bool"],
         "FILL RESHAPE SLICE STRIDED_SLICE SPLIT CONCATENATION GATHER SUM": ["float32"],
+        "PACK UNPACK SPLIT_V SQUEEZE EXPAND_DIMS TRANSPOSE SHAPE": ["int32"],
         "FULLY_CONNECTED LOGISTIC TANH": ["float32"],
     }
     for names, dtypes in families.items():

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import layers
 import numpy as np
 import oracles
 import record_graphs
@@ -256,12 +257,33 @@ def chain() -> Named:
     yield recorded("chain_quantize_pad_dequantize", graph, oracles.MICRO, oracles.micro)
 
 
+def layer(name: str, operator: str, dtype: str, **fixed: Any) -> tuple[str, Golden]:
+    made = layers.Maker(zlib.crc32(name.encode()), dtype).layer(operator, **fixed)
+    name, golden = recorded(
+        name,
+        made.graph()[0],
+        oracles.LITERT if dtype == "uint8" else oracles.MICRO,
+        lambda _, inputs: oracles.of_layer(made, dtype, inputs),
+    )
+    return name, replace(golden, atol=1e-4 * (dtype == "float32"))
+
+
+def layer_sweep() -> Named:
+    """Small enough for a micro:bit."""
+    small = {"batches": 1, "size": (6, 5), "dilations": (1, 1), "taps": (3, 3), "groups": 1}
+    for operator, dtype in itertools.product(layers.OPERATORS, ("int8", "uint8", "float32")):
+        yield layer(f"layer_{operator}_{dtype}", operator, dtype, depth=3, channels=4, **small)
+    for operator in ("RELU", "RELU6", "LEAKY_RELU", "LOGISTIC", "SOFTMAX", "ADD"):
+        shape = [3, 101]
+        yield layer(f"layer_{operator}_int8_long", operator, "int8", shape=shape, other=shape)
+
+
 def record(folder: Path) -> None:
     for old in [*folder.glob("*.tflite"), *folder.glob("*.npz")] if folder == SUITE else []:
         old.unlink()
     record_graphs.record(folder)
     for name, golden in itertools.chain(
-        worked(), refusals(), pad_sweep(), quantization_sweep(), chain()
+        worked(), refusals(), pad_sweep(), quantization_sweep(), chain(), layer_sweep()
     ):
         write_golden(folder / f"{name}.tflite", golden)
 

@@ -64,7 +64,7 @@ class Network:
         channels[self.maker.random.random(len(channels)) < dead] = (
             found.zero_points[0] if found else 0
         )
-        weights = Tensor._of(replace(weights._spec, data=values.tobytes()), values)
+        weights._spec = replace(weights._spec, data=values.tobytes())
         if found:
             scale = layer.output.scale / layer.inputs[0].scale * spec.quantization.scales[0]
             encoding = {"scale": float(np.float32(scale)), "zero_point": layer.output.zero_point}

@@ -8,6 +8,7 @@ from arenite.compiler.check import check
 from arenite.errors import InputError
 from arenite.formats.golden import DEFAULT_ATOL, Case, Golden, read_golden, write_cases
 from arenite.formats.tflite_reader import read_model_bytes
+from arenite.graph import Graph
 from arenite.paths import write_whole
 from arenite.targets import own_kernels
 from arenite.targets.connect import open_target
@@ -31,7 +32,9 @@ def run(args: Namespace) -> int:
     )
     with about(args.model):
         golden, model = read_golden(args.model), read_model_bytes(args.model)
-        check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
+        checked = check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
+        if args.oracle == "tflite-micro":
+            _require_declared_shapes(golden.graph, checked)
         recorded = recorded_inputs(golden)
         cases = [*recorded, *random_inputs(golden.graph, args.cases, args.seed)]
         if not cases:
@@ -81,6 +84,16 @@ def run(args: Namespace) -> int:
     if not write_json(args, document):
         print(printable(text))
     return main.FAILED if found else main.PASSED
+
+
+def _require_declared_shapes(declared: Graph, checked: Graph) -> None:
+    for tensor in declared.owned(0):
+        spec = checked.tensors[tensor]
+        if spec.dynamic or spec.nbytes != declared.tensors[tensor].nbytes:
+            raise InputError(
+                f"tflite-micro trusts declared shapes, and that of {declared.label(tensor)} is "
+                "only a placeholder. Use --oracle litert."
+            )
 
 
 def _save(args: Namespace, model: bytes, blank: Golden, cases: Inputs, traces: list[Trace]) -> None:

@@ -15,7 +15,7 @@ from arenite.errors import InputError
 from arenite.formats.kernel_dir import KernelDir
 from arenite.targets import own_kernels
 from arenite.targets.boards import Board
-from arenite.targets.objects import REGISTRY, library_sources
+from arenite.targets.objects import library_sources, registry_source
 from arenite.targets.toolchain import Toolchain
 from arenite.targets.tools import run_tool
 
@@ -76,7 +76,7 @@ def _include_folders(board: Board) -> list[Path]:
 
 def _sources(board: Board) -> list[Path]:
     return [
-        REGISTRY,
+        registry_source(),
         *sorted((paths.SOURCES / "firmware" / "arenite").rglob("*.c")),
         paths.SOURCES / "firmware" / "main.c",
         *map(board.file, ("common/start.c", "common/supervise.c", *board.manifest.sources)),

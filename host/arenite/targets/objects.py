@@ -10,8 +10,13 @@ from pathlib import Path
 from arenite import paths
 from arenite.targets.tools import run_tool
 
-REGISTRY = paths.SOURCES / "micro/arenite/ops/registry.c"
-INCLUDES = [f"-I{paths.SOURCES / name}" for name in ("micro", "firmware")]
+
+def registry_source() -> Path:
+    return paths.SOURCES / "micro/arenite/ops/registry.c"
+
+
+def includes() -> list[str]:
+    return [f"-I{paths.SOURCES / name}" for name in ("micro", "firmware")]
 
 
 def cached(compiler: str, inputs: object, build: Callable[[Path], None]) -> Path:
@@ -39,7 +44,7 @@ def cached(compiler: str, inputs: object, build: Callable[[Path], None]) -> Path
 
 def library_sources() -> list[Path]:
     """All of micro/ but the registry, which differs with the user's kernels."""
-    return sorted(set((paths.SOURCES / "micro").rglob("*.[cS]")) - {REGISTRY})
+    return sorted(set((paths.SOURCES / "micro").rglob("*.[cS]")) - {registry_source()})
 
 
 def compile_sources(compiler: str, flags: Sequence[str], sources: Sequence[Path]) -> list[Path]:
@@ -49,7 +54,7 @@ def compile_sources(compiler: str, flags: Sequence[str], sources: Sequence[Path]
 
     def build(folder: Path) -> None:
         def one(source: Path, name: str) -> None:
-            run_tool(compiler, *compiling, *INCLUDES, "-c", source, "-o", folder / name)
+            run_tool(compiler, *compiling, *includes(), "-c", source, "-o", folder / name)
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(one, sources, names))

@@ -14,7 +14,13 @@ from arenite.compiler.kernels import Kernel
 from arenite.errors import InputError
 from arenite.formats.kernel_dir import LANGUAGES, KernelDir
 from arenite.native import ffi
-from arenite.targets.objects import INCLUDES, REGISTRY, cached, compile_sources, library_sources
+from arenite.targets.objects import (
+    cached,
+    compile_sources,
+    includes,
+    library_sources,
+    registry_source,
+)
 from arenite.targets.tools import run_tool
 
 _HOST_FLAGS = ("-O1", "-g", "-fPIC", "-ffp-contract=off")
@@ -83,7 +89,16 @@ def _link(own: Sequence[KernelDir], flags: Sequence[str], extra: Sequence[Path],
         sources = [*(path for path in library_sources() if path.suffix == ".c"), *extra]
         ours = compile_sources(_cc(), ["-std=c11", *flags], sources)
         run_tool(
-            _cc(), *flags, *how, *INCLUDES, REGISTRY, *ours, *arguments, "-lm", "-o", folder / name
+            _cc(),
+            *flags,
+            *how,
+            *includes(),
+            registry_source(),
+            *ours,
+            *arguments,
+            "-lm",
+            "-o",
+            folder / name,
         )
 
     return cached(_cc(), [name, flags, [folder.contents() for folder in own]], build) / name

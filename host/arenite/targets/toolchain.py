@@ -14,7 +14,7 @@ from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import ToolchainError
 from arenite.targets import own_kernels
-from arenite.targets.objects import INCLUDES, compile_sources, library_sources
+from arenite.targets.objects import compile_sources, includes, library_sources
 from arenite.targets.tools import find_tool, run_tool
 
 _FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
@@ -35,7 +35,7 @@ class Toolchain:
     def link(self, elf: Path, *arguments: str | PathLike[str]) -> None:
         """With the kernel library, of which only what is used stays."""
         library = compile_sources(self.gcc, self.flags, library_sources())
-        run_tool(self.gcc, *self.flags, *INCLUDES, *arguments, *library, "-o", elf)
+        run_tool(self.gcc, *self.flags, *includes(), *arguments, *library, "-o", elf)
 
 
 @dataclass(frozen=True)

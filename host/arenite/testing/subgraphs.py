@@ -1,11 +1,14 @@
 """Builds subgraphs, and composes them into models with WHILE and IF."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
+from arenite.compiler.check import check
+from arenite.errors import InputError
 from arenite.formats.tflite_writer import write_model
 from arenite.testing.builder import Draft
 from arenite.testing.tensor import Tensor
@@ -106,8 +109,14 @@ class SubgraphBuilder:
         return self
 
     def tflite(self) -> bytes:
-        """A model whose first subgraph is this one."""
-        return write_model(self._draft.graph())
+        """A model whose first subgraph is this one. If it calls no other, it declares the shapes
+        that follow from its inputs', which some runtimes trust."""
+        graph = self._draft.graph()
+        if len(graph.subgraphs) == 1:
+            with suppress(InputError):
+                found = check(graph).require_accepted().tensors[: len(graph.tensors)]
+                graph = graph.resized({t: s.shape for t, s in enumerate(found) if not s.dynamic})
+        return write_model(graph)
 
     def _inputs_like(self, other: "SubgraphBuilder") -> list[int]:
         inputs = [self._like(tensor, other._draft) for tensor in other._draft.inputs]

@@ -19,7 +19,7 @@ from arenite.targets.host import HostTarget
 from arenite.testing.compare import compare
 from arenite.testing.recording import Oracle
 
-_ORACLE_SECONDS = 600
+_ORACLE_SECONDS = 120
 
 Inputs = Sequence[Sequence[Array]]  # by case
 Trace = dict[int, Array]  # of one case: by the model's tensor

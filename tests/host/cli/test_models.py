@@ -23,7 +23,7 @@ def test_inspect_gives_exact_sizes_and_the_boards_that_fit(cli, tmp_path):
     )  # the 596 bytes of padding, aligned, and the input
     assert (found["fits"]["microbit"], found["fits"]["nucleo-f401re"]) == (False, True)
     assert 500 < found["code_bytes"] < 2000
-    assert re.search(r"0 +PAD +0, 1 +2 +PAD.tuned", cli("inspect", model).out)
+    assert re.search(r"0 +PAD.tuned +0, 1 +2 ", cli("inspect", model).out)
     cli("compile", model, "-o", tmp_path)
     assert f"#define M_ARENA_BYTES {found['arena_bytes']}\n" in (tmp_path / "m.h").read_text()
 

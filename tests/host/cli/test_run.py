@@ -71,7 +71,7 @@ int main(void) {
 
 
 def test_a_compiled_model_with_dynamic_tensors(cli, tmp_path):
-    arguments = ["--name", "words", "--dynamic-bytes", 1000, "-o", tmp_path]
+    arguments = ["--name", "words", "--dynamic-bytes", 1000, "--core", "generic", "-o", tmp_path]
     assert cli("compile", SUITE / "tokenizer.tflite", *arguments).code == 0
     assert "PUT0_BYTES" not in (tmp_path / "words.h").read_text()
     (tmp_path / "main.c").write_text(CALLER)
@@ -87,7 +87,8 @@ def test_inspect_says_how_much_of_the_arena_is_for_dynamic_tensors(cli):
 
 
 def test_a_static_loop_links_no_heap(cli, tmp_path):
-    assert cli("compile", SUITE / "while_int32.tflite", "--name", "m", "-o", tmp_path).code == 0
+    arguments = ["--name", "m", "--core", "generic", "-o", tmp_path]
+    assert cli("compile", SUITE / "while_int32.tflite", *arguments).code == 0
     flags = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,m_init,-u,arn_invoke"]
     run(
         "gcc",

@@ -31,7 +31,9 @@ def test_the_built_in_suite_passes(cli, board):
     (run,) = json.loads(outcome.out)["runs"]
     assert (outcome.code, run["target"]["where"]) == (0, "emulator" if board else "host")
     assert run["summary"]["passed"] == len(run["cases"]) >= 100
-    assert all(case["kernels"] for case in run["cases"])
+    assert {c["name"].split("_")[1] for c in run["cases"] if not c["kernels"]} == {
+        *("RESHAPE", "SQUEEZE", "EXPAND")
+    }
 
 
 @pytest.mark.parametrize("board", [None, "microbit"])

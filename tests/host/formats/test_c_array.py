@@ -17,7 +17,7 @@ FORMS = {
     "aligned": f'#include "m.h"\nalignas(8) const unsigned char m[] = {{{listed("0X{:X}")},}};',
     "attribute": f"#define A __attribute__((aligned(4)))\nconst uint8_t m[] A = {{{listed()}}};",
     "split": f"static\nuint8_t\nm[{len(MODEL)}]\n=\n{{\n{listed('{}')}\n}}\n;",
-    "floats first": f"float mean[] = {{1.5f, -2, 3e-2, 4, 5, 6, 7, 8}};\nchar m[] = {{{listed()}}};",
+    "floats first": f"float mean[] = {{1.5f, -2, 3e-2, 4, 5, 6, 7}};\nchar m[] = {{{listed()}}};",
     "comments": f"// {{ é\nnamespace n {{ char m[] = {{ /* }} 1, */ {listed()} // 2,\n}}; }}",
     "signed": f"const int8_t m[] = {{{listed('{}', [b - 256 * (b > 127) for b in MODEL])}}};",
 }

@@ -3,10 +3,12 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from layers import Maker
 from support import need, need_board, run
 from support.usb import usb
 from support.wire import Wire, on_loopback, qemu
 
+from arenite.formats.tflite_writer import write_model
 from arenite.targets import connect, drives, flashers, link
 from arenite.targets.boards import shipped_boards
 from arenite.targets.firmware import Firmware, build_firmware
@@ -74,6 +76,22 @@ def test_the_gdb_route_into_a_halted_emulator(cli, name, monkeypatch):
         assert f"with build {build_firmware(board).build_id}" in outcome.out
         monkeypatch.setattr(connect, "write_firmware", None)  # it holds this build already
         assert cli("test", *ONE, "--flash", *where).code == 0
+
+
+def test_a_model_too_big_for_ram_is_flashed_once_after_the_firmware(cli, tmp_path, monkeypatch):
+    board = need_board("microbit")
+    need("gdb-multiarch")
+    layer = Maker(1, "int8").layer("FULLY_CONNECTED", depth=300, channels=100)
+    (tmp_path / "big.tflite").write_bytes(write_model(layer.graph()[0]))
+    with on_loopback(board, None, halted_for_gdb=True) as (_, url, server):
+        where = ["--board", "microbit", "--port", url, "--gdb-server", server]
+        verify = ["verify", tmp_path / "big.tflite", "--cases", "1", *where]
+        assert cli("flash", *where).code == 0
+        assert "Add --flash, to run it from flash." in cli(*verify).err
+        outcome = cli(*verify, "--flash")
+        assert outcome.code == 0, outcome.err
+        monkeypatch.setattr(connect, "write_firmware", None)
+        assert cli(*verify).code == 0
 
 
 def test_a_gdb_server_that_does_not_answer(cli, tmp_path):

@@ -171,6 +171,7 @@ def test_bench_compile_and_pytest_take_the_folder(cli, custom, tmp_path):
     run(
         "gcc",
         *WARNINGS,
+        "-DARN_ANY_CORE",
         "-I",
         out,
         *out.rglob("*.c"),

@@ -20,7 +20,8 @@ def test_the_shipped_suite_is_what_its_recorder_writes(tmp_path):
 
 def test_it_reaches_every_tuned_kernel():
     goldens = [golden for golden in map(read_golden, find_models([SUITE])) if golden.cases]
-    used = {name for golden in goldens for name in compile_graph(golden.graph, Options()).variants}
+    cores = [Options(core, skip_pass=("views",)) for core in ("cortex-m4", "cortex-m55", "generic")]
+    used = {name for g in goldens for o in cores for name in compile_graph(g.graph, o).variants}
     assert used >= {
         kernel.name
         for kernel in registry()
