@@ -17,19 +17,18 @@ def _arm(cpu: str, flags: str, test: str, *features: str) -> Core:
 
 _V6, _V7E, _V8 = (f"defined(__ARM_ARCH_{name}__)" for name in ("6M", "7EM", "8M_MAIN"))
 _MVE, _HARD = "defined(__ARM_FEATURE_MVE)", "-mfloat-abi=hard"
+_DSP = ("UNALIGNED", "DSP")
 
 CORES = {
     "cortex-m0": _arm("cortex-m0", "", _V6),
     "cortex-m0plus": _arm("cortex-m0plus", "", _V6),
     "cortex-m3": _arm("cortex-m3", "", "defined(__ARM_ARCH_7M__)", "UNALIGNED"),
-    "cortex-m4": _arm("cortex-m4", f"-mfpu=fpv4-sp-d16 {_HARD}", _V7E, "UNALIGNED"),
-    "cortex-m7": _arm("cortex-m7", f"-mfpu=fpv5-sp-d16 {_HARD}", _V7E, "UNALIGNED"),
-    "cortex-m33": _arm(
-        "cortex-m33", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V8} && !{_MVE}", "UNALIGNED"
-    ),
+    "cortex-m4": _arm("cortex-m4", f"-mfpu=fpv4-sp-d16 {_HARD}", _V7E, *_DSP),
+    "cortex-m7": _arm("cortex-m7", f"-mfpu=fpv5-sp-d16 {_HARD}", _V7E, *_DSP),
+    "cortex-m33": _arm("cortex-m33", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V8} && !{_MVE}", *_DSP),
     # A soft-float build has no Helium, and nothing else tells its core from a Cortex-M33.
     "cortex-m55": _arm(
-        "cortex-m55", _HARD, f"{_MVE} || (__ARM_ARCH >= 8 && defined(__SOFTFP__))", "UNALIGNED"
+        "cortex-m55", _HARD, f"{_MVE} || (__ARM_ARCH >= 8 && defined(__SOFTFP__))", *_DSP, "HELIUM"
     ),
     "rv32imac": Core(
         "riscv64-unknown-elf",

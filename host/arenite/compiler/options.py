@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 DYNAMIC_BYTES = 16 * 1024
 MAX_ITERATIONS = 1_000_000
-PASSES = ("uint8", "pads", "views")  # in order; each is a module of passes/
+PASSES = ("uint8", "pads", "channels", "views")  # in order; each is a module of passes/
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ enum {
 
 /* What prepare may assume of the core that will run invoke. These steer speed, never results. */
 enum {
-    ARN_CORE_UNALIGNED = 1 /* word loads and stores at any address */
+    ARN_CORE_UNALIGNED = 1, /* word loads and stores at any address */
+    ARN_CORE_DSP = 2,       /* Arm's DSP extension */
+    ARN_CORE_HELIUM = 4
 };
 
 /* To a kernel, each element of a string tensor is one of these; see arn_text. */

@@ -1,6 +1,5 @@
 /* ADD, SUB and MUL, with broadcasting. int32 and int64 wrap; int8 and uint8 are quantized. */
-#include "arenite/arch/scalar.h"
-#include "arenite/ops.h"
+#include "arenite/core/scaling.h"
 
 enum {
     HEADROOM = 20 /* the bits of fraction with which quantized values are added */
@@ -120,3 +119,87 @@ static arn_status mul_invoke(const arn_call *call) {
 ARN_KERNEL(ADD, reference, 1, arn_add_prepare, add_invoke);
 ARN_KERNEL(SUB, reference, 1, arn_add_prepare, sub_invoke);
 ARN_KERNEL(MUL, reference, 1, arn_mul_prepare, mul_invoke);
+
+/* ---- table: int8 of one shape. The input with the larger scale has a multiplier of exactly a
+ * half, so only the other needs a table. Both terms come shifted, and the table has the bias. ----
+ */
+
+typedef struct {
+    uint32_t count, linear; /* which input that is */
+    uint32_t factor;
+    arn_steps steps;
+    arn_scaling scaling; /* in lane 0 */
+    uint32_t table[256];
+} table_params;
+
+static arn_status table_prepare(arn_setup *setup, int32_t sign) {
+    arn_arithmetic_params sum;
+    ARN_TRY(check(setup, false, &sum));
+    const uint32_t count = setup->outputs[0].bytes;
+    if (sum.type != ARN_INT8 || setup->inputs[0].bytes != count ||
+        setup->inputs[1].bytes != count) {
+        return ARN_DECLINED;
+    }
+    const unsigned linear = setup->inputs[1].scales[0] > setup->inputs[0].scales[0];
+    const int32_t signs[2] = {1, sign};
+    arn_channel channel = {0, 0, 0, sum.multipliers[2]};
+    for (unsigned side = 0; side < 2; side++) {
+        channel.low += signs[side] * addend(&sum, side, signs[side] > 0 ? INT8_MIN : INT8_MAX);
+        channel.high += signs[side] * addend(&sum, side, signs[side] > 0 ? INT8_MAX : INT8_MIN);
+    }
+    const arn_steps steps = {sum.zero_points[2], sum.activation.least, sum.activation.most};
+    arn_scaling scaling = {.bias = {0}};
+    if (!arn_fit_scaling(&scaling, 0, channel, steps)) {
+        return ARN_DECLINED;
+    }
+    arn_allow_overlap(setup, 0);
+    table_params *params = arn_reserve_params(setup, sizeof *params);
+    if (params != NULL) {
+        params->count = count;
+        params->linear = linear;
+        params->factor = (uint32_t)(signs[linear] * (1 << (HEADROOM - 1))) << scaling.left[0];
+        params->steps = steps;
+        params->scaling = scaling;
+        for (int32_t value = INT8_MIN; value <= INT8_MAX; value++) {
+            const int32_t rest = signs[!linear] * addend(&sum, !linear, value) +
+                                 signs[linear] * addend(&sum, linear, 0);
+            params->table[(uint8_t)value] =
+                ((uint32_t)rest << scaling.left[0]) + (uint32_t)scaling.bias[0];
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status add_table_prepare(arn_setup *setup) {
+    return table_prepare(setup, 1);
+}
+
+static arn_status sub_table_prepare(arn_setup *setup) {
+    return table_prepare(setup, -1);
+}
+
+ARN_HOT static arn_status table_invoke(const arn_call *call) {
+    const table_params *params = arn_call_params(call);
+    const int8_t *a = arn_call_input(call, params->linear);
+    const uint8_t *b = arn_call_input(call, !params->linear);
+    const uint32_t *table = params->table, factor = params->factor,
+                   right = params->scaling.right[0];
+    const int32_t multiplier = params->scaling.multiplier[0], offset = params->scaling.offset[0],
+                  sign = params->scaling.sign[0];
+    uint8_t *out = arn_call_output(call, 0);
+    for (const uint8_t *end = b + (params->count & ~1u); b != end; a += 2, b += 2, out += 2) {
+        const uint32_t first = table[b[0]] + (uint32_t)a[0] * factor;
+        const uint32_t second = table[b[1]] + (uint32_t)a[1] * factor;
+        out[0] = arn_scale_biased((int32_t)first, multiplier, offset, sign, right);
+        out[1] = arn_scale_biased((int32_t)second, multiplier, offset, sign, right);
+    }
+    if (params->count % 2 != 0) {
+        const uint32_t last = table[*b] + (uint32_t)*a * factor;
+        *out = arn_scale_biased((int32_t)last, multiplier, offset, sign, right);
+    }
+    arn_narrow(arn_call_output(call, 0), params->count, &params->steps);
+    return ARN_OK;
+}
+
+ARN_KERNEL(ADD, table, 1, add_table_prepare, table_invoke);
+ARN_KERNEL(SUB, table, 1, sub_table_prepare, table_invoke);

@@ -1,6 +1,5 @@
 /* AVERAGE_POOL_2D and MAX_POOL_2D. Padding counts towards neither. */
-#include "arenite/arch/scalar.h"
-#include "arenite/ops.h"
+#include "arenite/core/scaling.h"
 
 static arn_status check(arn_setup *setup, arn_pool_params *pool) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));
@@ -109,3 +108,76 @@ static arn_status max_invoke(const arn_call *call) {
 
 ARN_KERNEL(AVERAGE_POOL_2D, reference, 1, arn_pool_prepare, average_invoke);
 ARN_KERNEL(MAX_POOL_2D, reference, 1, arn_pool_prepare, max_invoke);
+
+/* ---- words: int8, four channels at a time ---- */
+
+static arn_status words_prepare(arn_setup *setup) {
+    arn_pool_params pool;
+    ARN_TRY(check(setup, &pool));
+    if (pool.type != ARN_INT8 || pool.channels % 4 != 0 ||
+        (int64_t)pool.window.y.taps * pool.window.x.taps > INT16_MAX) {
+        return ARN_DECLINED;
+    }
+    arn_allow_window_overlap(setup, &pool.window, false);
+    return arn_save_params(setup, &pool, sizeof pool);
+}
+
+static arn_status average_words_prepare(arn_setup *setup) {
+    /* A row's sums of unsigned bytes must fit in halfwords. */
+    return arn_option(setup, ARN_WINDOW_EXTENT_X) > 257 ? ARN_DECLINED : words_prepare(setup);
+}
+
+ARN_INLINE void average_words(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    const int32_t words = pool->channels / 4, count = from.rows * from.columns;
+    for (int32_t word = 0; word < words; word++) {
+        uint32_t sums[4] = {0, 0, 0, 0};
+        for (int32_t row = 0; row < from.rows; row++) {
+            const arn_word *in =
+                (const arn_word *)from.in + from.first / 4 + row * pool->window.x.inputs * words;
+            uint32_t even = 0, odd = 0;
+            for (int32_t i = word, end = from.columns * words; i < end; i += words) {
+                const uint32_t bytes = in[i] ^ 0x80808080;
+                even += bytes & 0x00FF00FF;
+                odd += bytes >> 8 & 0x00FF00FF;
+            }
+            sums[0] += even & 0xFFFF;
+            sums[1] += odd & 0xFFFF;
+            sums[2] += even >> 16;
+            sums[3] += odd >> 16;
+        }
+        for (int32_t lane = 0; lane < 4; lane++) {
+            const bool ties_down = !pool->ties_up && sums[lane] < 128 * (uint32_t)count;
+            const uint32_t mean =
+                (sums[lane] + (uint32_t)(count - ties_down) / 2) / (uint32_t)count;
+            ((int8_t *)out)[k + 4 * word + lane] = (int8_t)arn_clamp32(
+                (int32_t)mean - 128, pool->activation.least, pool->activation.most);
+        }
+    }
+}
+
+ARN_INLINE void max_words(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    const int32_t words = pool->channels / 4;
+    for (int32_t word = 0; word < words; word++) {
+        uint32_t most = 0x80808080;
+        for (int32_t row = 0; row < from.rows; row++) {
+            const arn_word *in =
+                (const arn_word *)from.in + from.first / 4 + row * pool->window.x.inputs * words;
+            for (int32_t i = word, end = from.columns * words; i < end; i += words) {
+                most = arn_choose_bytes(in[i], most, in[i], most);
+            }
+        }
+        ((arn_word *)out)[k / 4 + word] =
+            arn_narrow_word(most, pool->activation.least, pool->activation.most);
+    }
+}
+
+ARN_HOT static arn_status average_words_invoke(const arn_call *call) {
+    return slide(call, average_words);
+}
+
+ARN_HOT static arn_status max_words_invoke(const arn_call *call) {
+    return slide(call, max_words);
+}
+
+ARN_KERNEL(AVERAGE_POOL_2D, words, 1, average_words_prepare, average_words_invoke);
+ARN_KERNEL(MAX_POOL_2D, words, 1, words_prepare, max_words_invoke);

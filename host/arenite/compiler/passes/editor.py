@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from arenite.arrays import Array, from_bytes
+from arenite.arrays import Array, from_bytes, to_bytes
 from arenite.compiler.flow import OPERATORS
 from arenite.compiler.options import Options
-from arenite.graph import Graph, Node, Subgraph
+from arenite.graph import Graph, Node, Subgraph, TensorSpec
 
 
 class Editor:
@@ -50,6 +50,10 @@ class Editor:
         spec = self.tensors[tensor]
         source = tensor if spec.stands_for is None else spec.stands_for
         self.tensors.append(replace(spec, stands_for=source, **changes))
+        return len(self.tensors) - 1
+
+    def constant(self, values: Array) -> int:
+        self.tensors.append(TensorSpec("", values.dtype.name, values.shape, data=to_bytes(values)))
         return len(self.tensors) - 1
 
     def values(self, tensor: int | None) -> Array | None:

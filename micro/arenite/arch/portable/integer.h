@@ -12,6 +12,15 @@ ARN_INLINE void arn_store_word(uint8_t *to, uint32_t word) {
     to[3] = (uint8_t)(word >> 24);
 }
 
+/* Whether arn_move_word can copy these bytes, with its last word ending at their end. */
+ARN_INLINE bool arn_moves_words(const uint8_t *to, const uint8_t *from, uint32_t bytes) {
+    return ((uintptr_t)to | (uintptr_t)from | bytes) % 4 == 0;
+}
+
+ARN_INLINE void arn_move_word(uint8_t *to, const uint8_t *from) {
+    *(arn_word *)(void *)to = *(const arn_word *)(const void *)from;
+}
+
 /* Copies one or more blocks of ARN_BLOCK_BYTES from front to back, and advances both pointers.
  * `*from` is word-aligned. `*to` is any address, and may overlap the source from below. */
 ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blocks) {

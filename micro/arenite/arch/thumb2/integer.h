@@ -12,6 +12,16 @@ ARN_INLINE void arn_store_word(uint8_t *to, uint32_t word) {
     ((arn_unaligned *)to)->word = word;
 }
 
+ARN_INLINE bool arn_moves_words(const uint8_t *to, const uint8_t *from, uint32_t bytes) {
+    (void)to;
+    (void)from;
+    return bytes >= 4;
+}
+
+ARN_INLINE void arn_move_word(uint8_t *to, const uint8_t *from) {
+    arn_store_word(to, arn_load_word(from));
+}
+
 /* Assembly, because compilers move at most four registers at a time. The eight leave out r7, r9 and
  * r11, which a build may reserve. STM needs an aligned address, and STR does not. */
 ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blocks) {

@@ -1,12 +1,14 @@
-/* Arm's MPS2 with the AN386 image. The board's controller sets up the clock before the core starts.
- */
+/* Arm's MPS2 with the AN383 or the AN386 image. The board's controller sets up the clock before the
+ * core starts. */
 #include "cortex-m/cpu.h"
 #include "mps/uart.h"
 
+#define CCR BOARD_REGISTER(0xE000ED14)
 #define SYSCON_RSTINFO BOARD_REGISTER(0x4001F010)
 
 enum {
     CLOCK_HZ = 25000000,
+    CCR_TRAP_UNALIGNED = 1 << 3,
     UART0_RX_INTERRUPT = 0,
     RSTINFO_SOFTWARE = 1 << 0,
     RSTINFO_WATCHDOG = 1 << 1,
@@ -23,6 +25,10 @@ static arn_reset_cause take_reset_cause(void) {
 }
 
 board_info board_init(void) {
+#ifdef __ARM_ARCH_6M__
+    CCR |=
+        CCR_TRAP_UNALIGNED; /* as it always is on this core, but not on the one that emulates it */
+#endif
     systick_start(CLOCK_HZ);
     uart_start(CLOCK_HZ, UART0_RX_INTERRUPT);
     return (board_info){CLOCK_HZ, CLOCK_HZ, take_reset_cause(), cpu_is_emulated()};

@@ -1,0 +1,165 @@
+"""Drops the channels that cannot affect a result: those that are constant, and those never read.
+
+It works on chains: a filter, then nodes that keep channels apart, and then filters that mix them.
+A constant channel goes into the biases of those last filters.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from arenite.arrays import Array, from_bytes, to_bytes
+from arenite.compiler.evaluate import evaluate
+from arenite.compiler.kernels import prepare, variants
+from arenite.compiler.passes.editor import Editor
+from arenite.graph import FILTERS, Node
+
+_APART = ("DEPTHWISE_CONV_2D", "AVERAGE_POOL_2D", "MAX_POOL_2D", "RESHAPE")
+_WORD = 4  # channels, of which the tuned kernels like a whole number
+
+
+def rewrite(editor: Editor) -> list[Node]:
+    """Constants spread forwards and disuse backwards, so it goes both ways."""
+    chains = _Chains(editor)
+    order = range(len(chains.nodes))
+    for start in (*order, *reversed(order)):
+        chains.thin(start)
+    return chains.nodes
+
+
+class _Chains:
+    """Nodes are known by their positions, which stay the same."""
+
+    def __init__(self, editor: Editor) -> None:
+        self.editor, self.nodes = editor, list(editor.subgraph.nodes)
+        position = {id(node): index for index, node in enumerate(self.nodes)}
+        self.readers = [
+            [position[id(reader)] for tensor in node.outputs for reader in editor.readers[tensor]]
+            for node in self.nodes
+        ]
+
+    def width(self, tensor: int) -> int:
+        return (0, *self.editor.tensors[tensor].shape)[-1]
+
+    def zero_point(self, tensor: int) -> int:
+        quantization = self.editor.tensors[tensor].quantization
+        assert quantization is not None
+        return quantization.zero_points[0]
+
+    def is_plain(self, node: Node) -> bool:
+        """Quantized to int8, with a constant for every input but the first."""
+        if node.operator not in (*FILTERS, *_APART) or not self.editor.may_change(node):
+            return False
+        source, *others, result = (self.editor.tensors[tensor] for tensor in node.tensors)
+        return all(spec.constant for spec in others) and all(
+            spec.dtype == "int8" and spec.quantization and spec.nbytes for spec in (source, result)
+        )
+
+    def mixes(self, node: Node) -> bool:
+        return (
+            node.operator in ("CONV_2D", "FULLY_CONNECTED")
+            and self.is_plain(node)
+            and self.width(node.tensors[1]) == self.width(node.tensors[0])
+        )
+
+    def keeps_apart(self, node: Node) -> bool:
+        return (
+            node.operator in _APART
+            and self.is_plain(node)
+            and self.width(node.tensors[0]) == self.width(node.outputs[0])
+        )
+
+    def weights(self, node: Node) -> Array:
+        """Less their zero point, by output channel, tap and input channel."""
+        values = self.editor.values(node.inputs[1])
+        assert values is not None
+        if node.operator == "DEPTHWISE_CONV_2D":
+            values = values.swapaxes(0, 3)
+        shaped = values.reshape(len(values), -1, values.shape[-1])
+        return shaped.astype(np.int16) - self.zero_point(node.tensors[1])
+
+    def thin(self, start: int) -> None:
+        if not self.mixes(self.nodes[start]):
+            return
+        chain, ends = [start], self.readers[start]
+        while len(ends) == 1 and self.keeps_apart(self.nodes[ends[0]]):
+            chain, ends = [*chain, *ends], self.readers[ends[0]]
+        inner, last = ([self.nodes[index] for index in part] for part in (chain, ends))
+        if (
+            not last
+            or not all(map(self.mixes, last))
+            or any(node.outputs[0] in self.editor.subgraph.outputs for node in inner)
+        ):
+            return
+        unread = np.all([~self.weights(node).any((0, 1)) for node in last], axis=0)
+        constant, levels = self.constants(inner)
+        if not all(map(self.sees_no_padding, last)):
+            constant &= levels == 0
+        dropped = np.flatnonzero(unread | constant)
+        spare = len(unread) - max(_WORD, -(-(len(unread) - len(dropped)) // _WORD) * _WORD)
+        if spare <= 0:
+            return
+        dropped = dropped[:spare]
+        kept = np.delete(np.arange(len(unread)), dropped)
+        tensor = self.nodes[start].tensors[0]
+        for index in chain:
+            self.nodes[index] = self.narrowed(self.nodes[index], tensor, kept)
+            tensor = self.nodes[index].outputs[0]
+        for index, node in zip(ends, last, strict=True):
+            gain = self.weights(node)[..., dropped].sum(1, dtype=np.int64) @ levels[dropped]
+            inputs = (tensor, self.taken(node.tensors[1], -1, kept), self.biased(node, gain))
+            self.nodes[index] = replace(node, inputs=inputs)
+
+    def sees_no_padding(self, node: Node) -> bool:
+        assert not isinstance(node.options, bytes)
+        valid = node.options.get("padding") == 1
+        return not any(node.padding) and (valid or self.weights(node).shape[1] == 1)
+
+    def constants(self, chain: list[Node]) -> tuple[Array, Array]:
+        """Which channels end up the same everywhere for any input, and their steps from zero."""
+        blind = np.any([~self.weights(n).any((1, 2)) for n in chain if n.operator in FILTERS], 0)
+        if not blind.any():
+            return blind, np.zeros(len(blind), np.int64)
+        data = bytes(self.editor.tensors[chain[0].tensors[0]].nbytes)
+        for node in chain:
+            specs = [self.editor.tensors[tensor] for tensor in node.tensors]
+            specs[0] = replace(specs[0], data=data)
+            alone = replace(node, inputs=tuple(range(len(specs) - 1)), outputs=(len(specs) - 1,))
+            step = prepare(variants(node.operator, "reference")[0], specs, alone, "generic")
+            data = b"".join(evaluate(step, specs, alone) or [])
+        pixels = from_bytes(data, "int8", (len(data) // len(blind), len(blind)))
+        levels = pixels[0].astype(np.int64) - self.zero_point(chain[-1].outputs[0])
+        return blind & (pixels == pixels[0]).all(0), levels
+
+    def taken(self, tensor: int, axis: int, kept: Array) -> int:
+        """A constant with only those indices of an axis."""
+        values, found = self.editor.values(tensor), self.editor.tensors[tensor].quantization
+        assert values is not None
+        if found and len(found.scales) > 1 and found.axis == axis % values.ndim:
+            scales, zeros = (tuple(p[i] for i in kept) for p in (found.scales, found.zero_points))
+            found = replace(found, scales=scales, zero_points=zeros)
+        values = values.take(kept, axis)
+        return self.editor.derive(
+            tensor, shape=values.shape, data=to_bytes(values), quantization=found
+        )
+
+    def biases(self, node: Node) -> Array:
+        values = self.editor.values(node.inputs[2]) if node.inputs[2:] else None
+        return np.zeros(self.width(node.outputs[0]), np.int32) if values is None else values.ravel()
+
+    def biased(self, node: Node, gain: Array) -> int:
+        """Sums wrap, so a bias may."""
+        return self.editor.constant((self.biases(node) + gain).astype(np.int32))
+
+    def narrowed(self, node: Node, source: int, kept: Array) -> Node:
+        spec = self.editor.tensors[node.outputs[0]]
+        shape = (*spec.shape[:-1], len(kept))
+        channels = tuple((kept if spec.channels is None else np.take(spec.channels, kept)).tolist())
+        others: tuple[int, ...] = ()
+        if node.operator in FILTERS:
+            weights = self.taken(node.tensors[1], 3 * (node.operator in _APART), kept)
+            others = (weights, self.editor.constant(self.biases(node)[kept]))
+        elif node.operator == "RESHAPE":
+            others = (self.editor.constant(np.array(shape, np.int32)),)
+        result = self.editor.derive(node.outputs[0], shape=shape, channels=channels)
+        return replace(node, inputs=(source, *others), outputs=(result,))

@@ -1,0 +1,28 @@
+/* What every assembly file starts with. On another architecture, such a file is empty. */
+/* clang-format off */
+#include "arenite/arch/features.h"
+
+#if defined(__linux__) && defined(__ELF__)
+    .section .note.GNU-stack, "", %progbits
+#endif
+
+#if defined(ARN_HAS_THUMB1) || defined(ARN_HAS_DSP)
+    .syntax unified
+    .thumb
+
+.macro function name
+#ifdef ARN_CODE_SECTION
+    .section ARN_CODE_SECTION, "ax", %progbits
+#else
+    .section .text.\name, "ax", %progbits
+#endif
+    .balign 4
+    .global \name
+    .type \name, %function
+\name:
+.endm
+
+.macro end_function name
+    .size \name, . - \name
+.endm
+#endif

@@ -1,0 +1,28 @@
+/* portable/lanes.h for cores with the DSP extension. Included by intrinsics.h. */
+
+ARN_INLINE uint32_t arn_even_bytes(uint32_t word) {
+    uint32_t halves;
+    __asm__("sxtb16 %0, %1" : "=r"(halves) : "r"(word));
+    return halves;
+}
+
+ARN_INLINE uint32_t arn_odd_bytes(uint32_t word) {
+    uint32_t halves;
+    __asm__("sxtb16 %0, %1, ror #8" : "=r"(halves) : "r"(word));
+    return halves;
+}
+
+ARN_INLINE uint32_t arn_add_bytes(uint32_t sum, uint32_t word) {
+    __asm__("usada8 %0, %1, %2, %0" : "+r"(sum) : "r"(word), "r"(0));
+    return sum;
+}
+
+ARN_INLINE uint32_t arn_choose_bytes(uint32_t a, uint32_t b, uint32_t yes, uint32_t no) {
+    uint32_t chosen;
+    __asm__("ssub8 %0, %1, %2\n"
+            "sel %0, %3, %4"
+            : "=&r"(chosen)
+            : "r"(a), "r"(b), "r"(yes), "r"(no)
+            : "cc");
+    return chosen;
+}

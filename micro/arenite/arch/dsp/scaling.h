@@ -1,0 +1,22 @@
+/* For assembly: the offsets in an arn_scaling, and arn_scale_biased. */
+/* clang-format off */
+    .equ BIAS, 0
+    .equ MULTIPLIER, 16
+    .equ OFFSET, 32
+    .equ RIGHT, 48
+    .equ SCALING_BYTES, 60
+
+/* With `negatives`, this spoils `spare`, which may be `offset`. */
+.macro high_product sum, multiplier, offset, spare, negatives
+  .if \negatives
+    add     \spare, \offset, \sum, asr #31
+    smmlar  \sum, \sum, \multiplier, \spare
+  .else
+    smmlar  \sum, \sum, \multiplier, \offset
+  .endif
+.endm
+
+.macro to_int8 sum, right
+    asr     \sum, \sum, \right
+    ssat    \sum, #8, \sum
+.endm

@@ -1,0 +1,24 @@
+/* A word as four int8 or two int16, in plain C. Included by intrinsics.h. */
+
+/* Bytes 0 and 2, each widened to a half. */
+ARN_INLINE uint32_t arn_even_bytes(uint32_t word) {
+    return (word & 0x00FF00FF) | (word & 0x00800080) * 0x1FE;
+}
+
+/* The same for bytes 1 and 3. */
+ARN_INLINE uint32_t arn_odd_bytes(uint32_t word) {
+    return arn_even_bytes(word >> 8);
+}
+
+/* Adds the four bytes, taken as unsigned. */
+ARN_INLINE uint32_t arn_add_bytes(uint32_t sum, uint32_t word) {
+    const uint32_t halves = (word & 0x00FF00FF) + (word >> 8 & 0x00FF00FF);
+    return sum + (halves * 0x00010001 >> 16);
+}
+
+/* In each byte, that of `yes` where a >= b, and else that of `no`. */
+ARN_INLINE uint32_t arn_choose_bytes(uint32_t a, uint32_t b, uint32_t yes, uint32_t no) {
+    const uint32_t tops = 0x80808080, differ = a ^ b;
+    const uint32_t at_least = ((((a | tops) - (b & ~tops)) & ~differ) | (b & differ)) & tops;
+    return no ^ ((yes ^ no) & (at_least >> 7) * 0xFF);
+}
