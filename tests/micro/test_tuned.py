@@ -129,9 +129,25 @@ def test_depthwise_runs_of_pixels(target, taps, zero_point):
         assert found == ("taps_dsp" if target.core == "cortex-m4" else "taps")
 
 
+@pytest.mark.parametrize("depth", [476, 480, 484, 960, 964, 1500])
+def test_long_rows_of_extreme_values(target, depth):
+    assert dense(target, -128, np.full((1, depth), -128), 2**-18) == on_m4(target, "rows_dsp")
+
+
 def test_every_entry_into_the_unrolled_loops(target):
     random = np.random.default_rng(0)
     for depth in range(4, 72, 4):
         weights, inputs = (random.integers(-127, 128, (rows, depth)) for rows in (4, 3))
         assert dense(target, weights, inputs, 2**-9) == on_m4(target, "tiles")
         assert dense(target, weights, inputs[:1], 2**-9) == on_m4(target, "rows_dsp")
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 5])
+def test_every_length_of_a_patchs_rows(target, depth):
+    fixed = {"channels": 6, "groups": 1, "size": (4, 9), "dilations": (1, 1), "batches": 2}
+    for width in range(1, 8):
+        layer = Maker(width, "int8").layer(
+            "CONV_2D", depth=depth, taps=(2, width), padding=width % 2, least=-127, **fixed
+        )
+        found = variant_that_agrees(target, "CONV_2D", layer.inputs, layer.output, layer.options)
+        assert found == on_m4(target, "tiles")

@@ -18,7 +18,7 @@
 #define ARN_HAS_DSP
 #endif
 
-#ifdef __ARM_FEATURE_MVE
+#if defined(ARN_HAS_DSP) && defined(__ARM_FEATURE_MVE)
 #define ARN_HAS_HELIUM
 #endif
 

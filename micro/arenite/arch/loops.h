@@ -5,25 +5,44 @@
 
 #include "arenite/core/scaling.h"
 
-/* ---- Rows: adds to each of 8 sums the product of `depth` inputs with a row of weights. ----
+/* ---- Rows: one pixel, whose every channel is the product of the inputs with a row of weights.
+ * ----
  *
- * The inputs are word-aligned, and `depth` is a positive multiple of the loop's step. */
-typedef void arn_dot(const int8_t *inputs, const uint8_t *weights, uint32_t depth, int32_t sums[8]);
+ * A record has the weights of a few rows, and then an arn_scaling for each four. */
+typedef struct {
+    const int8_t *inputs; /* word-aligned */
+    const uint8_t *records;
+    uint8_t *out;
+    uint32_t channels;
+    uint32_t depth;    /* a positive multiple of 4 */
+    int32_t starts[2]; /* of the sums of even rows, and of odd */
+} arn_rows;
 
-/* Step 4. The weights go input by input, and all are unsigned. */
-arn_dot arn_dot_plain;
+/* 8 rows. The weights go input by input, and all are unsigned. */
+void arn_run_rows(const arn_rows *job);
 
-/* Step 4, and at most ARN_DSP_DEPTH. A word holds two rows' weights for two inputs: first 0 and 2
- * for all rows, then 1 and 3. An even row's are unsigned, and an odd row's lie above them, signed.
- * Multiplying by the halfword gives 256 * odd + even, so only the even weight needs unpacking. */
-arn_dot arn_dot_dsp;
+/* Its inner loop, which adds to the sums. */
+void arn_add_rows(const int8_t *inputs, const uint8_t *weights, uint32_t depth, int32_t sums[8]);
 
-/* Step 16. The weights go row by row within a step, and all are signed. */
-arn_dot arn_dot_helium;
+/* 8 rows. A word holds two rows' weights for two inputs: first 0 and 2 for all rows, then 1 and 3.
+ * An even row's are unsigned, and an odd row's lie above them, signed. Multiplying by the halfword
+ * gives 256 * odd + even, so only the even weight needs unpacking. */
+void arn_run_rows_dsp(const arn_rows *job);
 
-enum {
-    ARN_DSP_DEPTH = 480 /* over which an odd row's sum keeps to its 24 bits */
-};
+/* 4 rows of signed weights, which take turns every 16 inputs. The depth is a multiple of 16, and
+ * the two starts are equal. */
+void arn_run_rows_helium(const arn_rows *job);
+
+#ifdef ARN_HAS_THUMB1
+void arn_scale_four(const arn_scaling *scaling, const int32_t sums[4], uint8_t *out);
+#else
+ARN_INLINE void arn_scale_four(const arn_scaling *scaling, const int32_t sums[4], uint8_t *out) {
+    out[0] = arn_scale(scaling, 0, sums[0]);
+    out[1] = arn_scale(scaling, 1, sums[1]);
+    out[2] = arn_scale(scaling, 2, sums[2]);
+    out[3] = arn_scale(scaling, 3, sums[3]);
+}
+#endif
 
 /* ---- Tiles: 2 pixels by 4 channels at a time. ----
  *
@@ -43,6 +62,17 @@ typedef struct {
 
 void arn_run_tiles(const arn_tiles *job);
 
+/* Fills one lane from rows of int8, at any address. A word gives a step of its even bytes, and
+ * then, if the row has another, one of its odd bytes. No count is 0. */
+typedef struct {
+    arn_word *to;
+    const uint8_t *from;
+    uint32_t patches, rows, steps; /* in all, in a patch, and in a row */
+    uint32_t down, across;         /* bytes to the next row, and to the next patch */
+} arn_widening;
+
+void arn_widen(const arn_widening *job);
+
 /* ---- Taps: a run of depthwise pixels, 4 channels at a time. ----
  *
  * A record is an arn_scaling, and then an int16 for each tap and channel. */
@@ -58,14 +88,17 @@ typedef struct {
 /* The weights go tap by tap. */
 void arn_run_taps(const arn_taps *job);
 
+/* Its sums for the four channels that are `at` bytes from each tap. */
+void arn_sum_taps(const arn_taps *job, uint32_t at, const arn_i16 *weights, int32_t sums[4]);
+
 /* There are 4n + 1 taps, and at least 5. After the first, a word holds one channel's weights for
  * two taps. They are already shifted left, and the signs are as for tiles. */
 void arn_run_taps_dsp(const arn_taps *job);
 
 #ifdef ARN_HAS_HELIUM
-#include "arenite/arch/helium/vectors.h"
+#include "arenite/arch/helium/move.h"
 #else
-#include "arenite/arch/portable/vectors.h"
+#include "arenite/arch/portable/move.h"
 #endif
 
 #endif

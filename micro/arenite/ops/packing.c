@@ -13,6 +13,13 @@ static bool is_point(const arn_window_axis *axis) {
            (axis->stride == 1 || axis->inputs == 1);
 }
 
+static arn_range inner_range(const arn_window_axis *axis) {
+    const int32_t room = axis->before + axis->inputs - (axis->taps - 1) * axis->dilation;
+    const int32_t end = room > 0 ? (room + axis->stride - 1) / axis->stride : 0;
+    return (arn_range){(axis->before + axis->stride - 1) / axis->stride,
+                       end < axis->outputs ? end : axis->outputs};
+}
+
 arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_filter_check *check,
                              uint32_t needed, uint32_t unwanted) {
     const arn_filter_params *filter = &node->filter;
@@ -34,6 +41,8 @@ arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_filter_che
         .terms = count_terms(filter),
         .blank = (uint8_t)filter->input_zero_point * UINT32_C(0x01010101),
         .pointwise = is_point(&window->y) && is_point(&window->x),
+        .inner_rows = inner_range(&window->y),
+        .inner_columns = inner_range(&window->x),
         .steps = {filter->output_zero_point, filter->activation.least, filter->activation.most},
     };
     setup->absorbed = 1u << ARN_FILTER_WEIGHTS | 1u << ARN_FILTER_BIAS;

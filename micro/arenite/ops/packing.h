@@ -13,6 +13,7 @@ typedef struct {
     uint32_t terms;                 /* in each sum, which a variant rounds up to suit its loop */
     uint32_t blank;                 /* the input's zero point, in every byte */
     uint32_t pointwise;             /* nonzero if each pixel's window is just that pixel */
+    arn_range inner_rows, inner_columns; /* the outputs whose windows have no padding */
     arn_steps steps;
 } arn_layer;
 

@@ -21,6 +21,19 @@ ARN_INLINE void arn_advance(const arn_layer *layer, arn_cursor *at, int32_t pixe
     }
 }
 
+/* How many pixels in a row, from this one on, have no padding. */
+ARN_INLINE uint32_t arn_inner_run(const arn_layer *layer, const arn_cursor *at) {
+    const arn_range rows = layer->inner_rows, columns = layer->inner_columns;
+    return at->y >= rows.first && at->y < rows.end && at->x >= columns.first && at->x < columns.end
+               ? (uint32_t)(columns.end - at->x)
+               : 0;
+}
+
+ARN_INLINE const uint8_t *arn_pixel_at(const arn_layer *layer, const arn_cursor *at, int32_t row,
+                                       int32_t column) {
+    return at->image + (uint32_t)(row * layer->window.x.inputs + column) * layer->pixel_bytes;
+}
+
 /* The taps that are not on padding, along one axis. The first of them reads `input`. */
 typedef struct {
     int32_t first, count, input;
@@ -39,37 +52,7 @@ ARN_INLINE arn_inside arn_taps_inside(const arn_window_axis *axis, int32_t outpu
     return taps;
 }
 
-/* `put` writes some inputs, and `fill` a whole patch of padding. Each input takes up `spread`
- * bytes. */
-ARN_INLINE void arn_gather_with(const arn_layer *layer, const arn_cursor *at, uint8_t *patch,
-                                uint32_t spread, void put(uint8_t *, const uint8_t *, uint32_t),
-                                void fill(uint8_t *, const arn_layer *)) {
-    const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
-    const arn_inside rows = arn_taps_inside(y, at->y), columns = arn_taps_inside(x, at->x);
-    if (rows.count != y->taps || columns.count != x->taps) {
-        fill(patch, layer);
-        if (rows.count <= 0 || columns.count <= 0) {
-            return;
-        }
-    }
-    const uint32_t pixel = layer->pixel_bytes, run = x->dilation == 1 ? (uint32_t)columns.count : 1;
-    const size_t down = (size_t)y->dilation * (size_t)x->inputs * pixel;
-    const size_t patch_row = (uint32_t)x->taps * pixel * spread;
-    for (int32_t column = 0; column < columns.count; column += (int32_t)run) {
-        const int32_t input = rows.input * x->inputs + columns.input + column * x->dilation;
-        const uint8_t *from = at->image + (uint32_t)input * pixel;
-        uint8_t *to =
-            patch + (uint32_t)(rows.first * x->taps + columns.first + column) * pixel * spread;
-        for (int32_t left = rows.count;; from += down, to += patch_row) {
-            put(to, from, run * pixel);
-            if (--left == 0) {
-                break;
-            }
-        }
-    }
-}
-
-/* As bytes, into room for layer->terms, a multiple of 4. */
+/* Into room for layer->terms, a multiple of 4. */
 void arn_gather(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
 
 #endif

@@ -1,5 +1,5 @@
-/* The int8 filters whose every channel reads the whole patch, one pixel by 8 channels at a time. A
- * record is those channels' weights, as the core's loop wants them, and then two arn_scaling. */
+/* The int8 filters whose every channel reads the whole patch, one pixel at a time. A record is 8
+ * channels' weights (4 for Helium), as the core's loop wants them, and then their arn_scaling. */
 #include "arenite/ops/patch.h"
 
 typedef enum {
@@ -19,7 +19,7 @@ static uint32_t place_of(style kind, uint32_t row, uint32_t term) {
     case DSP:
         return term / 4 * 32 + term % 2 * 16 + row / 2 * 4 + (term & 2) + row % 2;
     case HELIUM:
-        return term / 16 * 128 + row * 16 + term % 16;
+        return term / 16 * 64 + row * 16 + term % 16;
     default:
         return term * 8 + row;
     }
@@ -41,10 +41,10 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
     setup->scratch_bytes = rows.in_place ? 0 : terms;
     arn_allow_window_overlap(setup, &rows.layer.window, !rows.in_place);
 
-    const uint32_t groups = (rows.layer.channels + 7) / 8;
-    const size_t record_bytes = 8 * terms + 2 * sizeof(arn_scaling);
+    const uint32_t size = kind == HELIUM ? 4 : 8, groups = (rows.layer.channels + size - 1) / size;
+    const size_t record_bytes = size * terms + size / 4 * sizeof(arn_scaling);
     rows_params *params = arn_reserve_params(setup, sizeof rows + (uint64_t)groups * record_bytes);
-    for (uint32_t first = 0; first < 8 * groups; first += 4) {
+    for (uint32_t first = 0; first < size * groups; first += 4) {
         arn_scaling scaling;
         if (!arn_fit_channels(&node, first, &scaling)) {
             return ARN_DECLINED;
@@ -53,11 +53,11 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
             continue;
         }
         *params = rows;
-        uint8_t *record = (uint8_t *)(params + 1) + first / 8 * record_bytes;
-        ((arn_scaling *)(void *)(record + 8 * terms))[first / 4 % 2] = scaling;
+        uint8_t *record = (uint8_t *)(params + 1) + first / size * record_bytes;
+        ((arn_scaling *)(void *)(record + size * terms))[first % size / 4] = scaling;
         for (uint32_t channel = first; channel < first + 4; channel++) {
             for (uint32_t term = 0; term < terms; term++) {
-                record[place_of(kind, channel % 8, term)] =
+                record[place_of(kind, channel % size, term)] =
                     (uint8_t)(arn_weight(&node, channel, term) + rows.excess[channel % 2]);
             }
         }
@@ -65,67 +65,55 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
     return ARN_OK;
 }
 
+/* What the stored weights add to a sum, for each step of excess. */
 ARN_INLINE uint32_t sum_of(const uint8_t *patch, uint32_t terms) {
+    const arn_word *word = (const void *)patch, *end = word + terms / 4;
     uint32_t sum = 0;
-    for (const arn_word *word = (const void *)patch, *end = word + terms / 4; word != end; word++) {
-        sum = arn_add_bytes(sum, *word ^ 0x80808080);
-    }
+    do {
+        sum = arn_add_bytes(sum, *word++ ^ 0x80808080);
+    } while (word != end);
     return sum - 128 * terms;
 }
 
-ARN_INLINE void run_pixel(const rows_params *rows, const uint8_t *patch, uint8_t *out, arn_dot *dot,
-                          uint32_t most_terms) {
-    const uint32_t terms = rows->layer.terms,
-                   sum = rows->excess[0] | rows->excess[1] ? sum_of(patch, terms) : 0;
-    const int32_t even = (int32_t)(sum * (uint32_t)-rows->excess[0]);
-    const int32_t odd = (int32_t)(sum * (uint32_t)-rows->excess[1]);
-    const uint8_t *record = (const uint8_t *)(rows + 1);
-    for (int32_t left = (int32_t)rows->layer.channels;; left -= 8, out += 8) {
-        int32_t sums[8] = {even, odd, even, odd, even, odd, even, odd};
-        uint32_t done = 0;
-        for (; terms - done > most_terms; done += most_terms) {
-            dot((const int8_t *)patch + done, record + 8 * done, most_terms, sums);
-        }
-        dot((const int8_t *)patch + done, record + 8 * done, terms - done, sums);
-        const arn_scaling *scaling = (const void *)(record + 8 * terms);
-        record = (const uint8_t *)(scaling + 2);
-        uint8_t last[8], *to = left < 8 ? last : out;
-        arn_scale_four(scaling, sums, to);
-        arn_scale_four(scaling + 1, sums + 4, to + 4);
-        if (left <= 8) {
-            arn_copy(out, last, (size_t)left % 8);
-            return;
-        }
-    }
-}
-
-ARN_INLINE arn_status run(const arn_call *call, arn_dot *dot, uint32_t most_terms) {
+ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_rows *)) {
     const rows_params *rows = arn_call_params(call);
     const arn_layer *layer = &rows->layer;
-    uint8_t *out = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
+    uint8_t *start = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
+    const uint32_t bytes = layer->pixels * layer->channels;
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    for (uint32_t pixel = 0; pixel < layer->pixels; pixel++) {
-        if (!rows->in_place) {
+    arn_rows job = {NULL,  (const uint8_t *)(rows + 1), start, layer->channels, layer->terms,
+                    {0, 0}};
+    for (; job.out != start + bytes; job.out += layer->channels) {
+        const uint8_t *patch = scratch;
+        if (rows->in_place) {
+            patch = at.image;
+            at.image += layer->terms;
+        } else {
             arn_gather(layer, &at, scratch);
             arn_advance(layer, &at, 1);
         }
-        run_pixel(rows, rows->in_place ? at.image + pixel * layer->terms : scratch,
-                  out + pixel * layer->channels, dot, most_terms);
+        if (rows->excess[0] != 0 || rows->excess[1] != 0) {
+            const uint32_t sum = sum_of(patch, layer->terms);
+            job.starts[0] = (int32_t)(sum * (uint32_t)-rows->excess[0]);
+            job.starts[1] = (int32_t)(sum * (uint32_t)-rows->excess[1]);
+        }
+        job.inputs = (const int8_t *)patch;
+        loop(&job);
     }
-    arn_narrow(out, layer->pixels * layer->channels, &layer->steps);
+    arn_narrow(start, bytes, &layer->steps);
     return ARN_OK;
 }
 
 ARN_HOT static arn_status rows_invoke(const arn_call *call) {
-    return run(call, arn_dot_plain, UINT32_MAX);
+    return run(call, arn_run_rows);
 }
 
 ARN_HOT static arn_status rows_dsp_invoke(const arn_call *call) {
-    return run(call, arn_dot_dsp, ARN_DSP_DEPTH);
+    return run(call, arn_run_rows_dsp);
 }
 
 ARN_HOT static arn_status rows_helium_invoke(const arn_call *call) {
-    return run(call, arn_dot_helium, UINT32_MAX);
+    return run(call, arn_run_rows_helium);
 }
 
 #define PREPARES(name)                                                                             \

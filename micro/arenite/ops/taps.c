@@ -12,9 +12,8 @@ enum {
 /* The records follow. */
 typedef struct {
     arn_layer layer;
-    uint32_t width;    /* the channels, rounded up */
-    uint32_t repeats;  /* of each input channel, if the taps are copied; or else 0 */
-    int32_t inner_end; /* the first column from which windows pass the input's last */
+    uint32_t width;   /* the channels, rounded up */
+    uint32_t repeats; /* of each input channel, if the taps are copied; or else 0 */
 } taps_params;
 
 static uint32_t record_bytes(const arn_layer *layer) {
@@ -52,15 +51,9 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
     if (dsp) {
         layer->terms = layer->terms < 5 ? 5 : arn_round_up(layer->terms - 1, 4) + 1;
     }
-    taps_params taps = {*layer, arn_round_up(layer->channels, 4), 0, layer->window.x.outputs};
+    taps_params taps = {*layer, arn_round_up(layer->channels, 4), 0};
     if (taps.width != layer->pixel_bytes) {
         taps.repeats = layer->channels / layer->pixel_bytes;
-    }
-    const arn_window_axis *columns = &layer->window.x;
-    while (arn_window_origin(columns, taps.inner_end - 1) +
-               (columns->taps - 1) * columns->dilation >=
-           columns->inputs) {
-        taps.inner_end--;
     }
     const uint64_t pixels = taps.repeats ? 2 + layer->terms : 1;
     setup->scratch_bytes = (uint32_t)arn_clamp(
@@ -82,26 +75,25 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
     return ARN_OK;
 }
 
-/* Sets the taps of a pixel, and returns whether none is on padding. */
-ARN_INLINE bool point_taps(const arn_layer *layer, const arn_cursor *at, const int8_t **taps,
-                           const int8_t *blank) {
+/* A tap that only fills the loop has weights of 0, and may point at anything that can be read. */
+ARN_INLINE void point_taps(const arn_layer *layer, const arn_cursor *at, const int8_t **taps,
+                           const int8_t *blank, bool inner) {
     const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
-    const arn_inside rows = arn_taps_inside(y, at->y), columns = arn_taps_inside(x, at->x);
-    const bool whole = rows.count == y->taps && columns.count == x->taps;
-    const size_t pixel = layer->pixel_bytes, across = (size_t)x->dilation * pixel;
-    const int8_t *image = (const int8_t *)at->image;
-    for (uint32_t i = whole ? (uint32_t)(y->taps * x->taps) : 0; i < layer->terms; i++) {
-        taps[i] = whole ? image : blank; /* a tap that only fills the loop has weights of 0 */
-    }
-    for (int32_t row = 0; row < rows.count && columns.count > 0; row++) {
-        size_t from =
-            (size_t)((rows.input + row * y->dilation) * x->inputs + columns.input) * pixel;
-        const int8_t **tap = taps + (rows.first + row) * x->taps + columns.first;
-        for (const int8_t **end = tap + columns.count; tap != end; from += across) {
-            *tap++ = image + from;
+    const int32_t top = arn_window_origin(y, at->y), left = arn_window_origin(x, at->x);
+    const uint32_t pixel = layer->pixel_bytes, row_bytes = (uint32_t)x->inputs * pixel;
+    const uint32_t across = (uint32_t)x->dilation * pixel;
+    const int8_t *image = (const int8_t *)at->image, **end = taps + layer->terms;
+    for (int32_t row = top, rows = y->taps; rows > 0; rows--, row += y->dilation) {
+        const uint32_t room = (uint32_t)row < (uint32_t)y->inputs ? (uint32_t)x->inputs : 0;
+        uint32_t from = (uint32_t)row * row_bytes + (uint32_t)left * pixel, column = (uint32_t)left;
+        for (const int8_t **last = taps + x->taps; taps != last; from += across) {
+            *taps++ = column < room ? image + from : blank;
+            column += (uint32_t)x->dilation;
         }
     }
-    return whole;
+    while (taps != end) {
+        *taps++ = inner ? image : blank;
+    }
 }
 
 ARN_HOT static void copy_taps(const taps_params *params, const int8_t **taps, int8_t *copies) {
@@ -142,9 +134,10 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_taps *)) {
                     1,
                     arn_has_negatives(layer->steps)};
     for (uint8_t *out = start; out != start + bytes; out += job.pixels * layer->channels) {
-        const bool whole = point_taps(layer, &at, taps, blank);
+        const uint32_t inner = arn_inner_run(layer, &at);
+        point_taps(layer, &at, taps, blank, inner > 0);
         if (params->repeats == 0) {
-            job.pixels = whole ? (uint32_t)(params->inner_end - at.x) : 1;
+            job.pixels = inner > 0 ? inner : 1;
             job.out = out;
             loop(&job);
         } else {

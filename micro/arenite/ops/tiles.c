@@ -1,24 +1,33 @@
-/* The int8 filters whose every channel reads the whole patch, for cores with the DSP extension. A
- * batch of patches is widened into the two lanes of arn_tiles: its first half, and its second. */
+/* The int8 filters whose every channel reads the whole patch, for cores with the DSP extension.
+ *
+ * A batch of patches is widened into the two lanes of arn_tiles: its first half, and its second.
+ * Each row of a patch is read as words, straight from the input unless it has padding. A word makes
+ * two steps, of its even bytes and of its odd. Bytes beyond the row meet weights of 0. */
 #include "arenite/ops/patch.h"
 
 enum {
-    BATCH_BYTES = 512, /* of widened patches, unless one pair takes more */
-    SPREAD = 4         /* bytes for each term of a pair */
+    BATCH_BYTES = 1024, /* of widened patches, unless one pair takes more */
+    STEP_BYTES = 8
 };
 
 /* The records follow. If the channels are no multiple of 4, the last is for the last four. */
 typedef struct {
     arn_layer layer;
-    uint32_t pairs; /* in a batch */
+    uint32_t rows, row_bytes, row_steps; /* of a patch */
+    uint32_t steps, pairs;               /* in a patch, and in a batch */
+    uint32_t direct;                     /* nonzero if its rows are runs of the input */
+    uint32_t down;                       /* from one of those to the next */
+    uint32_t reach; /* from a patch's first input to the end of its last word */
+    uint32_t input_bytes;
 } tiles_params;
 
-static uint32_t record_bytes(const arn_layer *layer) {
-    return 4 * layer->terms + (uint32_t)sizeof(arn_scaling);
+static uint32_t record_bytes(const tiles_params *tiles) {
+    return STEP_BYTES * tiles->steps + (uint32_t)sizeof(arn_scaling);
 }
 
 /* With NULL for the record, it only checks. */
-static bool pack_record(const arn_packing *node, uint32_t first, int16_t *record) {
+static bool pack_record(const arn_packing *node, const tiles_params *tiles, uint32_t first,
+                        arn_i16 *record) {
     arn_scaling scaling;
     if (!arn_fit_channels(node, first, &scaling) || !arn_has_uniform_signs(node, &scaling)) {
         return false;
@@ -29,135 +38,146 @@ static bool pack_record(const arn_packing *node, uint32_t first, int16_t *record
             scaling.left[lane + 1] != 1) {
             return false;
         }
-        for (uint32_t term = 0; term < node->layer.terms; term++) {
+        for (uint32_t half = 0; half < 2 * tiles->steps; half++) {
+            const uint32_t row = half / 2 / tiles->row_steps, step = half / 2 % tiles->row_steps;
+            const uint32_t byte = step / 2 * 4 + step % 2 + half % 2 * 2;
+            const uint32_t term =
+                byte < tiles->row_bytes ? row * tiles->row_bytes + byte : UINT32_MAX;
             const int32_t even = arn_weight(node, first + lane, term);
             const int32_t both = 256 * arn_weight(node, first + lane + 1, term) + even;
             if (even != (int8_t)even || both != (int16_t)both) {
                 return false;
             }
-            if (record != NULL) { /* widening pairs terms 0 and 2, and then 1 and 3 */
-                record[term / 4 * 8 + term % 2 * 4 + lane + term / 2 % 2] = (int16_t)both;
+            if (record != NULL) {
+                record[half / 2 * 4 + lane + half % 2] = (int16_t)both;
             }
         }
     }
     if (record != NULL) {
-        *(arn_scaling *)(void *)(record + 2 * node->layer.terms) = scaling;
+        *(arn_scaling *)(void *)(record + 4 * tiles->steps) = scaling;
     }
     return true;
+}
+
+static tiles_params plan(const arn_packing *node) {
+    const arn_layer *layer = &node->layer;
+    const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
+    tiles_params tiles = {.layer = *layer, .input_bytes = node->setup->inputs[0].bytes};
+    const uint32_t run = (uint32_t)x->taps * layer->pixel_bytes;
+    const uint64_t down = (uint64_t)y->dilation * (uint32_t)x->inputs * layer->pixel_bytes;
+    tiles.direct = x->dilation == 1 && (run > 2 || y->taps == 1) &&
+                   down * (uint32_t)(y->taps - 1) < tiles.input_bytes;
+    tiles.rows = tiles.direct ? (uint32_t)y->taps : 1;
+    tiles.row_bytes = layer->terms / tiles.rows;
+    const uint32_t read = arn_round_up(tiles.row_bytes, 4);
+    tiles.row_steps = read / 2 - (tiles.row_bytes % 4 == 1 && layer->terms > 1);
+    tiles.steps = tiles.rows * tiles.row_steps;
+    tiles.pairs =
+        (uint32_t)arn_clamp(BATCH_BYTES / (STEP_BYTES * tiles.steps), 1, (layer->pixels + 1) / 2);
+    tiles.down = (uint32_t)down;
+    tiles.reach = (tiles.rows - 1) * tiles.down + read;
+    tiles.layer.terms = arn_round_up(layer->terms - tiles.row_bytes + read, 4);
+    return tiles;
 }
 
 static arn_status prepare(arn_setup *setup, arn_filter_check *check) {
     arn_packing node;
     ARN_TRY(arn_start_packing(&node, setup, check, ARN_CORE_DSP, 0));
-    arn_layer *layer = &node.layer;
-    if (node.filter.groups != 1 || layer->channels < 4 || layer->pixels < 2) {
+    const uint32_t channels = node.layer.channels, groups = (channels + 3) / 4;
+    if (node.filter.groups != 1 || channels < 4 || node.layer.pixels < 2) {
         return ARN_DECLINED;
     }
-    layer->terms = arn_round_up(layer->terms, 4);
-    const uint32_t pair_bytes = SPREAD * layer->terms, groups = (layer->channels + 3) / 4;
-    const uint32_t pairs =
-        (uint32_t)arn_clamp(BATCH_BYTES / pair_bytes, 1, (layer->pixels + 1) / 2);
-    setup->scratch_bytes = pairs * pair_bytes + (layer->pixel_bytes % 4 != 0 ? layer->terms : 0);
-    arn_allow_window_overlap(setup, &layer->window, true);
+    const tiles_params tiles = plan(&node);
+    setup->scratch_bytes = tiles.pairs * STEP_BYTES * tiles.steps + tiles.layer.terms;
+    arn_allow_window_overlap(setup, &tiles.layer.window, true);
 
     tiles_params *params =
-        arn_reserve_params(setup, sizeof *params + (uint64_t)groups * record_bytes(layer));
+        arn_reserve_params(setup, sizeof tiles + (uint64_t)groups * record_bytes(&tiles));
     if (params != NULL) {
-        *params = (tiles_params){*layer, pairs};
+        *params = tiles;
     }
     for (uint32_t group = 0; group < groups; group++) {
         void *record =
-            params != NULL ? (uint8_t *)(params + 1) + group * record_bytes(layer) : NULL;
-        if (!pack_record(&node, group + 1 < groups ? 4 * group : layer->channels - 4, record)) {
+            params != NULL ? (uint8_t *)(params + 1) + group * record_bytes(&tiles) : NULL;
+        if (!pack_record(&node, &tiles, group + 1 < groups ? 4 * group : channels - 4, record)) {
             return ARN_DECLINED;
         }
     }
     return ARN_OK;
 }
 
-ARN_INLINE void widen_word(arn_word *lane, uint32_t word) {
-    lane[0] = arn_even_bytes(word);
-    lane[2] = arn_odd_bytes(word);
-}
-
-/* Whole, aligned words, into one lane. */
-ARN_INLINE void widen(uint8_t *to, const uint8_t *from, uint32_t bytes) {
-    const arn_word *in = (const void *)from, *end = in + bytes / 4;
-    arn_word *lane = (void *)to;
-    if (bytes & 4) {
-        widen_word(lane, *in++);
-        lane += 4;
-    }
-    if (bytes & 8) {
-        const uint32_t a = in[0], b = in[1];
-        widen_word(lane, a);
-        widen_word(lane + 4, b);
-        in += 2;
-        lane += 8;
-    }
-    for (; in != end; in += 4, lane += 16) {
-        const uint32_t a = in[0], b = in[1], c = in[2], d = in[3];
-        widen_word(lane, a);
-        widen_word(lane + 4, b);
-        widen_word(lane + 8, c);
-        widen_word(lane + 12, d);
-    }
-}
-
-ARN_INLINE void fill_lane(uint8_t *to, const arn_layer *layer) {
-    const uint32_t blank = arn_even_bytes(layer->blank);
-    arn_word *lane = (void *)to;
-    for (uint32_t i = 0, end = layer->terms; i != end; i += 4) {
-        lane[i] = lane[i + 2] = blank;
-    }
-}
-
 /* The patches of `count` pixels, from the cursor on. It stops at the last. */
-ARN_HOT static void load_lane(const arn_layer *layer, arn_cursor *at, uint32_t count, uint8_t *lane,
-                              uint8_t *patch) {
-    for (;; lane += SPREAD * layer->terms, arn_advance(layer, at, 1)) {
-        if (layer->pixel_bytes % 4 == 0) {
-            arn_gather_with(layer, at, lane, SPREAD, widen, fill_lane);
-        } else {
-            arn_gather(layer, at, patch);
-            widen(lane, patch, layer->terms);
+ARN_INLINE void load_lane(const tiles_params *tiles, arn_cursor *at, uint32_t count, arn_word *lane,
+                          uint8_t *patch, const uint8_t *end) {
+    const arn_layer *layer = &tiles->layer;
+    const arn_window *window = &layer->window;
+    arn_widening job = {lane,
+                        NULL,
+                        0,
+                        tiles->rows,
+                        tiles->row_steps,
+                        0,
+                        (uint32_t)window->x.stride * layer->pixel_bytes};
+    for (;; arn_advance(layer, at, 1)) {
+        uint32_t run = tiles->direct ? arn_inner_run(layer, at) : 0;
+        if (run > 0) {
+            job.from = arn_pixel_at(layer, at, arn_window_origin(&window->y, at->y),
+                                    arn_window_origin(&window->x, at->x));
+            job.down = tiles->down;
+            run = run < count ? run : count;
+            while (run > 0 && (run - 1) * job.across + tiles->reach > (size_t)(end - job.from)) {
+                run--;
+            }
         }
-        if (--count == 0) {
+        if (run == 0) {
+            arn_gather(layer, at, patch);
+            job.from = patch;
+            job.down = tiles->row_bytes;
+            run = 1;
+        }
+        job.patches = run;
+        arn_widen(&job);
+        job.to += 2 * tiles->steps * (count > run ? run : 0);
+        at->x += (int32_t)run - 1;
+        if ((count -= run) == 0) {
             return;
         }
     }
 }
 
 ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
-    const tiles_params *params = arn_call_params(call);
-    const arn_layer *layer = &params->layer;
-    const uint32_t terms = layer->terms, channels = layer->channels;
-    const uint8_t *records = (const uint8_t *)(params + 1);
-    uint8_t *out = arn_call_output(call, 0), *lanes = arn_call_scratch(call);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_tiles job = {(void *)lanes, records, records + channels / 4 * record_bytes(layer),
-                     out,           0,       channels % 4,
-                     terms / 2,     0,       arn_has_negatives(layer->steps)};
+    const tiles_params *tiles = arn_call_params(call);
+    const arn_layer *layer = &tiles->layer;
+    const uint32_t channels = layer->channels;
+    const uint8_t *records = (const uint8_t *)(tiles + 1), *in = arn_call_input(call, 0);
+    uint8_t *out = arn_call_output(call, 0);
+    arn_word *lanes = arn_call_scratch(call);
+    arn_cursor at = {in, 0, 0};
+    arn_tiles job = {lanes,        records, records + channels / 4 * record_bytes(tiles),
+                     out,          0,       channels % 4,
+                     tiles->steps, 0,       arn_has_negatives(layer->steps)};
     for (uint32_t left = layer->pixels, count; left > 0; left -= count) {
-        count = left < 2 * params->pairs ? left : 2 * params->pairs;
+        count = left < 2 * tiles->pairs ? left : 2 * tiles->pairs;
         job.pairs = (count + 1) / 2; /* the middle pixel of an odd count is in both lanes */
         job.lane_bytes = count / 2 * channels;
         for (uint32_t lane = 0; lane < 2; lane++) {
             const uint32_t passed = lane == 0 ? count / 2 : job.pairs;
-            if (layer->pointwise && layer->pixel_bytes == terms) {
-                widen(lanes + 4 * lane, at.image, job.pairs * terms);
-                at.image += passed * terms;
+            if (layer->pointwise && layer->pixel_bytes % 4 == 0) { /* all one run */
+                arn_widen(
+                    &(arn_widening){lanes + lane, at.image, 1, 1, job.pairs * tiles->steps, 0, 0});
+                at.image += passed * layer->pixel_bytes;
                 continue;
             }
-            load_lane(layer, &at, job.pairs, lanes + 4 * lane,
-                      lanes + params->pairs * SPREAD * terms);
+            load_lane(tiles, &at, job.pairs, lanes + lane,
+                      (uint8_t *)(lanes + 2 * tiles->pairs * tiles->steps),
+                      in + tiles->input_bytes);
             arn_advance(layer, &at, passed == job.pairs);
         }
         arn_run_tiles(&job);
         if (channels % 4 != 0) {
             arn_tiles last = job;
             last.records = job.records_end;
-            last.records_end += record_bytes(layer);
+            last.records_end += record_bytes(tiles);
             last.skip_bytes = channels - 4;
             last.out += channels - 4;
             arn_run_tiles(&last);

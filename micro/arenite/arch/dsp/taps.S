@@ -4,7 +4,7 @@
 #include "arenite/arch/assembly.h"
 
 #ifdef ARN_HAS_DSP
-#include "arenite/arch/dsp/scaling.h"
+#include "arenite/arch/dsp/finish.h"
 
     /* The frame. */
     .equ TAPS, 0

@@ -22,6 +22,15 @@ ARN_INLINE void arn_move_word(uint8_t *to, const uint8_t *from) {
     arn_store_word(to, arn_load_word(from));
 }
 
+/* clang-format off */
+#define ARN_LOAD_BLOCK_ "ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
+#define ARN_BLOCK_ ARN_LOAD_BLOCK_ "stmia %[out]!, {r3-r6, r8, r10, r12, lr}\n"
+#define ARN_BLOCK_BY_WORDS_(at) ARN_LOAD_BLOCK_ \
+    "str r3, [%[out], #" #at "]\n       str r4, [%[out], #" #at " + 4]\n" \
+    "str r5, [%[out], #" #at " + 8]\n   str r6, [%[out], #" #at " + 12]\n" \
+    "str r8, [%[out], #" #at " + 16]\n  str r10, [%[out], #" #at " + 20]\n" \
+    "str r12, [%[out], #" #at " + 24]\n str lr, [%[out], #" #at " + 28]\n"
+
 /* Assembly, because compilers move at most four registers at a time. The eight leave out r7, r9 and
  * r11, which a build may reserve. STM needs an aligned address, and STR does not. */
 ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blocks) {
@@ -29,29 +38,26 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
     const uint8_t *in = *from;
     __asm__ volatile("    tst   %[out], #3\n"
                      "    beq   2f\n"
-                     "1:  ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
-                     "    str   r3, [%[out]]\n"
-                     "    str   r4, [%[out], #4]\n"
-                     "    str   r5, [%[out], #8]\n"
-                     "    str   r6, [%[out], #12]\n"
-                     "    str   r8, [%[out], #16]\n"
-                     "    str   r10, [%[out], #20]\n"
-                     "    str   r12, [%[out], #24]\n"
-                     "    str   lr, [%[out], #28]\n"
-                     "    adds  %[out], #32\n"
+                     /* Two blocks a turn; an odd count enters halfway. */
+                     "    adds  %[blocks], #1\n"
+                     "    lsrs  %[blocks], %[blocks], #1\n"
+                     "    it    cc\n"
+                     "    subcc %[out], #32\n"
+                     "    bcc   4f\n"
+                     "1:\n" ARN_BLOCK_BY_WORDS_(0) "4:\n" ARN_BLOCK_BY_WORDS_(32)
+                     "    adds  %[out], #64\n"
                      "    subs  %[blocks], #1\n"
                      "    bne   1b\n"
                      "    b     5f\n"
-                     /* Two blocks a turn; an odd count enters halfway. */
-                     "2:  adds  %[blocks], #1\n"
-                     "    lsrs  %[blocks], %[blocks], #1\n"
-                     "    bcc   4f\n"
-                     "3:  ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
-                     "    stmia %[out]!, {r3-r6, r8, r10, r12, lr}\n"
-                     "4:  ldmia %[in]!, {r3-r6, r8, r10, r12, lr}\n"
-                     "    stmia %[out]!, {r3-r6, r8, r10, r12, lr}\n"
+                     /* Four a turn, after the odd ones. */
+                     "3:\n" ARN_BLOCK_
                      "    subs  %[blocks], #1\n"
+                     "    beq   5f\n"
+                     "2:  lsls  r3, %[blocks], #30\n"
                      "    bne   3b\n"
+                     "6:\n" ARN_BLOCK_ ARN_BLOCK_ ARN_BLOCK_ ARN_BLOCK_
+                     "    subs  %[blocks], #4\n"
+                     "    bne   6b\n"
                      "5:\n"
                      : [out] "+r"(out), [in] "+r"(in), [blocks] "+r"(blocks)
                      :
@@ -59,6 +65,8 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
     *to = out;
     *from = in;
 }
+
+/* clang-format on */
 
 #define ARN_SATURATE(value, bits) ((int32_t)__builtin_arm_ssat(value, bits))
 #define ARN_SATURATE_UNSIGNED(value, bits) ((int32_t)__builtin_arm_usat(value, bits))

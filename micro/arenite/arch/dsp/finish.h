@@ -1,10 +1,5 @@
-/* For assembly: the offsets in an arn_scaling, and arn_scale_biased. */
+/* arn_scale_biased, for assembly. */
 /* clang-format off */
-    .equ BIAS, 0
-    .equ MULTIPLIER, 16
-    .equ OFFSET, 32
-    .equ RIGHT, 48
-    .equ SCALING_BYTES, 60
 
 /* With `negatives`, this spoils `spare`, which may be `offset`. */
 .macro high_product sum, multiplier, offset, spare, negatives

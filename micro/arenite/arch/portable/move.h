@@ -1,11 +1,4 @@
-/* The steps around the inner loops that a vector unit can do at once. Included by loops.h. */
-
-ARN_INLINE void arn_scale_four(const arn_scaling *scaling, const int32_t sums[4], uint8_t *out) {
-    out[0] = arn_scale(scaling, 0, sums[0]);
-    out[1] = arn_scale(scaling, 1, sums[1]);
-    out[2] = arn_scale(scaling, 2, sums[2]);
-    out[3] = arn_scale(scaling, 3, sums[3]);
-}
+/* Copying short runs, in plain C. Included by loops.h. */
 
 /* Copies one byte or more, between buffers that do not overlap. */
 ARN_INLINE void arn_move(uint8_t *to, const uint8_t *from, uint32_t bytes) {
