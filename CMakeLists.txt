@@ -3,7 +3,10 @@ cmake_minimum_required(VERSION 3.13)
 project(arenite LANGUAGES C)
 
 file(GLOB_RECURSE micro_sources CONFIGURE_DEPENDS micro/*.c)
-add_library(arenite_micro STATIC ${micro_sources})
+# The assembly goes to the C compiler, since toolchain files often give only that the core's flags.
+file(GLOB_RECURSE micro_assembly CONFIGURE_DEPENDS micro/*.S)
+set_source_files_properties(${micro_assembly} PROPERTIES LANGUAGE C)
+add_library(arenite_micro STATIC ${micro_sources} ${micro_assembly})
 target_include_directories(arenite_micro PUBLIC micro)
 target_compile_features(arenite_micro PUBLIC c_std_11)
 add_library(arenite::micro ALIAS arenite_micro)

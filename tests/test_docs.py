@@ -51,6 +51,9 @@ def test_the_toml_examples_read(tmp_path):
 
 
 def test_every_refusal_kernel_board_and_public_name_is_documented():
+    def listed(name):
+        return any(f"`{form}`" in text("operators") for form in (name, name.rpartition(".")[2]))
+
     refusals = [name for number, name in STATUS_NAMES.items() if number >= lib.ARN_INPUT_COUNT]
     tuned = [
         kernel.name
@@ -58,7 +61,7 @@ def test_every_refusal_kernel_board_and_public_name_is_documented():
         if kernel.variant not in ("reference", "static", "dynamic")
     ]
     tuned += {kernel.operator for kernel in registry() if kernel.pointer.prepare}
-    assert [name for name in (*refusals, *tuned) if f"`{name}`" not in text("operators")] == []
+    assert [name for name in (*refusals, *tuned) if not listed(name)] == []
     assert [name for name in arenite.__all__ if name not in text("python")] == []
     assert [
         b.name for b in shipped_boards() if b.name.removeprefix("nucleo") not in text("boards")

@@ -51,3 +51,9 @@ def test_a_model_that_is_beyond_us_is_refused_with_all_that_it_lacks(cli, golden
     outcome = cli("inspect", goldens / "beyond" / f"{name}.tflite")
     assert outcome.code == 2
     assert [words for words in lacks if words not in outcome.err] == []
+
+
+def test_bench_takes_a_model_whose_repeats_would_overwrite_its_indices(cli, goldens):
+    where = ["--board", need_board("mps2-an386").name, "--emulate", "--json"]
+    outcome = cli("bench", goldens / "models/text_classifier_float.tflite", *where)
+    assert json.loads(outcome.out)["instructions"] > 0

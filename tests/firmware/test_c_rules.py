@@ -32,6 +32,8 @@ def test_the_host_sources_build_without_a_warning(level, tmp_path):
 def test_micro_is_freestanding_with_no_mutable_globals(core, level, tmp_path):
     flags = ["-std=c11", level, "-ffreestanding", "-Wvla", "-fstack-usage", *CORES[core].flags]
     run("arm-none-eabi-gcc", *flags, *WARNINGS, *INCLUDES, "-c", *MICRO, cwd=tmp_path)
+    for number, source in enumerate((ROOT / "micro").rglob("*.S")):
+        run("arm-none-eabi-gcc", *flags, *INCLUDES, "-c", source, "-o", tmp_path / f"{number}.o")
     run("arm-none-eabi-ld", "-r", *tmp_path.glob("*.o"), "-o", tmp_path / "all")
     symbols = [line.split()[-2:] for line in run("arm-none-eabi-nm", tmp_path / "all").splitlines()]
     assert {kind.lower() for kind, _ in symbols} == {"t", "r", "u"}

@@ -20,13 +20,16 @@ _STANDARD_HEADERS = re.compile(
 _CMAKE = """\
 # Written by `arenite compile`. After add_subdirectory, link to the target arenite::models.
 cmake_minimum_required(VERSION 3.13)
-project(arenite_models LANGUAGES C ASM)
+project(arenite_models LANGUAGES C)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS arenite/*.[cS]
     kernels/*.[cS] kernels/*.cc kernels/*.cpp)
 if(sources MATCHES "[.](cc|cpp)(;|$)")
     enable_language(CXX)
 endif()
+# The assembly goes to the C compiler, since toolchain files often give only that the core's flags.
+file(GLOB_RECURSE assembly arenite/*.S kernels/*.S)
+set_source_files_properties(${{assembly}} PROPERTIES LANGUAGE C)
 add_library(arenite_models STATIC {models} ${{sources}})
 target_include_directories(arenite_models PUBLIC .)
 target_compile_features(arenite_models PRIVATE c_std_11)

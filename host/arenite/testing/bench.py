@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arenite.arrays import Array
 from arenite.compiler.program import Program
 from arenite.errors import BoardError
-from arenite.targets.base import Target
+from arenite.targets.base import RunError, Target
 from arenite.targets.serial_target import SerialTarget
 
 _SAMPLES = 7
@@ -26,27 +26,38 @@ class Timing:
 
 
 def measure(
-    target: Target, program: Program, inputs: Sequence[Array]
+    target: Target, program: Program, inputs: Sequence[Array], by_node: bool = True
 ) -> tuple[Timing, list[Timing]]:
     target.install(program)
     main = program.graph.main
     count = len(main.nodes)
-    repeats: dict[range, int] = {}
 
-    def sample(parts: list[range]) -> list[float]:
-        for tensor, values in zip(main.inputs, inputs, strict=True):
-            target.write(tensor, values)  # each time, since a run may overwrite them
-        return [target.invoke(nodes=part, repeat=repeats.get(part, 1)) for part in parts]
+    def sample(repeats: dict[range, int]) -> dict[range, float]:
+        if any(part.start == 0 for part in repeats):  # each time, since a run may overwrite them
+            for tensor, values in zip(main.inputs, inputs, strict=True):
+                target.write(tensor, values)
+        return {part: target.invoke(nodes=part, repeat=n) for part, n in repeats.items()}
 
     def time_parts(parts: list[range]) -> list[Timing]:
-        repeats.update(zip(parts, (_repeats(target, s) for s in sample(parts)), strict=True))
+        once = dict.fromkeys(parts, 1)
+        first = sample(once)
+        repeats = {part: _repeats(target, seconds) for part, seconds in first.items()}
         if program.layout.heap and len(parts) > 1:  # a node frees the dynamic inputs that it spends
-            repeats.clear()
-        samples = [sample(parts) for _ in range(1 if target.counts_instructions else _SAMPLES)]
-        return [_timing(target, seconds) for seconds in zip(*samples, strict=True)]
+            repeats = once
+        if target.counts_instructions:
+            repeats = {part: n for part, n in repeats.items() if n > 1}
+        turns = range(1 if target.counts_instructions else _SAMPLES)
+        try:
+            samples = [first | sample(repeats) for _ in turns]
+        except RunError:  # such as an index that an earlier repeat has overwritten
+            target.install(program)
+            samples = [sample(once) for _ in turns]
+        return [_timing(target, [found[part] for found in samples]) for part in parts]
 
     (whole,) = time_parts([range(count)])
-    return whole, [whole] if count == 1 else time_parts([range(i, i + 1) for i in range(count)])
+    return whole, [whole] if count == 1 or not by_node else time_parts(
+        [range(i, i + 1) for i in range(count)]
+    )
 
 
 def _repeats(target: Target, seconds: float) -> int:

@@ -83,6 +83,19 @@ def test_from_cmake_and_a_self_test_that_fails(compiled, tmp_path):
     run(tmp_path / "build/product", code=11)
 
 
+def test_cmake_builds_the_assembly_with_the_c_flags(compiled, tmp_path):
+    settings = {
+        "SYSTEM_NAME": "Generic",
+        "TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
+        "C_COMPILER": "arm-none-eabi-gcc",
+        "C_FLAGS": " ".join(M4),
+    }
+    defines = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
+    assert "Warning" not in run("cmake", "-S", compiled("cortex-m4"), "-B", tmp_path, *defines)
+    run("cmake", "--build", tmp_path)
+    assert "T arn_run_tiles" in run("arm-none-eabi-nm", tmp_path / "libarenite_models.a")
+
+
 def test_as_a_platformio_library(compiled, tmp_path):
     shutil.copytree(compiled("generic"), tmp_path / "lib/models")
     platform = tmp_path / "platform"
@@ -120,6 +133,7 @@ def test_weights_and_hot_code_go_to_the_sections_named(compiled, tmp_path):
     names = {"ARN_WEIGHTS": ".qspi", "REAL_WEIGHTS": ".dtcm", "ARN_CODE": ".itcm"}
     defines = [f'-D{macro}_SECTION="{name}"' for macro, name in names.items()]
     sources = {"shapes.c": ".qspi", "real.c": ".dtcm", "arenite/ops/filter.c": ".itcm"}
+    sources["arenite/arch/dsp/tiles.S"] = ".itcm"
     for source, section in sources.items():
         gcc = ["arm-none-eabi-gcc", *M4, *defines, "-I", folder, "-o", tmp_path / "a.o"]
         run(*gcc, "-c", folder / source)

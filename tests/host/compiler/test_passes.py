@@ -125,3 +125,37 @@ def test_an_op_can_give_its_output_an_encoding():
     )
     graph = parse_model(g.returns(steps).tflite())
     np.testing.assert_equal(answers(graph)[0][0], np.round(random_inputs(graph, 1)[0][0] * 4))
+
+
+def thinned(graph):
+    program = compile_graph(graph, Options())
+    assert_unchanged(graph)
+    return [program.graph.tensors[node.outputs[0]].shape[-1] for node in program.graph.main.nodes]
+
+
+def dead_first_layer(zero_point, **fixed):
+    """Only its first two filters have weights."""
+    net = Network(1, "int8", (1, 6, 6, 4), zero_point=-128)
+    first = net.window("CONV_2D", net.input, channels=16, zero_point=zero_point, **fixed)
+    weights = net.draft.nodes[0][0].inputs[1]
+    spec = net.spec(weights)
+    data = spec.data[: len(spec.data) // 8].ljust(len(spec.data), b"\0")
+    net.draft.tensors[weights] = replace(spec, data=data)
+    return net, first
+
+
+def test_constant_channels_go_into_the_next_filters_bias():
+    net, first = dead_first_layer(0, activation=0)
+    pooled = net.reshape(net.window("MAX_POOL_2D", first))
+    last = net.window("CONV_2D", pooled, channels=8, taps=(1, 1))
+    assert thinned(net.finish(last)) == [4, 4, 8]
+    assert thinned(net.finish(last, pooled)) == [16, 16, 8]
+
+
+@pytest.mark.parametrize(("padding", "left"), [(1, 4), (0, 16)])
+def test_a_constant_that_is_not_zero_differs_from_padding(padding, left):
+    net, first = dead_first_layer(
+        0, activation=0, biased=Tensor.constant(np.full(16, 9000, np.int32))
+    )
+    last = net.window("CONV_2D", first, channels=8, taps=(3, 3), padding=padding)
+    assert thinned(net.finish(last)) == [left, 8]

@@ -1,0 +1,26 @@
+from benchmarks.record import growths
+from benchmarks.trace import _m4_cycles, trace
+
+from arenite.testing.goldens import SUITE
+
+
+def test_the_record_allows_two_percent_and_no_new_case():
+    recorded = {"m4 a": {"code": 1000, "arena": 50}}
+    assert growths(recorded, {"m4 a": {"code": 1020, "arena": 3}}) == []
+    assert growths(recorded, {"m4 a": {"code": 1021}, "m4 b": {"code": 1}}) == [
+        "m4 a: code grew from 1,000 to 1,021",
+        "m4 b: code grew from 0 to 1",
+    ]
+
+
+def test_cycles_follow_the_manual():
+    """ldr, ldr, adds, push {r4-r7}, udiv and ldrd."""
+    code = bytes.fromhex("0268 4368 0130 f0b4 b0fbf1f0 d0e90023")
+    assert _m4_cycles(code) == 2 + 1 + 1 + 5 + 7 + 3
+
+
+def test_a_trace_names_the_loop_that_took_the_time():
+    found = trace(SUITE / "layer_CONV_2D_int8_words.tflite", "cortex-m4")
+    name, cycles = found.costs.most_common(1)[0]
+    macs = 6 * 5 * 8 * 3 * 3 * 8
+    assert (name, 15 / 16 < cycles / macs < 1.5) == ("arn_run_tiles", True)

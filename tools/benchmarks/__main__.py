@@ -1,0 +1,30 @@
+import sys
+from pathlib import Path
+
+from benchmarks import GOLDENS, record
+from benchmarks.trace import trace
+
+
+def main(arguments: list[str]) -> str | None:
+    match arguments:
+        case ["check"]:
+            return record.check()
+        case ["record"]:
+            record.update()
+        case ["profile", model]:
+            found = trace(Path(model), "cortex-m4")
+            for name, cycles in [*found.costs.most_common(), ("in all", found.costs.total())]:
+                print(f"{cycles:>13,}  {name}")
+        case [] if GOLDENS.is_dir():
+            from benchmarks import report
+
+            report.write(record.update())
+        case []:
+            return "The benchmark's models are not here. Set ARENITE_GOLDENS to their folder."
+        case _:
+            return "usage: tools/benchmark [record | check | profile MODEL]"
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
