@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -75,6 +75,15 @@ class Node:
         return tuple(t for t in (*self.inputs, *self.outputs) if t is not None)
 
 
+def macs_of(tensors: Sequence[TensorSpec], node: Node) -> int:
+    """Multiply-accumulates, with those on padding. A dynamic node's are not known, and 0."""
+    if node.operator not in FILTERS or any(tensors[t].dynamic for t in node.tensors):
+        return 0
+    weights, output = (tensors[node.tensors[i]].shape for i in (1, -1))
+    taps = weights[1:3] if node.operator == "DEPTHWISE_CONV_2D" else weights[1:]
+    return math.prod(output) * math.prod(taps)
+
+
 @dataclass(frozen=True)
 class Subgraph:
     nodes: tuple[Node, ...]
@@ -124,12 +133,7 @@ class Graph:
         return tensor if view_of is None else view_of
 
     def macs(self, node: Node) -> int:
-        """Multiply-accumulates, with those on padding. A dynamic node's are not known, and 0."""
-        if node.operator not in FILTERS or any(self.tensors[t].dynamic for t in node.tensors):
-            return 0
-        weights, output = (self.tensors[node.tensors[i]].shape for i in (1, -1))
-        taps = weights[1:3] if node.operator == "DEPTHWISE_CONV_2D" else weights[1:]
-        return math.prod(output) * math.prod(taps)
+        return macs_of(self.tensors, node)
 
     def node_label(self, site: Site) -> str:
         subgraph = self.subgraphs[site[0]]

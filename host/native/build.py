@@ -1,5 +1,6 @@
 """Describes arenite._native, the C library as a Python module. Run by setup.py, from the root."""
 
+import sys
 from pathlib import Path
 
 from cffi import FFI
@@ -23,5 +24,6 @@ builder.set_source(
         "firmware/native/sanitize.c",
     ],
     include_dirs=ROOTS,
+    extra_compile_args=["/std:c11"] if sys.platform == "win32" else [],
     depends=[path.as_posix() for root in ROOTS for path in Path(root).rglob("*.h")],
 )

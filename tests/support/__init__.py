@@ -29,7 +29,7 @@ def need_board(name):
     return board
 
 
-def run(*command, code=0, **options):
+def run(*command, code=0, timeout=240, **options):
     """Returns all that it printed. With None for `code`, any exit code will do."""
     need(str(command[0]))
     done = subprocess.run(
@@ -38,7 +38,7 @@ def run(*command, code=0, **options):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=240,
+        timeout=timeout,
         **options,
     )
     assert code in (done.returncode, None), done.stdout[-6000:]

@@ -19,13 +19,12 @@ from unicorn import arm_const, riscv_const
 
 from arenite import assert_close
 from arenite.arrays import to_bytes
-from arenite.compiler.c_model import model_files
-from arenite.compiler.program import Options, Program, compile_graph
+from arenite.compiler.program import Options, compile_graph
 from arenite.formats.golden import read_golden
-from arenite.targets.toolchain import Toolchain, sizes
+from arenite.targets.toolchain import link_model, sizes
 from arenite.testing.inputs import first_inputs
 
-_STOP, _FLASH, _RAM, _BYTES = 0x100, 0x1000, 0x2000_0000, 1 << 24
+_STOP, _RAM, _BYTES = 0x100, 0x2000_0000, 1 << 24
 _STACK_TOP, _STACK_BYTES, _PAINT = _RAM + _BYTES, 1 << 13, b"\xa5"
 _ARENA = _RAM + 128  # after the arn_model
 _SECONDS = 600
@@ -130,23 +129,12 @@ class _Machine:
         return costs
 
 
-def _link(program: Program, core: str, folder: Path) -> Path:
-    for name, text in model_files(program, core, "model").items():
-        (folder / name).write_text(text, "utf-8")
-    (folder / "link.ld").write_text(
-        "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
-        f"SECTIONS {{ .text {_FLASH} : {{ *(.text*) }} .rodata : {{ *(.rodata* .srodata*) }} }}\n"
-    )
-    Toolchain(core).link(folder / "model.elf", "-T", folder / "link.ld", folder / "model.c")
-    return folder / "model.elf"
-
-
 def trace(model: Path, core: str, kernels: str = "tuned") -> Trace:
     """Of the first golden case, whose outputs must be right, or else of random inputs."""
     golden = read_golden(model)
     program = compile_graph(golden.graph, Options(core, kernels))
     with tempfile.TemporaryDirectory() as folder:
-        elf = _link(program, core, Path(folder))
+        elf = link_model(program, core, Path(folder))
         machine, size = _Machine(core, elf), sizes(elf)
     memory, arena = machine.cpu, program.layout.arena_bytes
     if status := machine.call("model_init", _RAM, _ARENA, arena):

@@ -185,7 +185,8 @@ static arn_status write_tensor(arn_server *server, arguments *request) {
     const uint8_t *data = NULL;
     ARN_TRY(take(request, &place, sizeof place));
     ARN_TRY(locate(server, place, request->bytes, &data));
-    if (server->model.buffers[place.buffer].storage == ARN_IN_PROGRAM) {
+    const arn_model *model = &server->model;
+    if (!arn_is_writable(model, place.buffer) && !arn_is_stored(model, place.buffer, ARN_IN_HEAP)) {
         return ARN_BAD_ARGUMENT;
     }
     return take(request, server->model.arena + (data - server->model.arena), request->bytes);

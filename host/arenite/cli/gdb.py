@@ -1,6 +1,5 @@
 """`arenite test --gdb`"""
 
-import shlex
 import signal
 import subprocess
 import sys
@@ -14,7 +13,6 @@ from arenite.cli import main
 from arenite.compiler.c_model import definition
 from arenite.errors import InputError, ToolchainError
 from arenite.targets.connect import open_board
-from arenite.targets.connection import EmulatedConnection
 from arenite.targets.flashers import find_gdb
 from arenite.targets.setup import Setup
 from arenite.targets.station import Station
@@ -49,17 +47,12 @@ def debug(setup: Setup, files: Sequence[GoldenFile], options: dict[str, Any]) ->
             k for k in target.compile(file.golden.graph, **options).kernels if k.pointer.prepare
         ]
         stops = [kernel for kernel in used if kernel.folder] or used
-        connection, ready = target.connection, Path(folder, "ready")
-        server = (
-            connection.gdb_server
-            if isinstance(connection, EmulatedConnection)
-            else setup.gdb_server
-        )
+        server, ready = target.connection.gdb_server, Path(folder, "ready")
         script = [
             f"target extended-remote {server}",
             # The fourth word of an arn_kernel is its invoke, and bit 0 marks Thumb code.
             *(f"break *(((unsigned *)&{definition(k).symbol})[3] & ~1)" for k in stops),
-            f"shell touch {shlex.quote(str(ready))}",
+            *(f"set logging file {ready}", "set logging on", "set logging off"),  # which makes it,
             "continue",
         ]
         Path(folder, "script").write_text("\n".join(script))
@@ -73,7 +66,7 @@ def debug(setup: Setup, files: Sequence[GoldenFile], options: dict[str, Any]) ->
                         process.kill()
                         raise ToolchainError(f"GDB could not attach through {server}.")
                     time.sleep(0.02)
-                target.link.debugger, target.debugged = process, True
+                target.link.debugger = process
                 file.run(station, options, results.append)
                 (result,) = results
                 print(

@@ -23,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = make_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if getattr(args, "toolchain", None):
+        os.environ["ARENITE_TOOLCHAIN"] = args.toolchain
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as CI ends a job
     try:
         code: int = import_module(f"arenite.cli.{args.command}").run(args)
@@ -34,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (Error, OSError) as error:
         print(f"arenite: {error}", file=sys.stderr)
         return exit_code(error)
+    except MemoryError:
+        print(f"arenite: out of memory with {getattr(args, 'model', 'a file')}.", file=sys.stderr)
+        return REFUSED
     except KeyboardInterrupt:
         print("arenite: interrupted.", file=sys.stderr)
         return INTERRUPTED

@@ -71,7 +71,12 @@ def _add_target(
     add("--drive", metavar="DIR", help="copy to the USB drive that is mounted there")
 
 
-def _add_kernel_dir(parser: argparse.ArgumentParser) -> None:
+def _add_building(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--toolchain",
+        metavar="DIR",
+        help="where the cross compiler is (default: on PATH, or among PlatformIO's packages)",
+    )
     parser.add_argument(
         "--kernel-dir",
         action="append",
@@ -82,7 +87,7 @@ def _add_kernel_dir(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_kernels(parser: argparse.ArgumentParser) -> None:
-    _add_kernel_dir(parser)
+    _add_building(parser)
     parser.add_argument(
         "--dynamic-bytes",
         type=int,
@@ -183,19 +188,19 @@ def make_parser() -> argparse.ArgumentParser:
         help="test one board's clock, counter, link, faults and deadlines",
     )
     _add_json(boards)
-    _add_kernel_dir(boards)
+    _add_building(boards)
     _add_target(boards)
 
     build = command("build", "build a board's test firmware")
     build.add_argument("--board", required=True, metavar="NAME", help=_BOARD_HELP)
-    _add_kernel_dir(build)
+    _add_building(build)
     build.add_argument("--baud", type=int, help="instead of the board's own rate")
     build.add_argument(
         "-o", dest="output", type=Path, default=Path("build"), metavar="DIR", help="default: build"
     )
 
     flash = command("flash", "put the test firmware on a board, and see that it answers")
-    _add_kernel_dir(flash)
+    _add_building(flash)
     _add_target(flash, flashing=True)
 
     run = command("run", "run one inference")

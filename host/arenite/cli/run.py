@@ -12,6 +12,7 @@ from arenite.arrays import Array, convert
 from arenite.cli.common import about, kernel_options, one_setup
 from arenite.errors import InputError
 from arenite.formats.csv_values import read_values
+from arenite.formats.npy import read_array
 from arenite.formats.tflite_reader import read_model
 from arenite.graph import ELEMENT_BYTES, TensorSpec
 from arenite.paths import write_whole
@@ -71,15 +72,16 @@ def _read(path: Path, spec: TensorSpec, real: bool) -> Array:
     stored = replace(spec, dtype="float64") if real and found else spec
     try:
         if path.suffix.lower() == ".npy":
-            with path.open("rb") as file:
-                values = convert(np.lib.format.read_array(file), stored.dtype)
+            with about(path):
+                given = read_array(path)
+            values = convert(given, stored.dtype)
         elif stored.dtype in ELEMENT_BYTES:
             values = read_values(path, stored)
         else:
             raise InputError(f"{path}: a {spec.dtype} input needs a .npy file.")
         if real and found:
             values = quantize(values, spec.dtype, found.scales, found.zero_points, found.axis)
-    except (InputError, ValueError, TypeError, EOFError) as error:
+    except (InputError, ValueError, TypeError) as error:
         hint = (
             " For real values, add --quantize." if found and "whole numbers" in str(error) else ""
         )

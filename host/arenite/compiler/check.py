@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arenite.compiler import structure
+from arenite.compiler.budget import work_of
 from arenite.compiler.evaluate import evaluate
 from arenite.compiler.flow import OPERATORS, Again, Flow
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, reference, registry
@@ -102,10 +103,12 @@ class _Checker(Flow):
                 late or status == lib.ARN_NOT_CONSTANT
             ):
                 self.failures[site] = refused.error
+                self.budget.add_work(sum(len(self.tensors[t].data or b"") for t in node.tensors))
                 return True
             late, step = True, Prepared(kernel, tuple(self.tensors[t].shape for t in node.outputs))
         for output, shape in zip(node.outputs, step.shapes, strict=True):
             self.settle(output, shape, late)
+        self.budget.add_work(work_of(self.tensors, node))
         return late or not self._fold(step, node)
 
     def _fold(self, step: Prepared, node: Node) -> bool:
@@ -123,6 +126,7 @@ class _Checker(Flow):
             or (values := evaluate(step, self.tensors, node)) is None
         ):
             return False
+        self.budget.add_bytes(made)
         for tensor, data in zip(node.outputs, values, strict=True):
             self.tensors[tensor] = replace(self.tensors[tensor], data=data)
         return True

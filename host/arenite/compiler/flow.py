@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arenite.compiler.budget import Budget
 from arenite.compiler.structure import DAMAGED, require_data_flow
 from arenite.errors import InputError
 from arenite.formats.options import option
@@ -35,7 +36,7 @@ class Flow(ABC):
     """It rewrites variable operators as copies to and from a tensor that holds the variable."""
 
     def __init__(self, graph: Graph, loosened: set[object]) -> None:
-        self.source, self.loosened = graph, loosened
+        self.source, self.loosened, self.budget = graph, loosened, Budget()
         self.tensors = list(graph.tensors)
         self.subgraphs: list[Subgraph | None] = [None] * len(graph.subgraphs)
         self.variables: dict[object, int] = {}
@@ -74,6 +75,7 @@ class Flow(ABC):
             for tensor in (t for t in node.tensors if self.tensors[t].variable):
                 self.variables[tensor] = tensor
                 self.settle(tensor, self.tensors[tensor].shape, False)
+            self.budget.add_node(len(self.tensors))
             self._calls.append((origin, position))
             node = replace(node, origin=position)
             if node.operator in OPERATORS:

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import count, takewhile
 from typing import Any
 
+from arenite import limits
 from arenite.cores import CORES
 from arenite.errors import InputError
 from arenite.formats.kernel_dir import KernelDir
@@ -14,7 +15,7 @@ from arenite.formats.options import packed_options
 from arenite.graph import TYPES, Node, Shape, TensorSpec
 from arenite.native import aligned_copy, ffi, lib
 
-MAX_BYTES = 2**31 - 1  # of a tensor, and of an arena
+_MAX_BYTES = 2**31 - 1  # that prepare can be told of
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def stored_bytes(spec: TensorSpec) -> int:
     """The size of a tensor's buffer: 0 for a shape that prepare will refuse."""
     if spec.constant and spec.data is not None:
         return len(spec.data)
-    return spec.nbytes if 0 <= spec.nbytes <= MAX_BYTES else 0
+    return spec.nbytes if 0 <= spec.nbytes <= _MAX_BYTES else 0
 
 
 def shape_fields(index: int, spec: TensorSpec) -> dict[str, Any]:
@@ -106,7 +107,7 @@ def _view(index: int | None, tensors: Sequence[TensorSpec]) -> dict[str, Any]:
         view["scales"] = ffi.new("float[]", spec.quantization.scales)
         view["zero_points"] = ffi.new("int64_t[]", spec.quantization.zero_points)
     if spec.dtype == "string":  # whose text only a running node can see
-        view["bytes"] = min(max(0, math.prod(spec.shape) * ffi.sizeof("arn_string")), MAX_BYTES)
+        view["bytes"] = min(max(0, math.prod(spec.shape) * ffi.sizeof("arn_string")), _MAX_BYTES)
     elif spec.constant and spec.data is not None:
         view["data"] = aligned_copy(spec.data)
     return view
@@ -128,6 +129,15 @@ def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str
         setup.params_capacity = setup.params_bytes
         if lib.arn_prepare_node(kernel.pointer, setup) != lib.ARN_OK:
             raise Refused(ffi.new("arn_error *", setup.error))
+        for view in operands:
+            if view.id >= 0 and view.bytes > limits.TENSOR_BYTES:
+                fields = {
+                    "tensor": view.id,
+                    "other": -1,
+                    "index": -1,
+                    "needed": limits.TENSOR_BYTES,
+                }
+                raise Refused(ffi.new("arn_error *", {"status": lib.ARN_SIZE_OVERFLOW, **fields}))
     return Prepared(
         kernel,
         tuple(tuple(view.dims[0 : view.rank]) for view in setup.outputs[0 : setup.output_count]),

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from arenite import limits
+from arenite.compiler.budget import require_at_most
 from arenite.compiler.flow import callees
-from arenite.compiler.kernels import MAX_BYTES, Prepared, stored_bytes
+from arenite.compiler.kernels import Prepared, stored_bytes
 from arenite.compiler.options import Options
 from arenite.compiler.plan import Block, align, plan
-from arenite.errors import InputError
 from arenite.graph import Graph, Site
 from arenite.native import ffi, lib
 
@@ -132,8 +133,7 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
         ]
     ends = [state_bytes, *(end for _, end in spans)]
     arena_bytes = max(1, *ends)  # C has no empty arrays
-    if arena_bytes > MAX_BYTES - 2 * lib.ARN_FENCE_BYTES:
-        raise InputError(f"the model needs an arena of {arena_bytes} bytes; the limit is 2 GiB.")
+    require_at_most("bytes of arena", arena_bytes, limits.MEMORY_BYTES)
 
     placed = dict(zip(lasting, state, strict=False)) | dict(zip(blocks, spans, strict=False))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from arenite import limits
 from arenite.cores import DEFAULT_CORE
 from arenite.errors import InputError
 
@@ -29,8 +30,11 @@ class Options:
     max_iterations: int = MAX_ITERATIONS
 
     def __post_init__(self) -> None:
-        for name in ("dynamic_bytes", "max_iterations"):
-            if not 0 <= getattr(self, name) < 2**31:
+        for name, most in (
+            ("dynamic_bytes", limits.MEMORY_BYTES // 2),
+            ("max_iterations", 2**31 - 1),
+        ):
+            if not 0 <= getattr(self, name) <= most:
                 raise InputError(
-                    f"{name.replace('_', '-')} is {getattr(self, name)}; it needs 0 to 2^31 - 1."
+                    f"{name.replace('_', '-')} is {getattr(self, name)}; it needs 0 to {most:,}."
                 )

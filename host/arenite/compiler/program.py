@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from arenite.compiler.budget import Budget
 from arenite.compiler.check import check, is_deferred
 from arenite.compiler.emit import Emitter
 from arenite.compiler.flow import CALLEES, OPERATORS
@@ -47,10 +48,10 @@ def compile_graph(graph: Graph, options: Options) -> Program:
     graph = checked.graph
     if options.kernels == "tuned" and not (options.on_target or options.keep_all):
         graph = run_passes(graph, options)
-    steps = {
-        site: _prepare_node(graph, site, node, options, dynamic)
-        for site, node in graph.nodes.items()
-    }
+    steps, budget = {}, Budget()
+    for site, node in graph.nodes.items():
+        steps[site] = _prepare_node(graph, site, node, options, dynamic)
+        budget.add_bytes(len(steps[site].params))
     layout = lay_out(graph, steps, options)
     emitter = Emitter(graph, steps, layout, options)
     data, kernels = emitter.finish(), tuple(emitter.kernels)

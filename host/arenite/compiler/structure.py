@@ -1,11 +1,12 @@
 """What a graph must satisfy, whatever its operators are."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from arenite.compiler.kernels import MAX_BYTES
+from arenite import limits
 from arenite.errors import InputError
-from arenite.graph import ELEMENT_BYTES, Graph
+from arenite.graph import ELEMENT_BYTES, Graph, TensorSpec
 from arenite.native import lib
 
 DAMAGED = "The model is damaged: convert it again."
@@ -54,19 +55,26 @@ def require_data_flow(graph: Graph, index: int) -> None:
         use(tensor, "an output of the model")
 
 
+def _is_within_limits(spec: TensorSpec) -> bool:
+    """Empty axes count as 1, since numpy limits the others even then."""
+    elements = math.prod(length or 1 for length in spec.shape)
+    size = elements * ELEMENT_BYTES.get(spec.dtype, 8)
+    return min(spec.shape, default=0) >= 0 and size <= limits.TENSOR_BYTES
+
+
 def require_storable(graph: Graph, tensors: Iterable[int]) -> None:
     """For the tensors that may have met no prepare."""
     for tensor in tensors:
         spec = graph.tensors[tensor]
-        if spec.dtype in ("string", "resource") and len(spec.shape) <= lib.ARN_MAX_RANK:
-            continue
+        plain = spec.dtype in ELEMENT_BYTES
         if (
-            spec.dtype not in ELEMENT_BYTES
+            not (plain or spec.dtype in ("string", "resource"))
             or len(spec.shape) > lib.ARN_MAX_RANK
-            or (not spec.dynamic and (min(spec.shape, default=0) < 0 or spec.nbytes > MAX_BYTES))
-            or (spec.data is not None and len(spec.data) != spec.nbytes)
+            or not ((plain and spec.dynamic) or _is_within_limits(spec))
+            or (plain and spec.data is not None and len(spec.data) != spec.nbytes)
         ):
             raise InputError(
                 f"tensor {graph.label(tensor)} is {spec.dtype} of shape {list(spec.shape)}, which "
-                "cannot be stored. Give it a fixed shape and a plain type."
+                "cannot be stored. Give it a plain type and a fixed shape, of rank "
+                f"{lib.ARN_MAX_RANK} and {limits.TENSOR_BYTES:,} bytes at most."
             )

@@ -1,11 +1,9 @@
-"""Golden cases: the recorded answers that lie beside a model. docs/testing.md has the formats."""
+"""Golden cases: the recorded answers that lie beside a model. docs/formats.md has the formats."""
 
 import glob
 import io
 import math
 import re
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +14,7 @@ import numpy as np
 from arenite.arrays import Array, convert
 from arenite.errors import InputError
 from arenite.formats.csv_values import read_values
+from arenite.formats.npy import read_archive
 from arenite.formats.tflite_reader import read_model
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import ELEMENT_BYTES, Graph, TensorSpec
@@ -24,7 +23,7 @@ from arenite.paths import write_whole
 
 VERSION = 1
 DEFAULT_ATOL = 1e-5
-_CASE_KEY = re.compile(r"case(\d+)/(?:input|output)\d+")
+_CASE_KEY = re.compile(r"case(\d{1,9})/(?:input|output)\d+")
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def read_golden(model: Path) -> Golden:
     archive = model.with_suffix(".npz")
     if archive.exists():
         try:
-            return _from_arrays(graph, _read_archive(archive))
+            return _from_arrays(graph, read_archive(archive))
         except InputError as error:
             raise InputError(f"{archive.name} {error}") from None
     return Golden(graph, _read_csv_case(model, graph))
@@ -81,20 +80,14 @@ def write_cases(model: Path, golden: Golden) -> None:
     write_whole(model.with_suffix(".npz"), archive.getvalue())
 
 
-def _read_archive(path: Path) -> dict[str, Array]:
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            return {key: np.asarray(archive[key]) for key in archive.files}
-    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"cannot be read ({error}). Save it again with numpy.savez.") from None
-
-
 def _scalar(arrays: Mapping[str, Array], key: str, kinds: str, default: Any) -> Any:
     if key not in arrays:
         return default
     if arrays[key].size != 1 or arrays[key].dtype.kind not in kinds:
         wanted = "string" if "U" in kinds else "number"
-        raise InputError(f"has {key} = {arrays[key].tolist()!r:.40}; it needs one {wanted}.")
+        raise InputError(
+            f"has {key} = {arrays[key].ravel()[:9].tolist()!r:.40}; it needs one {wanted}."
+        )
     value = arrays[key].item()
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 

@@ -25,7 +25,7 @@ class Definition:
     file: Path
 
 
-def _definitions(files: Iterable[Path]) -> dict[str, Definition]:
+def definitions_in(files: Iterable[Path]) -> dict[str, Definition]:
     """By kernel name, from the ARN_KERNEL and ARN_CUSTOM_KERNEL lines."""
     found: dict[str, Definition] = {}
     for file in files:
@@ -42,7 +42,7 @@ def _definitions(files: Iterable[Path]) -> dict[str, Definition]:
 
 @cache
 def built_in_definitions() -> dict[str, Definition]:
-    return _definitions((paths.SOURCES / "micro").rglob("*.c"))
+    return definitions_in((paths.SOURCES / "micro").rglob("*.c"))
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class KernelDir:
         sources = tuple(
             sorted(p for p in folder.iterdir() if p.suffix in LANGUAGES and p.name[0] != ".")
         )
-        definitions = _definitions(sources)
+        definitions = definitions_in(sources)
         if not definitions:
             raise InputError(
                 f"no source file in {folder} has an ARN_KERNEL or ARN_CUSTOM_KERNEL line."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from arenite.errors import InputError
+from arenite.formats.files import read_text
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -21,12 +22,8 @@ _WORDS = {str: "text in quotes", int: "a whole number", float: "a number", bool:
 def read_settings(path: Path, kind: type[T], version: int) -> T:
     """The file's keys are the fields of `kind`, and `version`, which is 1 if it is left out."""
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
+        table = tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     try:
         found = _convert(table.pop("version", 1), int, "version")

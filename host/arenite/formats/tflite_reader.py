@@ -1,19 +1,28 @@
 """Reads a .tflite file into a Graph."""
 
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import tflite
 
+from arenite import limits
 from arenite.errors import InputError
 from arenite.formats import c_array
+from arenite.formats.files import read_bytes
 from arenite.formats.options import SCHEMAS, camel_case
 from arenite.graph import TYPES, Graph, Node, Quantization, Signature, Subgraph, TensorSpec
 
 IDENTIFIER = b"TFL3"
 SCHEMA_VERSION = 3
 OPERATORS: dict[int, str] = tflite.BUILTIN_OPCODE2NAME
+_MOST_AXES = 64  # that are read; prepare refuses more than 6, and names the node
+_OTHER_KINDS = {
+    b"version https://git-lfs": "It is a Git LFS pointer: run `git lfs pull`.",
+    b"PK": "It is a zip archive, such as a .npz, Keras or PyTorch file.",
+    b"\x89HDF": "It is a Keras or other HDF5 file: convert it with TensorFlow or LiteRT.",
+}
 
 
 def read_model(path: Path) -> Graph:
@@ -22,12 +31,13 @@ def read_model(path: Path) -> Graph:
 
 def read_model_bytes(path: Path) -> bytes:
     """Those of a .tflite file, or of the array in a C file."""
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}.") from None
+    content = read_bytes(path)
     if content[4:8] == IDENTIFIER:
         return content
+    if len(content) > limits.TEXT_BYTES:
+        raise InputError(
+            f"not a .tflite model, and over the limit of {limits.TEXT_BYTES:,} bytes for a C file."
+        )
     array = c_array.find_array(content.decode(errors="replace"), IDENTIFIER)
     if array is None and path.suffix.lower() in c_array.SUFFIXES:
         raise InputError(
@@ -40,10 +50,13 @@ def read_model_bytes(path: Path) -> bytes:
 def parse_model(content: bytes) -> Graph:
     if content[4:8] != IDENTIFIER:
         found = f"starts with {content[:8]!r}" if content else "is empty"
-        raise InputError(f"not a .tflite model: it {found}, with no 'TFL3' at byte 4.")
+        hint = next((text for start, text in _OTHER_KINDS.items() if content.startswith(start)), "")
+        raise InputError(
+            f"not a .tflite model: it {found}, with no 'TFL3' at byte 4. {hint}".strip()
+        )
     try:
-        return _Reader(content).graph()
-    except (struct.error, IndexError, TypeError, ValueError):
+        return _Reader(_Bounded(content)).graph()
+    except (struct.error, IndexError, OverflowError, TypeError, ValueError):
         raise _damaged("an offset points outside the file") from None
 
 
@@ -51,13 +64,13 @@ def _damaged(cause: str) -> InputError:
     return InputError(f"the model is damaged or cut short: {cause}. Copy or convert it again.")
 
 
-def _vector(table: Any, field: str) -> tuple[Any, ...]:
-    present = getattr(table, f"{field}Length")()
-    return tuple(getattr(table, f"{field}AsNumpy")().tolist()) if present else ()
+class _Bounded(bytes):
+    """flatbuffers slices out a string, and a plain slice would hide that it is cut short."""
 
-
-def _text(raw: bytes | None) -> str:
-    return (raw or b"").decode(errors="replace")
+    def __getitem__(self, where: Any) -> Any:
+        if isinstance(where, slice) and where.stop > len(self):
+            raise IndexError
+        return super().__getitem__(where)
 
 
 def _index(value: int, count: int, what: str) -> int:
@@ -71,6 +84,36 @@ class _Reader:
         self.content = content
         self.model = tflite.Model.GetRootAs(content)
         self.tensors: list[TensorSpec] = []
+        self.buffers: dict[int, bytes | None] = {}
+        self.nodes = 0
+        self.allowance = 8 * len(content) + limits.MIB
+
+    def spend(self, size: int) -> None:
+        """Tables may share their parts, so a small file can describe a vast one."""
+        self.allowance -= size
+        if self.allowance < 0:
+            raise _damaged("its tables add up to far more than the file holds")
+
+    def count(self, found: int, most: int, what: str) -> None:
+        if found > most:
+            raise InputError(
+                f"the model has {found:,} {what} or more; the limit is {most:,}. If it is meant "
+                "for a microcontroller, it is damaged: copy or convert it again."
+            )
+
+    def vector(self, table: Any, field: str) -> tuple[Any, ...]:
+        length = getattr(table, f"{field}Length")()
+        self.spend(4 * length)
+        return tuple(getattr(table, f"{field}AsNumpy")().tolist()) if length else ()
+
+    def tables(self, table: Any, field: str) -> Iterator[Any]:
+        length = getattr(table, f"{field}Length")()
+        self.spend(4 * length)
+        return map(getattr(table, field), range(length))
+
+    def text(self, raw: bytes | None) -> str:
+        self.spend(len(raw or b""))
+        return (raw or b"").decode(errors="replace")
 
     def graph(self) -> Graph:
         if self.model.Version() != SCHEMA_VERSION:
@@ -78,11 +121,13 @@ class _Reader:
                 f"the model has schema version {self.model.Version()}; it needs "
                 f"{SCHEMA_VERSION}. Convert it again with a current TensorFlow or LiteRT."
             )
-        count = self.model.SubgraphsLength()
-        if count == 0:
+        if self.model.SubgraphsLength() == 0:
             raise _damaged("it has no subgraph")
-        subgraphs = tuple(self.subgraph(self.model.Subgraphs(i)) for i in range(count))
-        defined = map(self.model.SignatureDefs, range(self.model.SignatureDefsLength()))
+        for field in "Subgraphs", "OperatorCodes", "SignatureDefs":
+            self.count(getattr(self.model, f"{field}Length")(), limits.NODES, field)
+        self.operators = [self.operator(code) for code in self.tables(self.model, "OperatorCodes")]
+        subgraphs = tuple(map(self.subgraph, self.tables(self.model, "Subgraphs")))
+        defined = self.tables(self.model, "SignatureDefs")
         signatures = tuple(self.signature(table, subgraphs) for table in defined)
         return Graph(tuple(self.tensors), subgraphs, signatures)
 
@@ -90,59 +135,67 @@ class _Reader:
         index = _index(table.SubgraphIndex(), len(subgraphs), "subgraph")
 
         def side(field: str) -> dict[str, int]:
-            entries = map(getattr(table, field), range(getattr(table, f"{field}Length")()))
-            return {_text(e.Name()): subgraphs[index].tensors[e.TensorIndex()] for e in entries}
+            self.count(getattr(table, f"{field}Length")(), limits.TENSORS, "tensors")
+            entries = self.tables(table, field)
+            return {self.text(e.Name()): subgraphs[index].tensors[e.TensorIndex()] for e in entries}
 
-        return Signature(_text(table.SignatureKey()), index, side("Inputs"), side("Outputs"))
+        return Signature(self.text(table.SignatureKey()), index, side("Inputs"), side("Outputs"))
 
     def subgraph(self, table: Any) -> Subgraph:
         first, count = len(self.tensors), table.TensorsLength()
-        self.tensors += [self.tensor(table.Tensors(i)) for i in range(count)]
+        self.nodes += table.OperatorsLength()
+        self.count(first + count, limits.TENSORS, "tensors")
+        self.count(self.nodes, limits.NODES, "nodes")
+        self.tensors += map(self.tensor, self.tables(table, "Tensors"))
 
         def tensor(index: int) -> int:
             return first + _index(index, count, "tensor")
 
-        nodes = tuple(
-            Node(
-                self.operator(node.OpcodeIndex()),
-                tuple(None if i == -1 else tensor(i) for i in _vector(node, "Inputs")),
-                tuple(map(tensor, _vector(node, "Outputs"))),
-                self.options(node),
+        def node(table: Any) -> Node:
+            operator = self.operators[_index(table.OpcodeIndex(), len(self.operators), "operator")]
+            return Node(
+                operator,
+                tuple(None if i == -1 else tensor(i) for i in self.vector(table, "Inputs")),
+                tuple(map(tensor, self.vector(table, "Outputs"))),
+                self.options(operator, table),
             )
-            for node in map(table.Operators, range(table.OperatorsLength()))
-        )
-        inputs, outputs = (tuple(map(tensor, _vector(table, f))) for f in ("Inputs", "Outputs"))
+
+        nodes = tuple(map(node, self.tables(table, "Operators")))
+        inputs, outputs = (tuple(map(tensor, self.vector(table, f))) for f in ("Inputs", "Outputs"))
         return Subgraph(nodes, inputs, outputs, range(first, first + count))
 
-    def options(self, node: Any) -> dict[str, Any] | bytes:
-        schema, raw = SCHEMAS.get(self.operator(node.OpcodeIndex())), node.BuiltinOptions()
+    def options(self, operator: str, node: Any) -> dict[str, Any] | bytes:
+        schema, raw = SCHEMAS.get(operator), node.BuiltinOptions()
         if schema is None or raw is None or node.BuiltinOptionsType() != schema.number:
-            return bytes(_vector(node, "CustomOptions"))
+            return bytes(self.vector(node, "CustomOptions"))
         table = getattr(tflite, schema.table)()
         table.Init(raw.Bytes, raw.Pos)
 
         def value(field: str, kind: type) -> Any:
             if kind is tuple:
-                return _vector(table, field)
+                return self.vector(table, field)
             found = getattr(table, field)()
-            return _text(found) if kind is str else kind(found)
+            return self.text(found) if kind is str else kind(found)
 
         return {name: value(camel_case(name), type(d)) for name, d in schema.fields.items()}
 
-    def operator(self, index: int) -> str:
-        code = self.model.OperatorCodes(_index(index, self.model.OperatorCodesLength(), "operator"))
+    def operator(self, code: Any) -> str:
+        code.Version()  # unused, but often the end of the file, which may be missing
         number = code.BuiltinCode()
         if number == tflite.BuiltinOperator.CUSTOM:
-            return _text(code.CustomCode())
+            return self.text(code.CustomCode())
         return OPERATORS.get(number, f"builtin operator {number}")
 
     def tensor(self, table: Any) -> TensorSpec:
-        name, shape = _text(table.Name()), _vector(table, "Shape")
+        name, shape = self.text(table.Name()), self.vector(table, "Shape")
         if not 0 <= table.Type() < len(TYPES):
             raise InputError(
                 f"tensor {name!r} has type number {table.Type()}, which arenite does not know. "
                 "Convert the model to int8 or float32."
             )
+        if len(shape) > _MOST_AXES:
+            raise InputError(f"tensor {name!r} has rank {len(shape)}; it needs 6 or less.")
+        signature = self.vector(table, "ShapeSignature")
         if table.Sparsity() is not None:
             raise InputError(f"tensor {name!r} is sparse. Convert the model without sparsity.")
         return TensorSpec(
@@ -151,16 +204,16 @@ class _Reader:
             shape,
             self.quantization(table.Quantization(), name),
             self.data(table.Buffer()),
-            flexible=-1 in _vector(table, "ShapeSignature"),
+            flexible=-1 in signature,
             variable=bool(table.IsVariable()),
-            signature=_vector(table, "ShapeSignature") or None,
+            signature=signature or None,
         )
 
     def quantization(self, table: Any, name: str) -> Quantization | None:
-        scales = _vector(table, "Scale") if table is not None else ()
+        scales = self.vector(table, "Scale") if table is not None else ()
         if not scales:
             return None
-        zero_points = _vector(table, "ZeroPoint") or (0,)
+        zero_points = self.vector(table, "ZeroPoint") or (0,)
         if (scales, zero_points) == ((0,), (0,)):  # how some writers say "none"
             return None
         if len(zero_points) == 1:
@@ -172,8 +225,12 @@ class _Reader:
         return Quantization(scales, zero_points, table.QuantizedDimension())
 
     def data(self, index: int) -> bytes | None:
-        if index == 0:  # reserved for tensors that have no data
-            return None
+        if index not in self.buffers:  # 0 is reserved for tensors that have no data
+            self.buffers[index] = self.buffer(index) if index else None
+            self.spend(len(self.buffers[index] or b""))
+        return self.buffers[index]
+
+    def buffer(self, index: int) -> bytes | None:
         buffer = self.model.Buffers(_index(index, self.model.BuffersLength(), "buffer"))
         if buffer.Offset() > 1:  # kept after the flatbuffer
             start, end = buffer.Offset(), buffer.Offset() + buffer.Size()

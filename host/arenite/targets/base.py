@@ -60,7 +60,6 @@ class Target(ABC):
     retries = 0  # frames sent again so far
     clock_hz: int | None = None
     counts_instructions = False  # if so, a nanosecond of its time is one instruction
-    debugged = False
     prefer_flash = False  # for a program that would also fit in RAM
     weights_in = "ram"  # or "flash": where the loaded program is
     program: Program
@@ -70,6 +69,10 @@ class Target(ABC):
 
     def __str__(self) -> str:
         return f"{self.board} ({self.where})" if self.board else self.where
+
+    @property
+    def debugged(self) -> bool:
+        return False
 
     def __enter__(self) -> "Target":
         return self

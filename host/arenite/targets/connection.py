@@ -4,14 +4,14 @@ import re
 import socket
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack
-from pathlib import Path
 
 import serial
 
 from arenite.errors import Error, FaultError, LinkError
 from arenite.targets import ports
+from arenite.targets.base import Where
 from arenite.targets.boards import DEFAULT_BAUD, Board
-from arenite.targets.emulator import Emulator, emulator_command
+from arenite.targets.emulator import Emulator, chosen_chardev, emulator_command
 from arenite.targets.firmware import Firmware
 from arenite.targets.setup import Setup
 from arenite.targets.tools import run_tool
@@ -19,6 +19,8 @@ from arenite.targets.tools import run_tool
 
 class Connection(ABC):
     can_reset = True
+    where: Where | None = None  # unless the firmware is to say
+    gdb_server: str | None = None
 
     @abstractmethod
     def open(self) -> serial.Serial:
@@ -37,8 +39,8 @@ class Connection(ABC):
 
 
 class _ProcessConnection(Connection):
-    def __init__(self, command: list[str], pass_fds: tuple[int, ...] = ()) -> None:
-        self._arguments = command, pass_fds
+    def __init__(self, command: list[str], sheltered: bool = False) -> None:
+        self._arguments = command, sheltered
         self.emulator = Emulator(*self._arguments)
 
     def open(self) -> serial.Serial:
@@ -53,26 +55,24 @@ class _ProcessConnection(Connection):
 
 
 class EmulatedConnection(_ProcessConnection):
+    where = "emulator"
+
     def __init__(self, board: Board, firmware: Firmware, debugged: bool = False) -> None:
         self._board, self._image = board, ExitStack()
         command = self._command(firmware)
-        if not debugged:
-            super().__init__(command)
-            return
-        with socket.create_server(("127.0.0.1", 0)) as server:
-            self.gdb_server = f"127.0.0.1:{server.getsockname()[1]}"
-            chardev = f"socket,fd={server.fileno()},server=on,wait=off,nodelay=on,id=gdb"
-            super().__init__(
-                [*command, "-chardev", chardev, "-gdb", "chardev:gdb"], (server.fileno(),)
-            )
+        if debugged:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                self.gdb_server = f"127.0.0.1:{free.getsockname()[1]}"
+            command += ["-gdb", f"tcp:{self.gdb_server}"]
+        super().__init__(command, sheltered=debugged)
 
     def _command(self, firmware: Firmware) -> list[str]:
-        return emulator_command(self._board, "stdio,signal=off", firmware.file("hex"))
+        return emulator_command(self._board, chosen_chardev(), firmware.file("hex"))
 
     def boot(self, firmware: AbstractContextManager[Firmware]) -> None:
         """Starts again with another image, which it keeps until the next."""
         self.close()
-        self._arguments = self._command(self._image.enter_context(firmware)), ()
+        self._arguments = self._command(self._image.enter_context(firmware)), False
         self.emulator = Emulator(*self._arguments)
 
     def close(self) -> None:
@@ -87,14 +87,15 @@ class EmulatedConnection(_ProcessConnection):
 class SanitizedConnection(_ProcessConnection):
     """The test server as a program of this machine, which a sanitizer's finding ends."""
 
+    where = "host"
+
     def explain(self, failure: LinkError) -> Error:
         if not self.emulator.ending():
             return failure
         telling = r"runtime error|ERROR: \w+Sanitizer|^(READ|WRITE) of|^ +#[01] "
-        lines = [line.strip() for line in self.emulator.said if re.search(telling, line)]
-        return FaultError(
-            "\n".join(["the sanitizers stopped it:", *(lines[:4] or self.emulator.said[:4])])
-        )
+        said = self.emulator.said()
+        lines = [line.strip() for line in said if re.search(telling, line)]
+        return FaultError("\n".join(["the sanitizers stopped it:", *(lines[:4] or said[:4])]))
 
 
 class PortConnection(Connection):
@@ -102,6 +103,7 @@ class PortConnection(Connection):
 
     def __init__(self, setup: Setup, board: Board | None, baud: int | None) -> None:
         self.setup, self.board, self.can_reset = setup, board, bool(setup.reset)
+        self.gdb_server = setup.gdb_server
         self.baud = baud or (board.manifest.baud if board else DEFAULT_BAUD)
         self.usb = (
             ports.usb_port_at(setup.port) if setup.port else ports.find_port(board, setup.serial)
@@ -114,7 +116,7 @@ class PortConnection(Connection):
     def _identity(self) -> str:
         if self.usb and self.usb.serial:
             return f"the board with serial {self.usb.serial}, interface {self.usb.interface or 0}"
-        return str(Path(self._url).resolve()) if Path(self._url).exists() else self._url
+        return ports.canonical(self._url)
 
     def open(self) -> serial.Serial:
         self.release_port()

@@ -62,9 +62,7 @@ class Link:
         self.port = port
         self.piece: int = lib.ARN_MAX_DATA  # the most data to move in one frame
         self.retries = self.damaged = 0  # the second leaves out those for mere silence
-        self.debugger: subprocess.Popen[bytes] | None = (
-            None  # which may halt the board while it lives
-        )
+        self.debugger: subprocess.Popen[bytes] | None = None  # which may halt the board
         self._log = log or (lambda direction, data: None)
         self._sequence = secrets.randbits(16)  # unlike that of a reply left from another run
         self._partial = b""

@@ -12,7 +12,7 @@ from cffi import FFI
 from arenite import paths
 from arenite.compiler.kernels import Kernel
 from arenite.errors import InputError
-from arenite.formats.kernel_dir import LANGUAGES, KernelDir
+from arenite.formats.kernel_dir import LANGUAGES, KernelDir, definitions_in
 from arenite.native import ffi
 from arenite.targets.objects import (
     cached,
@@ -34,10 +34,7 @@ _STANDARDS = {
 
 def folders(names: Iterable[str]) -> list[KernelDir]:
     found = [KernelDir.read(path) for path in dict.fromkeys(Path(n).resolve() for n in names)]
-    files: dict[str, Path] = {}
-    for name, definition in (item for folder in found for item in folder.definitions.items()):
-        if files.setdefault(name, definition.file) != definition.file:
-            raise InputError(f"{files[name]} and {definition.file} both define {name}. Rename one.")
+    definitions_in(file for folder in found for file in folder.sources)  # no name twice
     return found
 
 

@@ -2,8 +2,10 @@
 
 import errno
 import hashlib
+import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -53,8 +55,16 @@ def usb_ports() -> list[UsbPort]:
     ]
 
 
+def canonical(device: str) -> str:
+    """Windows takes COM10 in any case and behind \\\\.\\, and macOS has two nodes for each port."""
+    if windows := re.fullmatch(r"(?:\\\\\.\\)?(COM\d+)", device, re.I):
+        return windows[1].upper()
+    path = str(Path(device).resolve()) if device.startswith(("/", ".")) else device
+    return re.sub(r"^/dev/tty\.", "/dev/cu.", path)
+
+
 def usb_port_at(device: str) -> UsbPort | None:
-    return next((p for p in usb_ports() if Path(p.device) == Path(device).resolve()), None)
+    return next((p for p in usb_ports() if canonical(p.device) == canonical(device)), None)
 
 
 def find_port(board: Board | None, number: str | None) -> UsbPort:
@@ -118,12 +128,22 @@ def open_port(url: str, baud: int, *, dtr: bool = True, rts: bool = True) -> ser
     try:
         port.open()
     except (serial.SerialException, OSError, ValueError) as error:
-        way_out = {
-            errno.EACCES: " Join the group that owns it (often dialout), and log in again.",
-            errno.EAGAIN: " Another program has it open.",
-        }.get(getattr(error, "errno", 0), "")
         cause = error.__context__ or error
-        raise LinkError(
-            f"{url} cannot be opened: {getattr(cause, 'strerror', None) or cause}.{way_out}"
-        ) from None
+        said = getattr(cause, "strerror", None) or cause
+        raise LinkError(f"{url} cannot be opened: {said}.{_way_out(url, error)}") from None
     return port
+
+
+def _way_out(url: str, error: Exception) -> str:
+    """Windows denies access to a port that is in use, and pyserial puts that only in the text."""
+    number = getattr(error, "errno", None)
+    if number in (errno.EAGAIN, errno.EBUSY) or "PermissionError(13" in str(error):
+        return " Another program has it open: close any serial monitor."
+    if number not in (errno.EACCES, errno.EPERM):
+        return ""
+    group = "dialout"
+    with suppress(OSError, KeyError, NotImplementedError):
+        group = Path(url).group()
+    if sys.platform == "darwin":
+        return " Allow the accessory in System Settings, under Privacy & Security."
+    return f" Join its group with `sudo usermod -aG {group} $USER`, and log in again."

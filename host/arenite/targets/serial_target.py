@@ -14,7 +14,7 @@ from arenite.cores import CORES
 from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
 from arenite.native import ffi, lib, pack, unpack
 from arenite.targets.base import RunError, Target, Transcript
-from arenite.targets.connection import Connection, EmulatedConnection, SanitizedConnection
+from arenite.targets.connection import Connection
 from arenite.targets.faults import fault_error
 from arenite.targets.link import Link
 
@@ -43,12 +43,16 @@ class SerialTarget(Target):
         log: Callable[[str, bytes], None] | None,
     ) -> None:
         self.connection, self.timeout, self._log = connection, timeout, log
-        self.counts_instructions = isinstance(connection, EmulatedConnection)
+        self.counts_instructions = connection.where == "emulator"
         self.elf: Path | None = None  # names the function in a fault report
         # Where that is allowed: puts a program in flash after the firmware, and loads it.
         self.append: Callable[[Program], None] | None = None
         self._allowed = 0.0  # the deadline that the board now keeps, in seconds
         self._usual, self._looping = _BASE_SECONDS, 0.0
+
+    @property
+    def debugged(self) -> bool:
+        return self.link.debugger is not None
 
     def close(self) -> None:
         self.connection.close()
@@ -89,9 +93,7 @@ class SerialTarget(Target):
         build_id, board, core, compiler = (re.sub(r"[^ -~]", "?", text) for text in labels[:4])
         self.build_id, self.board, self.compiler = build_id or None, board or None, compiler or None
         self.core = core if core in CORES else "generic"
-        self.where = "emulator" if hello.emulated or self.counts_instructions else "hardware"
-        if isinstance(self.connection, SanitizedConnection):
-            self.where = "host"
+        self.where = self.connection.where or ("emulator" if hello.emulated else "hardware")
         self.pool_bytes: int = hello.pool_bytes
         self.stored_address: int = hello.stored_address
         self.stored_bytes: int = hello.stored_bytes
@@ -143,7 +145,7 @@ class SerialTarget(Target):
     def allow(self, seconds: float) -> None:
         """Sets the deadline of each later request. Under our emulator, a second is as many
         instructions as the board has cycles in one."""
-        if seconds != self._allowed and self.link.debugger is None:
+        if seconds != self._allowed and not self.debugged:
             counted = seconds * self.clock_hz / 1e9 if self.counts_instructions else seconds
             self.ask("deadline", struct.pack("<Q", min(2**63, 1 + int(counted * self.counter_hz))))
             self._allowed = seconds

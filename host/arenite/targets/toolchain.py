@@ -1,7 +1,9 @@
 """Compiles and links for a core, and reads what came out."""
 
+import os
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -18,7 +20,13 @@ from arenite.targets.objects import compile_sources, includes, library_sources
 from arenite.targets.tools import find_tool, run_tool
 
 _FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
-_LIBC = {"arm-none-eabi": "--specs=nano.specs", "riscv64-unknown-elf": "--specs=picolibc.specs"}
+
+
+@cache
+def _libc(gcc: str) -> str:
+    """Debian's RISC-V compiler comes with picolibc, and the others with newlib."""
+    has_newlib = Path(run_tool(gcc, "-print-file-name=nano.specs").strip()).is_absolute()
+    return f"--specs={'nano' if has_newlib else 'picolibc'}.specs"
 
 
 class Toolchain:
@@ -27,7 +35,11 @@ class Toolchain:
         if prefix is None:
             raise ToolchainError(f"there is no cross compiler for the core {core!r}.")
         self.gcc, self.objcopy = f"{prefix}-gcc", f"{prefix}-objcopy"
-        self.flags = (*_FLAGS, *CORES[core].flags, _LIBC[prefix], "-Wl,--gc-sections")
+        self._core = CORES[core]
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return (*_FLAGS, *self._core.flags, _libc(find_tool(self.gcc)), "-Wl,--gc-sections")
 
     def version(self) -> str:
         return run_tool(self.gcc, "--version").splitlines()[0]
@@ -68,21 +80,26 @@ def function_at(elf: Path, address: int) -> str | None:
 def code_bytes(program: Program, core: str) -> int | None:
     """The code that deploying a program adds to a firmware, or None without a cross compiler."""
     try:
-        toolchain = Toolchain(core)
-        find_tool(toolchain.gcc)
+        find_tool(Toolchain(core).gcc)
     except ToolchainError:
+        if os.environ.get("ARENITE_TOOLCHAIN") and CORES[core].toolchain:
+            raise
         return None
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, text in model_files(program, core, "model").items():
-            (folder / file).write_text(text, "utf-8")
-        script = folder / "link.ld"
-        script.write_text(
-            "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
-            "SECTIONS { .text : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
-        )
-        objects = own_kernels.compile_folders(
-            program.folders, toolchain.gcc, toolchain.flags, folder, board=True
-        )
-        toolchain.link(folder / "model.elf", "-T", script, folder / "model.c", *objects)
-        return sizes(folder / "model.elf").code
+    with tempfile.TemporaryDirectory() as folder:
+        return sizes(link_model(program, core, Path(folder))).code
+
+
+def link_model(program: Program, core: str, folder: Path) -> Path:
+    """The model and the calls that run it, with nothing else, as an ELF file in `folder`."""
+    toolchain, script, elf = Toolchain(core), folder / "link.ld", folder / "model.elf"
+    for file, text in model_files(program, core, "model").items():
+        (folder / file).write_text(text, "utf-8")
+    script.write_text(
+        "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
+        "SECTIONS { .text 0x1000 : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
+    )
+    objects = own_kernels.compile_folders(
+        program.folders, toolchain.gcc, toolchain.flags, folder, board=True
+    )
+    toolchain.link(elf, "-T", script, folder / "model.c", *objects)
+    return elf

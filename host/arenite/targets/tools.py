@@ -1,7 +1,9 @@
 """Finds and runs the outside programs that boards need."""
 
+import os
 import shutil
 import subprocess
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -19,11 +21,30 @@ _DEBIAN_PACKAGES = {
 }
 
 
+def _find_in(name: str, folders: Iterable[Path]) -> str | None:
+    return next(filter(None, (shutil.which(name, path=folder) for folder in folders)), None)
+
+
+def _platformio_folders() -> list[Path]:
+    """A package with no version in its name is the one that a platform asked for first."""
+    home = Path(os.environ.get("PLATFORMIO_CORE_DIR") or Path.home() / ".platformio")
+    packages = Path(os.environ.get("PLATFORMIO_PACKAGES_DIR") or home / "packages")
+    return sorted(packages.glob("toolchain-*/bin"))
+
+
 def find_tool(name: str) -> str:
-    if found := shutil.which(name):
+    """A cross compiler's tools come from ARENITE_TOOLCHAIN if it is set, or else from PATH, or else
+    from PlatformIO's packages."""
+    cross = name.endswith(("-gcc", "-objcopy"))
+    if cross and (given := os.environ.get("ARENITE_TOOLCHAIN")):
+        if found := _find_in(name, [Path(given).resolve(), Path(given, "bin").resolve()]):
+            return found
+        raise ToolchainError(f"the toolchain folder {given} has no {name}, nor has its bin.")
+    if found := shutil.which(name) or _find_in(name, _platformio_folders()):
         return found
     raise ToolchainError(
-        f"{name} is not on PATH. Install it; on Debian or Ubuntu: "
+        f"{name} is not on PATH. {'Give --toolchain DIR, or install' if cross else 'Install'} it; "
+        "on Debian or Ubuntu: "
         f"sudo apt-get install {_DEBIAN_PACKAGES.get(name, name)}"
     )
 

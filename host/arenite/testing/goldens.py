@@ -77,6 +77,8 @@ class GoldenFile:
                 )
         except (InputError, OSError) as error:
             return GoldenFile(path, (path.stem,), problem=str(error))
+        except MemoryError:
+            return GoldenFile(path, (path.stem,), problem="there is not enough memory to read it.")
         cases = [_REFUSAL] if golden.refusal else [case.name for case in golden.cases]
         return GoldenFile(path, tuple(f"{path.stem}/{case}" for case in cases), golden)
 

@@ -7,6 +7,14 @@ bool arn_is_stored(const arn_model *model, uint32_t buffer, uint32_t storage) {
            model->buffers[buffer].storage == storage;
 }
 
+bool arn_is_writable(const arn_model *model, uint32_t index) {
+    const arn_header *header = arn_header_of(model);
+    const arn_buffer *buffer = &model->buffers[index];
+    return buffer->storage == ARN_IN_ARENA && index != header->heap &&
+           (buffer->offset + buffer->bytes <= header->reset_bytes ||
+            buffer->offset >= header->state_bytes);
+}
+
 bool arn_describe(const arn_model *model, uint32_t index, arn_tensor *view) {
     *view = (arn_tensor){.id = -1};
     if (index == ARN_NO_BUFFER) {

@@ -43,7 +43,8 @@ static bool buffers_fit(const arn_model *model) {
         const uint32_t total =
             buffer->storage == ARN_IN_PROGRAM ? header->bytes : header->arena_bytes;
         if (buffer->offset % ARN_ALIGNMENT != 0 || !within(buffer->offset, buffer->bytes, total) ||
-            buffer->description >= count) {
+            buffer->description >= count ||
+            (buffer->storage > ARN_IN_ARENA && header->heap == ARN_NO_BUFFER)) {
             return false;
         }
     }
@@ -68,6 +69,11 @@ static bool graph_fits(const arn_model *model) {
             !operands_fit(model, (uint64_t)node->operands + ARN_OPERAND_INPUTS, node->input_count,
                           node->output_count)) {
             return false;
+        }
+        const uint32_t params = model->operands[node->operands + ARN_OPERAND_PARAMS];
+        if (model->buffers[params].storage != ARN_IN_PROGRAM &&
+            arn_header_of(model)->views == ARN_NO_BUFFER) {
+            return false; /* nothing would prepare it */
         }
     }
     const arn_subgraph *subgraph = table(model, ARN_TABLE_SUBGRAPHS);

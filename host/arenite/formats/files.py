@@ -1,0 +1,28 @@
+"""Reads a user's file, up to a limit."""
+
+from pathlib import Path
+
+from arenite import limits
+from arenite.errors import InputError
+
+
+def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
+    """The error's message reads on from the file's name."""
+    try:
+        with path.open("rb") as file:
+            size = path.stat().st_size or most  # a pipe has none
+            content = b"" if size > most else file.read(size + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.") from None
+    if max(size, len(content)) > most:
+        raise InputError(f"is larger than {most // limits.MIB} MiB, the limit for such a file.")
+    return content
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path, limits.TEXT_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except InputError as error:
+        raise InputError(f"{path} {error}") from None
