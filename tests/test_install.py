@@ -1,28 +1,62 @@
+"""arenite works when installed as users install it, far from the checkout."""
+
 import os
 import shutil
 import sys
+import sysconfig
+from pathlib import Path
 
-from support import ROOT, need_board, run
+import pytest
+from support import ROOT, SHAPES, need_board, run
 
 NOT_SOURCE = shutil.ignore_patterns(".*", "build", "*.so", "*.egg-info", "__pycache__")
 
 
-def test_an_installed_copy_has_the_module_the_sources_the_boards_and_the_suite(tmp_path):
-    need_board("microbit")
-    checkout = shutil.copytree(ROOT, tmp_path / "checkout", ignore=NOT_SOURCE)
-    run(
-        sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", checkout
+def from_wheel(checkout):
+    """`build` makes the source distribution, and then the wheel from that."""
+    run(sys.executable, "-m", "build", "--outdir", checkout.with_name("dist"), checkout)
+    return next(checkout.with_name("dist").glob("*.whl"))
+
+
+def from_git(checkout):
+    git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ["init"], ["add", "."], ["commit", "-m", "All of it"]:
+        run(*git, *command)
+    return f"git+{checkout.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_wheel, from_git])
+def test_in_a_clean_environment(source, tmp_path):
+    need_board("mps2-an386")
+    checkout, home = (
+        shutil.copytree(ROOT, tmp_path / "checkout", ignore=NOT_SOURCE),
+        tmp_path / "é b",
     )
+    env = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
+    env |= {"ARENITE_CACHE": str(home / "cache")}
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    scripts = Path(sysconfig.get_path("scripts", "venv", {"base": home}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CFLAGS", "-O0")  # only to save time
+        pip = [sys.executable, "-m", "pip", "--python", scripts / "python"]
+        run(*pip, "install", "--no-compile", source(checkout))
     shutil.rmtree(checkout)
-    env = {**os.environ, "PYTHONPATH": str(tmp_path / "site"), "ARENITE_CACHE": str(tmp_path / "c")}
+    shutil.copy(SHAPES, home)
 
-    def python(*arguments):
-        return run(sys.executable, *arguments, env=env, cwd=tmp_path)
+    def arenite(*arguments):
+        return run(scripts / "arenite", *arguments, env=env, cwd=home)
 
-    assert str(tmp_path) in python("-c", "from arenite import paths; print(paths.SOURCES)")
-    on_board = ["--board", "microbit", "--emulate", "--html", "r.html"]
-    assert "2 passed" in python("-m", "arenite", "test", "-k", "worked_pad_int8", *on_board)
-    python(
-        "-m", "arenite", "compile", "site/arenite/testing/suite/worked_pad_int8.tflite", "-o", "c"
+    assert " 0 failed" in arenite("test", "--html", "report.html")
+    assert " 0 failed" in arenite(
+        "test", "-k", "layer_*int8_", "--board", "mps2-an386", "--emulate"
     )
-    assert (tmp_path / "c/arenite/ops/pad.c").is_file()
+    arenite("inspect", "shapes.tflite", "--core", "generic", "--html", "arena.html")
+    arenite("compile", "shapes.tflite", "-o", "out")
+    assert (home / "out/arenite/arch/dsp/tiles.S").is_file()
+
+
+def test_help_imports_nothing_slow():
+    """That is what keeps it quick."""
+    script = "import sys, arenite.cli.main as m; m.make_parser().format_help(); print(*sys.modules)"
+    loaded = set(run(sys.executable, "-c", script).split())
+    assert loaded.isdisjoint({"numpy", "rich", "serial", "tflite", "cffi", "arenite._native"})

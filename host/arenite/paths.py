@@ -2,9 +2,13 @@
 
 import os
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from arenite.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parent
 
@@ -22,11 +26,24 @@ def write_whole(path: Path, content: bytes) -> None:
     """Writes a file so that an interruption leaves the old one or the new one, never a part."""
     if path.exists() and not path.is_file():  # such as /dev/stdout
         path.write_bytes(content)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    else:
+        write_together(path.parent, {Path(path.name): content})
+
+
+def write_together(folder: Path, files: Mapping[Path, bytes]) -> None:
+    """Writes all the files aside, and only then moves them into the folder."""
+    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    partials = {place: nearest / f".{uuid.uuid4().hex}.partial" for place in files}
     try:
-        partial.write_bytes(content)
-        partial.replace(path)
+        for place, partial in partials.items():
+            partial.write_bytes(files[place])
+        for place, partial in partials.items():
+            (folder / place).parent.mkdir(parents=True, exist_ok=True)
+            partial.replace(folder / place)
+    except OSError as error:
+        target = folder / next(iter(files)) if len(files) == 1 else folder
+        raise InputError(f"{target} cannot be written: {error.strerror}.") from None
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            with suppress(OSError):
+                partial.unlink()

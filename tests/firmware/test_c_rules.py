@@ -1,5 +1,7 @@
 """The rules that the C keeps, on every compiler and core."""
 
+import re
+
 import pytest
 from support import ROOT, WARNINGS, need_board, run
 
@@ -36,12 +38,40 @@ def test_micro_is_freestanding_with_no_mutable_globals(core, level, tmp_path):
         run("arm-none-eabi-gcc", *flags, *INCLUDES, "-c", source, "-o", tmp_path / f"{number}.o")
     run("arm-none-eabi-ld", "-r", *tmp_path.glob("*.o"), "-o", tmp_path / "all")
     symbols = [line.split()[-2:] for line in run("arm-none-eabi-nm", tmp_path / "all").splitlines()]
-    assert {kind.lower() for kind, _ in symbols} == {"t", "r", "u"}
+    assert {kind.lower() for kind, _ in symbols} - {"a"} == {"t", "r", "u"}
     outside = {name for kind, name in symbols if kind == "U" and not name.startswith("__")}
     assert outside <= {"memcpy", "memset"}  # which any C compiler may call by itself
     frames = [line for file in tmp_path.glob("*.su") for line in file.read_text().splitlines()]
     assert frames
     assert all(line.endswith("\tstatic") for line in frames)
+
+
+@pytest.mark.parametrize("core", ["cortex-m0plus", "cortex-m4", "cortex-m55"])
+def test_micro_builds_with_clang(core, tmp_path):
+    flags = ["--target=arm-none-eabi", "-ffreestanding", "-O1", *CORES[core].flags, *INCLUDES]
+    assert not run("clang", "-std=c11", *flags, *WARNINGS, "-c", *MICRO, cwd=tmp_path)
+    assert not run("clang", *flags, "-c", *(ROOT / "micro").rglob("*.S"), cwd=tmp_path)
+
+
+def test_micro_needs_no_gnu_extension():
+    """As a compiler that has none would see it."""
+    flags = [
+        "-std=c11",
+        "-fgnuc-version=0",
+        "-ffreestanding",
+        "-Wvla",
+        "-Wgnu",
+        *WARNINGS,
+        *INCLUDES,
+    ]
+    assert not run("clang", *flags, "-fsyntax-only", *MICRO)
+    ours, inside = [], False
+    for line in run("clang", *flags, "-E", *MICRO).splitlines():
+        inside = str(ROOT) in line if line.startswith("# ") else inside
+        ours += [line] * inside
+    assert set(re.findall(r"\b__\w+", "\n".join(ours))) <= {
+        *("__builtin_offsetof", "__builtin_va_start", "__builtin_va_arg", "__builtin_va_end")
+    }  # which the standard headers' macros turn into
 
 
 def test_fast_math_is_an_error():

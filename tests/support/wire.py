@@ -9,7 +9,7 @@ import subprocess
 import threading
 import tty
 
-from arenite.targets.emulator import emulator_command
+from arenite.targets.emulator import STDIO, emulator_command
 
 
 def clean(data):
@@ -92,7 +92,6 @@ class Wire:
                 self._closing.set()
                 self._halt()
                 os.close(self._near)
-                os.close(self._port)
 
     def __enter__(self):
         return self
@@ -100,10 +99,11 @@ class Wire:
     def __exit__(self, *_):
         self.unplug()
         self._thread.join(10)
+        os.close(self._port)  # only now, or another test's terminal could take its name
 
 
 def qemu(board, image):
-    return emulator_command(board, "stdio,signal=off", image)
+    return emulator_command(board, STDIO, image)
 
 
 @contextlib.contextmanager

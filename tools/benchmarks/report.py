@@ -9,7 +9,7 @@ import matplotlib
 import tomllib
 from matplotlib.figure import Figure
 
-from benchmarks import GOLDENS, HERE, MLPERF, ROOT
+from benchmarks import GOLDENS, HERE, MLPERF, ROOT, scaling
 from benchmarks.record import BOARDS, Figures
 from benchmarks.trace import Trace, trace
 
@@ -81,6 +81,7 @@ def write(counted: Figures) -> None:
         "flash": _table(m4(MLPERF, "Code", "Flash"))
         + f"\nA PAD-only model needs {pad:,} bytes of code. No model on this page takes more than "
         f"{stack} bytes of stack.\n",
+        "scaling": scaling.table(),
         "cores": _table(cores),
         "rv32": _table(
             {"rv32imac": {n: (rv32(n, "tuned"), rv32(n, "reference")) for n in MLPERF}}, "Reference"

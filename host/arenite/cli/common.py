@@ -75,11 +75,8 @@ def about(path: Path) -> Iterator[None]:
 def write_report(path: Path, text: str) -> None:
     if path == STDOUT:
         sys.stdout.write(text)
-        return
-    try:
+    else:
         write_whole(path, text.encode())
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def write_json(args: Namespace, document: dict[str, Any]) -> bool:

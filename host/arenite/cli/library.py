@@ -29,13 +29,15 @@ def run(args: Namespace) -> int:
         firmware / "arenite": Path("src/arenite"),
         firmware / "arduino": Path("examples"),
     }
-    for source, place in folders.items():
-        for file in source.rglob("*"):
-            if file.suffix in (".c", ".h", ".S", ".ino"):
-                paths.write_whole(args.output / place / file.relative_to(source), file.read_bytes())
-    properties = _PROPERTIES.format(version=version("arenite"))
-    paths.write_whole(args.output / "library.properties", properties.encode())
+    files = {
+        place / file.relative_to(source): file.read_bytes()
+        for source, place in folders.items()
+        for file in source.rglob("*")
+        if file.suffix in (".c", ".h", ".S", ".ino")
+    }
     manifest = json.dumps({"name": "arenite", "version": version("arenite")})
-    paths.write_whole(args.output / "library.json", manifest.encode())
+    files[Path("library.json")] = manifest.encode()
+    files[Path("library.properties")] = _PROPERTIES.format(version=version("arenite")).encode()
+    paths.write_together(args.output, files)
     print(f"Wrote {args.output}. Start from its examples/arenite_server/arenite_server.ino.")
     return 0

@@ -54,8 +54,7 @@ def write_folder(
         files |= own.standalone_files()
     texts = model_files(program, core, name, answer)
     texts |= _build_files(folder, {name, *(path.stem for path in ours if path.suffix == ".c")})
-    for place, content in (files | {Path(n): text.encode() for n, text in texts.items()}).items():
-        paths.write_whole(folder / place, content)
+    paths.write_together(folder, files | {Path(n): text.encode() for n, text in texts.items()})
 
 
 def _check_name(name: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from arenite.compiler import structure
 from arenite.compiler.budget import work_of
 from arenite.compiler.evaluate import evaluate
-from arenite.compiler.flow import OPERATORS, Again, Flow
+from arenite.compiler.flow import OPERATORS, Flow
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, reference, registry
 from arenite.compiler.messages import prepare_error
 from arenite.errors import InputError, PrepareError
@@ -58,11 +58,14 @@ def check(graph: Graph, own: Sequence[Kernel] = (), entries: Sequence[int] = (0,
     """Raises InputError for what is wrong with the graph itself, and for missing operators."""
     loosened: set[object] = set()
     while True:  # each turn makes some state dynamic, so this ends
-        checker = _Checker(graph, loosened, own)
+        before = len(loosened)
         try:
-            return checker.finish(entries)
-        except Again:
-            continue
+            checked = _Checker(graph, loosened, own).finish(entries)
+        except InputError:
+            if len(loosened) == before:
+                raise
+        if len(loosened) == before:
+            return checked
 
 
 def is_deferred(tensors: Sequence[TensorSpec], node: Node) -> bool:

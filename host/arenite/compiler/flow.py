@@ -1,7 +1,8 @@
 """Follows a graph through its subgraphs and variables, and finds what must be dynamic.
 
 Each call gets a subgraph of its own, since callers may pass different shapes. Loop state and
-variables start out static; one that is seen to change shape is loosened, and the walk starts again.
+variables start out static; one that is seen to change shape is loosened, and the graph must then
+be walked again.
 """
 
 from abc import ABC, abstractmethod
@@ -22,10 +23,6 @@ CALLEES = {
 }
 OPERATORS = {*CALLEES, "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}
 _MOST_COPIES = 10_000
-
-
-class Again(Exception):
-    pass
 
 
 def callees(node: Node) -> list[int]:
@@ -166,11 +163,6 @@ class Flow(ABC):
                 f"its condition is {spec.dtype} of shape {list(spec.shape)}; it needs one bool."
             )
 
-    def _loosen(self, keys: Sequence[object]) -> None:
-        if keys:
-            self.loosened.update(keys)
-            raise Again
-
     @staticmethod
     def _calling(node: Node, *indices: int) -> Node:
         return replace(node, options=dict(zip(CALLEES[node.operator], indices, strict=True)))
@@ -184,7 +176,7 @@ class Flow(ABC):
             self._call(first, state, 1),
             self._call(second, state, len(state)),
         )
-        self._loosen(
+        self.loosened.update(
             [(path, i) for i, t in enumerate(body.outputs) if not self._agree(t, state[i])]
         )
         self._require_condition(condition.outputs[0])
@@ -235,5 +227,5 @@ class Flow(ABC):
     def _assign_variable(self, node: Node) -> Node:
         handle, value = self._operands(node, 2, 0)
         variable = self._variable(handle, like=value)
-        self._loosen([] if self._agree(value, variable) else [self._handles[handle]])
+        self.loosened.update([] if self._agree(value, variable) else [self._handles[handle]])
         return replace(node, inputs=(value,), outputs=(variable,))

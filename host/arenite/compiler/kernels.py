@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import count, takewhile
 from typing import Any
 
@@ -29,7 +29,7 @@ class Kernel:
     def at(pointer: Any, folder: KernelDir | None = None) -> "Kernel":
         return Kernel(ffi.string(pointer.name).decode(), pointer.layout, pointer, folder)
 
-    @property
+    @cached_property
     def operator(self) -> str:
         return self.name.rpartition(".")[0]
 

@@ -1,13 +1,15 @@
 """Gives each buffer an arena offset, so that two share memory only when that is safe."""
 
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from itertools import accumulate
 
 from arenite.native import lib
 
-_MOST_PAIRS = 2_000_000  # of blocks in use together; past that, nothing is shared
+_FREE_PAIRS, _PAIRS_PER_BLOCK = 30_000, 20  # of blocks in use together; more get a cruder plan
 _SEARCH_STEPS = 400_000  # each looks at one such pair, or at one block
 _MOST_TRIES = 400
 
@@ -38,7 +40,7 @@ def plan(blocks: Sequence[Block]) -> list[int]:
     """
     bars = _bars(blocks)
     if bars is None:
-        return list(accumulate((align(block.size) for block in blocks), initial=0))[:-1]
+        return _reuse_by_size(blocks)
 
     def attempt(order: list[int]) -> tuple[tuple[int, int], list[int], list[int]]:
         offsets = _place(order, bars)
@@ -71,12 +73,12 @@ def plan(blocks: Sequence[Block]) -> list[int]:
 def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
     bars: list[list[_Bar]] = [[] for _ in blocks]
     live: list[int] = []
-    pairs = 0
+    pairs, most_pairs = 0, _FREE_PAIRS + _PAIRS_PER_BLOCK * len(blocks)
     for index in sorted(range(len(blocks)), key=lambda i: blocks[i].first):
         if not blocks[index].size:
             continue
         live = [other for other in live if blocks[other].last >= blocks[index].first]
-        if (pairs := pairs + len(live)) > _MOST_PAIRS:
+        if (pairs := pairs + len(live)) > most_pairs:
             return None
         for other in live:
             new, old = (other, index) if blocks[other].over == index else (index, other)
@@ -89,6 +91,21 @@ def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
             bars[old] += [(new, -high, -low) for low, high in barred]
         live.append(index)
     return bars
+
+
+def _reuse_by_size(blocks: Sequence[Block]) -> list[int]:
+    """Each block takes the place of a finished one of its size, or else a new one."""
+    offsets, end = [0] * len(blocks), 0
+    places: dict[int, list[tuple[int, int]]] = defaultdict(list)  # heaps of last step and offset
+    for index in sorted(range(len(blocks)), key=lambda i: blocks[i].first):
+        block = blocks[index]
+        alike = places[align(block.size)]
+        if alike and alike[0][0] < block.first:
+            offsets[index] = heappop(alike)[1]
+        else:
+            offsets[index], end = end, end + align(block.size)
+        heappush(alike, (block.last, offsets[index]))
+    return offsets
 
 
 def _place(order: Sequence[int], bars: Sequence[Sequence[_Bar]]) -> list[int]:

@@ -13,6 +13,7 @@ from arenite.formats.files import read_text
 from arenite.graph import TensorSpec
 
 _FIELD = re.compile(r'[^\s,;"]+')
+_HEADING = re.compile(r"\D{2}|[^\W\d]|\D$")  # unlike a number that is only misspelt
 _WORDS = {"true": 1, "false": 0}
 
 
@@ -32,7 +33,7 @@ def read_values(path: Path, tensor: TensorSpec) -> Array:
     for line_number, line in enumerate(read_text(path).splitlines(), 1):
         starts.append(len(values))
         fields = _FIELD.findall(line)
-        if not values and fields and _number(fields[0]) is None:
+        if not values and fields and _HEADING.match(fields[0]) and _number(fields[0]) is None:
             heading = (
                 f" Line {line_number}, which starts with {fields[0]!r:.40}, counts as a heading."
             )
@@ -52,7 +53,7 @@ def read_values(path: Path, tensor: TensorSpec) -> Array:
         where = (
             f"The first extra is at {place(wanted)}"
             if 0 <= wanted < len(values)
-            else f"It ends at line {len(starts)}"
+            else f"It ends after {len(starts)} line(s)"
         )
         raise InputError(
             f"{path.name} has {len(values)} values; its tensor has shape {list(tensor.shape)}, "

@@ -129,7 +129,20 @@ class _Reader:
         subgraphs = tuple(map(self.subgraph, self.tables(self.model, "Subgraphs")))
         defined = self.tables(self.model, "SignatureDefs")
         signatures = tuple(self.signature(table, subgraphs) for table in defined)
+        self.touch_the_rest()
         return Graph(tuple(self.tensors), subgraphs, signatures)
+
+    def touch_the_rest(self) -> None:
+        """What arenite has no use for may be the very part that is missing."""
+        for field in "Buffers", "Metadata":
+            self.count(getattr(self.model, f"{field}Length")(), 2 * limits.TENSORS, field)
+        for index in set(range(self.model.BuffersLength())) - self.buffers.keys():
+            self.spend(len(self.buffer(index) or b""))
+        for table in (*self.tables(self.model, "Metadata"), *self.tables(self.model, "Subgraphs")):
+            self.text(table.Name())
+        for table in self.tables(self.model, "OperatorCodes"):
+            table.Version()
+        self.text(self.model.Description())
 
     def signature(self, table: Any, subgraphs: tuple[Subgraph, ...]) -> Signature:
         index = _index(table.SubgraphIndex(), len(subgraphs), "subgraph")
@@ -180,7 +193,6 @@ class _Reader:
         return {name: value(camel_case(name), type(d)) for name, d in schema.fields.items()}
 
     def operator(self, code: Any) -> str:
-        code.Version()  # unused, but often the end of the file, which may be missing
         number = code.BuiltinCode()
         if number == tflite.BuiltinOperator.CUSTOM:
             return self.text(code.CustomCode())

@@ -42,7 +42,9 @@ def emulator_command(board: Board, chardev: str, image: Path | None) -> list[str
     return [
         *(find_tool(program), *machine, *loader),
         *("-icount", "shift=0", "-display", "none", "-monitor", "none"),
-        *("-chardev", f"{chardev},id=uart", "-serial", "chardev:uart"),
+        # A multiplexer buffers input, which makes a UART with no FIFO five times faster. No byte
+        # equals its escape character.
+        *("-chardev", f"{chardev},id=uart,mux=on", "-echr", "256", "-serial", "chardev:uart"),
     ]
 
 

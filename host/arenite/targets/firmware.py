@@ -36,8 +36,8 @@ class Firmware:
         return self.folder / f"{self.board}.{suffix}"
 
     def copy_to(self, folder: Path) -> "Firmware":
-        for file in map(self.file, _SUFFIXES):
-            paths.write_whole(folder / file.name, file.read_bytes())
+        files = map(self.file, _SUFFIXES)
+        paths.write_together(folder, {Path(file.name): file.read_bytes() for file in files})
         return read_firmware(folder, self.board)
 
     @contextmanager

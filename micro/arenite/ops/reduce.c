@@ -95,7 +95,7 @@ ARN_INLINE void reduce_one(const arn_reduce_params *params, const void *in, int3
         const int64_t steps = arn_rescale((int32_t)narrow, params->multiplier);
         const int32_t least = type == ARN_INT8 ? INT8_MIN : 0;
         ((uint8_t *)out)[k] =
-            (uint8_t)arn_clamp(steps + params->output_zero_point, least, least + UINT8_MAX);
+            (uint8_t)arn_clamp(steps + params->output_zero_point, least, least + 255);
     }
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arenite.compiler.plan import Block, plan
+from arenite.compiler.plan import Block, _reuse_by_size, plan
 from arenite.compiler.program import Options, compile_graph
 from arenite.graph import Graph, Node, Quantization, Subgraph, TensorSpec
 from arenite.targets.host import HostTarget
@@ -21,9 +21,9 @@ def block_lists(draw):
     return blocks
 
 
-@given(block_lists())
-def test_live_blocks_overlap_only_as_allowed(blocks):
-    offsets = plan(blocks)
+@given(block_lists(), st.sampled_from([plan, _reuse_by_size]))
+def test_live_blocks_overlap_only_as_allowed(blocks, planner):
+    offsets = planner(blocks)
     assert all(offset >= 0 and offset % 8 == 0 for offset in offsets)
     for (i, a), (j, b) in itertools.combinations(enumerate(blocks), 2):
         together = a.first <= b.last and b.first <= a.last
@@ -31,6 +31,10 @@ def test_live_blocks_overlap_only_as_allowed(blocks):
         if together and shared:
             assert b.over == i
             assert offsets[j] + b.lead <= offsets[i]
+
+
+def test_a_graph_too_wide_to_search_still_reuses_memory():
+    assert max(plan([Block(8, step, step + 499) for step in range(2000)])) == 499 * 8
 
 
 def test_memory_is_reused():

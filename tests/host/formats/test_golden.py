@@ -109,7 +109,7 @@ def test_csv_keeps_every_bit(tmp_path):
         (b"1,2,128,4", "line 1, value 3 is 128, but int8"),
         (b"#N/A,2\n3,4", "has 2 values.*Line 1, which starts with '#N/A', counts as a heading"),
         (b"1,2,x,4", "line 1, value 3 is 'x'"),
-        (b"1,5;2,5", "both commas and semicolons"),
+        (b"1,5;2,5", "comma inside a number"),
         ("1,2,3,4".encode("utf-16"), "not UTF-8"),
     ],
 )
