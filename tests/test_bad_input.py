@@ -139,7 +139,7 @@ def test_an_input_that_claims_too_much(cli, tmp_path):
 
 def test_every_cut_of_a_model_is_refused_unless_it_loses_only_padding():
     content = SHAPES.read_bytes()
-    for length in range(0, len(content.rstrip(b"\0")), 3):
+    for length in range(0, len(content) - 8, 3):
         with pytest.raises(InputError):
             parse_model(content[:length])
 

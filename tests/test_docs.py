@@ -1,13 +1,19 @@
 """The manual's examples run, and its tables keep up with the code."""
 
 import re
+import shlex
+import shutil
 import sys
+from pathlib import Path
 
+import operator_table
 import pytest
-from support import ROOT, WARNINGS, run
-from support.models import pad_golden, save
+from support import ROOT, SHAPES, WARNINGS, need_board, run
+from support.models import from_suite, pad_golden, save
 
 import arenite
+from arenite import limits
+from arenite.cli.parser import make_parser
 from arenite.compiler.kernels import registry
 from arenite.formats.kernel_dir import Settings
 from arenite.formats.settings import read_settings
@@ -31,6 +37,47 @@ def test_the_python_examples_run(tmp_path):
     for number, example in enumerate(examples):
         (tmp_path / f"test_{number}.py").write_text(example)
     assert "18 passed" in run(sys.executable, "-m", "pytest", cwd=tmp_path)
+
+
+def commands():
+    for page in PAGES:
+        for block in blocks(page.read_text().replace("\n   ", "\n"), "sh"):
+            lines = block.replace("\\\n", " ").splitlines()
+            yield from (shlex.split(line, comments=True) for line in lines)
+
+
+def test_the_shell_examples_run(cli, tmp_path, monkeypatch):
+    """PlatformIO's, GDB's and the lab's have tests of their own."""
+    need_board("mps2-an386")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    shutil.copy(SHAPES, "edge.tflite")
+    Path("model_data.cc").write_text(f"char model[] = {{{str([*SHAPES.read_bytes()])[1:-1]}}};")
+    Path("features.csv").write_text("0.5," * 256)
+    from_suite(Path("goldens"), "pad_int8_rank2")
+    ran = 0
+    for program, *words in commands():
+        attached = "nucleo-f446re" in words or {"--port", "--gdb", "--arenite-lab"} & {*words}
+        if program == "arenite" and attached:
+            make_parser().parse_args(words)
+        elif program == "arenite":
+            outcome, ran = cli(*words), ran + 1
+            assert outcome.code == 0, (words, outcome.err)
+        elif program == "pytest" and not attached:
+            run(sys.executable, "-m", "pytest", *words)
+        elif program in ("cp", "mkdir"):
+            run(program, *["-p"] * (program == "mkdir"), *words)
+    assert ran >= 20
+
+
+def test_the_operators_table_is_the_registrys():
+    assert operator_table.page() == text("operators"), "run tools/operator_table.py"
+
+
+def test_the_limits_table_is_the_codes():
+    numbers = [value for name, value in vars(limits).items() if name.isupper() and name != "MIB"]
+    shown = [f"| {n // limits.MIB} MiB |" if n % limits.MIB == 0 else f"| {n:,} |" for n in numbers]
+    assert [cell for cell in shown if cell not in text("formats")] == []
 
 
 @pytest.mark.parametrize("page", ["deploying", "other-boards"])
@@ -62,7 +109,7 @@ def test_every_refusal_kernel_board_and_public_name_is_documented():
     ]
     tuned += {kernel.operator for kernel in registry() if kernel.pointer.prepare}
     assert [name for name in (*refusals, *tuned) if not listed(name)] == []
-    assert [name for name in arenite.__all__ if name not in text("python")] == []
+    assert [name for name in arenite.__all__ if name not in text("reference")] == []
     assert [
         b.name for b in shipped_boards() if b.name.removeprefix("nucleo") not in text("boards")
     ] == []

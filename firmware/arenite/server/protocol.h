@@ -1,4 +1,4 @@
-/* The serial protocol's messages; docs/protocol.md has the rules around them.
+/* The serial protocol's messages; docs/formats.md has the rules around them.
  *
  * This file has no preprocessor lines, so that cffi reads it as it is. */
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import tflite
+from flatbuffers import number_types
 
 from arenite import limits
 from arenite.errors import InputError
@@ -17,6 +18,7 @@ from arenite.graph import TYPES, Graph, Node, Quantization, Signature, Subgraph,
 IDENTIFIER = b"TFL3"
 SCHEMA_VERSION = 3
 OPERATORS: dict[int, str] = tflite.BUILTIN_OPCODE2NAME
+_BUILTIN_CODE_SLOT = 10
 _MOST_AXES = 64  # that are read; prepare refuses more than 6, and names the node
 _OTHER_KINDS = {
     b"version https://git-lfs": "It is a Git LFS pointer: run `git lfs pull`.",
@@ -193,7 +195,9 @@ class _Reader:
         return {name: value(camel_case(name), type(d)) for name, d in schema.fields.items()}
 
     def operator(self, code: Any) -> str:
-        number = code.BuiltinCode()
+        # The larger of two fields counts. The schema package ignores a small value in the newer.
+        newer = code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, number_types.Int32Flags)
+        number = max(newer, code.DeprecatedBuiltinCode())
         if number == tflite.BuiltinOperator.CUSTOM:
             return self.text(code.CustomCode())
         return OPERATORS.get(number, f"builtin operator {number}")

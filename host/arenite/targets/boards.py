@@ -1,4 +1,4 @@
-"""Boards, from the manifest in each one's folder. docs/boards.md describes the keys."""
+"""Boards, from the manifest in each one's folder. docs/other-boards.md describes the keys."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Requests and replies over a serial port that may lose or damage bytes. See docs/protocol.md."""
+"""Requests and replies over a serial port that may lose or damage bytes. See docs/formats.md."""
 
 import secrets
 import subprocess

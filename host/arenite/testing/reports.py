@@ -1,4 +1,4 @@
-"""Results as JSON and as JUnit XML. docs/results.md describes both."""
+"""Results as JSON and as JUnit XML. docs/formats.md and docs/testing.md describe them."""
 
 import json
 import re

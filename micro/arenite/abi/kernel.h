@@ -40,7 +40,8 @@ typedef struct {
     uint32_t options_bytes;
     uint32_t core;        /* ARN_CORE_* bits */
     uint32_t shapes_bind; /* nonzero if the outputs' declared shapes must be the computed ones */
-    /* What the compiler's passes have put into a built-in kernel's node. */
+    /* These two are private: the compiler's passes set them, and leave alone the nodes of a user's
+     * kernel. */
     uint32_t lowered;      /* nonzero if its int8 tensors are uint8 in the model */
     int32_t padding[2][2]; /* of a PAD before it: rows, then columns; before, then after */
     void *params;          /* reached through arn_reserve_params */

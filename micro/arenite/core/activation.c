@@ -1,5 +1,5 @@
 #include "arenite/arch/scalar.h"
-#include "arenite/ops.h"
+#include "arenite/core/network.h"
 
 arn_activation arn_activation_of(uint32_t kind, const arn_tensor *output) {
     const float infinity = arn_bits_float(ARN_INFINITY_BITS);

@@ -1,6 +1,6 @@
 /* The checks that the operators of quantized networks share. */
 #include "arenite/arch/scalar.h"
-#include "arenite/ops.h"
+#include "arenite/core/network.h"
 
 arn_status arn_require_network_types(arn_setup *setup) {
     const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];

@@ -1,4 +1,5 @@
 /* ADD, SUB and MUL, with broadcasting. int32 and int64 wrap; int8 and uint8 are quantized. */
+#include "arenite/core/network.h"
 #include "arenite/core/scaling.h"
 
 enum {

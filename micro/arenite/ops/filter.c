@@ -3,6 +3,7 @@
 #include "arenite/ops/filter.h"
 
 #include "arenite/arch/intrinsics.h"
+#include "arenite/core/network.h"
 
 enum {
     DENSE_ACTIVATION,

@@ -1,4 +1,5 @@
 /* AVERAGE_POOL_2D and MAX_POOL_2D. Padding counts towards neither. */
+#include "arenite/core/network.h"
 #include "arenite/core/scaling.h"
 
 static arn_status check(arn_setup *setup, arn_pool_params *pool) {

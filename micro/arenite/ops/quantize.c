@@ -2,7 +2,7 @@
 #include "arenite/arch/intrinsics.h"
 #include "arenite/core/lookup.h"
 #include "arenite/core/rescale.h"
-#include "arenite/ops.h"
+#include "arenite/core/network.h"
 
 static arn_status check(arn_setup *setup, arn_quantize_params *params) {
     const uint32_t narrow =

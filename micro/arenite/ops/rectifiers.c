@@ -1,7 +1,7 @@
 /* RELU, RELU6 and LEAKY_RELU, which has the option alpha. */
 #include "arenite/arch/scalar.h"
 #include "arenite/core/lookup.h"
-#include "arenite/ops.h"
+#include "arenite/core/network.h"
 
 static arn_status check(arn_setup *setup, uint32_t kind, arn_rectifier_params *params) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));

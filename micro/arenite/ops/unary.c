@@ -2,7 +2,7 @@
 #include "arenite/arch/intrinsics.h"
 #include "arenite/core/exponential.h"
 #include "arenite/core/lookup.h"
-#include "arenite/ops.h"
+#include "arenite/core/network.h"
 
 static arn_status check(arn_setup *setup, uint32_t types, arn_unary_params *params) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));

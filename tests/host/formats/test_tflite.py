@@ -2,6 +2,7 @@ import random
 from dataclasses import replace
 
 import pytest
+import tflite
 from support.models import pad_golden
 
 from arenite import InputError
@@ -63,3 +64,11 @@ def test_damage_gives_a_refusal_or_a_program_and_nothing_else():
         except InputError:
             refused += 1
     assert 500 < refused < 3000
+
+
+@pytest.mark.parametrize("blank", [0, 3])
+def test_an_operator_number_may_be_in_either_field(blank):
+    content = bytearray(CONTENT)
+    code = tflite.Model.GetRootAs(content).OperatorCodes(0)._tab
+    content[code.Pos + code.Offset(4 + 2 * blank)] = 0
+    assert parse_model(bytes(content)).main.nodes[0].operator == "PAD"

@@ -1,0 +1,130 @@
+"""What users have stored or written against a release. Each vN folder stays as it is for good."""
+
+import inspect
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, need_board
+
+import arenite
+from arenite.cli.parser import make_parser
+from arenite.formats.golden import read_golden
+from arenite.formats.kernel_dir import KernelDir
+from arenite.targets.boards import find_board
+from arenite.targets.firmware import read_firmware
+from arenite.targets.lab import read_lab
+
+V1 = Path(__file__).with_name("v1")
+HEADERS = [
+    *("micro/arenite/abi/model.h", "micro/arenite/abi/status.h", "micro/arenite/abi/kernel.h"),
+    *(
+        "micro/arenite/kernel.h",
+        "micro/arenite/ops.h",
+        "firmware/arenite/server.h",
+        "firmware/board.h",
+    ),
+]
+PRIVATE = re.compile(
+    r"_$|^arn_(decoder|frame|registry|supervisor|prepare_node|arena|buffer|node|subgraph)"
+    r"|^arn_transcript|^ARN_(OPERAND|MAX_BODY|MAX_KERNELS)"
+)
+
+
+def test_goldens(cli):
+    outcome = cli("test", V1 / "goldens", "--json")
+    names = [case["name"] for case in json.loads(outcome.out)["runs"][0]["cases"]]
+    assert (outcome.code, names) == (
+        0,
+        ["csv/case0", "real/case0", "real/case1", "refusal/refusal", "words/case0", "words/case1"],
+    )
+    real = read_golden(V1 / "goldens/real.tflite")
+    assert (real.atol, real.oracle.split()[0]) == (1e-4, "tflite-micro")
+
+
+def test_a_board():
+    manifest = find_board(str(V1 / "board")).manifest
+    assert (manifest.core, manifest.ram.bytes, manifest.baud) == ("cortex-m4", 65536, 230400)
+    assert (manifest.dtr, manifest.usb_interface, manifest.flashing.drive_format) == (
+        False,
+        2,
+        "hex",
+    )
+
+
+def test_a_lab():
+    first, second = read_lab(V1 / "lab.toml")
+    assert (first.label, first.reset, first.via, first.timeout) == ("left", ("true",), "gdb", 2.5)
+    assert (first.kernel_dir, second.board) == ((str(V1 / "kernels"),), str(V1 / "board"))
+
+
+def test_a_folder_of_kernels(cli):
+    assert KernelDir.read(V1 / "kernels").settings.board_flags == ("-O3",)
+    outcome = cli("test", "-k", "op_ADD_float32", "--kernel-dir", V1 / "kernels")
+    assert (outcome.code, "ADD.flat took 2" in outcome.out) == (0, True)
+
+
+def test_a_built_firmware(tmp_path):
+    shutil.copy(V1 / "microbit.json", tmp_path)
+    for suffix in "elf", "hex", "bin":
+        (tmp_path / f"microbit.{suffix}").touch()
+    assert read_firmware(tmp_path, "microbit").baud == 115200
+
+
+def key_paths(value, prefix=""):
+    """Each with the type of its value, unless that is null."""
+    if isinstance(value, dict):
+        return {p for key, item in value.items() for p in key_paths(item, f"{prefix}.{key}")}
+    if isinstance(value, list):
+        return {prefix}.union(*(key_paths(item, f"{prefix}[]") for item in value))
+    return {prefix} if value is None else {prefix, f"{prefix}: {type(value).__name__}"}
+
+
+def commands():
+    model, emulated = V1 / "goldens/real.tflite", ["--board", "microbit", "--emulate"]
+    return {
+        "test": [V1 / "goldens", *emulated],
+        "inspect": [model],
+        "verify": [model],
+        "bench": [model, *emulated],
+        "boards": [],
+    }
+
+
+@pytest.mark.parametrize("command", commands())
+def test_results_keep_their_keys(cli, command):
+    need_board("microbit")
+    now = json.loads(cli(command, *commands()[command], "--json").out)
+    assert key_paths(json.loads((V1 / f"results/{command}.json").read_text())) <= key_paths(now)
+
+
+def public_names():
+    """Python's with their parameters in order, the commands' flags, and C's."""
+
+    def with_parameters(name, item):
+        yield name
+        if inspect.isfunction(item):
+            for place, p in enumerate(inspect.signature(item).parameters.values()):
+                yield (
+                    f"{name}({p.name})" if p.kind == p.KEYWORD_ONLY else f"{name}({place}:{p.name})"
+                )
+
+    for name in arenite.__all__:
+        item = getattr(arenite, name)
+        yield from with_parameters(name, item)
+        members = {"Target": ["close"]}.get(name, getattr(item, "__all__", vars(item)))
+        for member in members:
+            if member == "__init__" or not member.startswith("_"):
+                yield from with_parameters(f"{name}.{member}", getattr(item, member))
+    for command, parser in make_parser()._subparsers._group_actions[0].choices.items():
+        yield from (f"arenite {command} {flag}" for flag in parser._option_string_actions)
+    for header in HEADERS:
+        code = re.sub(r"(?s)/\*.*?\*/", "", (ROOT / header).read_text())
+        names = re.findall(r"\b(?:arn|ARN|board)_\w+", code)
+        yield from (name for name in names if not PRIVATE.search(name))
+
+
+def test_every_public_name_still_exists():
+    assert set((V1 / "names.txt").read_text().split("\n")) - {"", *public_names()} == set()
