@@ -273,7 +273,7 @@ def layer_sweep() -> Named:
     small = {"batches": 1, "size": (6, 5), "dilations": (1, 1), "taps": (3, 3), "groups": 1}
     for operator, dtype in itertools.product(layers.OPERATORS, ("int8", "uint8", "float32")):
         yield layer(f"layer_{operator}_{dtype}", operator, dtype, depth=3, channels=4, **small)
-    for operator in ("RELU", "RELU6", "LEAKY_RELU", "LOGISTIC", "SOFTMAX", "ADD", "SUB"):
+    for operator in ("RELU", "RELU6", "LEAKY_RELU", "LOGISTIC", "SOFTMAX", "ADD", "SUB", "MUL"):
         shape = [3, 101]
         yield layer(f"layer_{operator}_int8_long", operator, "int8", shape=shape, other=shape)
     plain = small | {"least": -127, "multiplier": 1, "padding": 0, "strides": (1, 1)}
@@ -284,6 +284,10 @@ def layer_sweep() -> Named:
         "one_pixel": {"depth": 1, "multiplier": 12, "channels": 12, "size": (1, 1)},
         "full_range": {"depth": 4, "channels": 4, "least": -128, "taps": (7, 7), "size": (3, 3)},
     }
+    for operator, channels in itertools.product(layers.POOLS, (5, 8)):
+        yield layer(
+            f"layer_{operator}_int8_{channels}", operator, "int8", channels=channels, **small
+        )
     for operator, (name, fixed) in itertools.product(layers.FILTERS, variations.items()):
         yield layer(f"layer_{operator}_int8_{name}", operator, "int8", **(plain | fixed))
 

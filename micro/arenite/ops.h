@@ -49,6 +49,18 @@ typedef struct {
     int32_t least, most; /* the same in the steps of an 8-bit output */
 } arn_activation;
 
+static inline uint8_t arn_activate_steps(int64_t steps, arn_activation activation) {
+    return (uint8_t)(steps < activation.least  ? activation.least
+                     : steps > activation.most ? activation.most
+                                               : steps);
+}
+
+static inline float arn_activate(float value, arn_activation activation) {
+    return value < activation.low    ? activation.low
+           : value > activation.high ? activation.high
+                                     : value;
+}
+
 typedef struct {
     arn_walk walk; /* over the output, following inputs 0 and 1 */
     uint32_t type;

@@ -17,7 +17,8 @@ BOARDS = {
     "rv32imac": "hifive1-revb",
 }
 DENSE = {"cortex-m4": {"tiles", "rows_dsp"}, "cortex-m55": {"rows_helium"}}
-OTHERS = {"ADD": "table", "SUB": "table", "AVERAGE_POOL_2D": "words", "MAX_POOL_2D": "words"}
+POOLS = dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D"], frozenset({"words", "bytes"}))
+OTHERS = {"ADD": {"table"}, "SUB": {"table"}, "MUL": {"scaled"}} | POOLS
 
 
 @pytest.fixture(
@@ -54,7 +55,7 @@ def test_random_layers(target, operator):
         reached.add(
             variant_that_agrees(target, operator, layer.inputs, layer.output, layer.options)
         )
-    wanted = {OTHERS[operator]} if operator in OTHERS else DENSE.get(target.core, {"rows"})
+    wanted = OTHERS.get(operator) or DENSE.get(target.core, {"rows"})
     if operator == "DEPTHWISE_CONV_2D":
         wanted = {"taps", "taps_dsp"} if target.core == "cortex-m4" else {"taps"}
     assert reached >= wanted

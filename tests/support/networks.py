@@ -91,7 +91,7 @@ def random_network(seed, dtype):
             made.append(net.reshape(source))
         elif kind == "add":
             other = next(t for t in made if net.spec(t).shape == net.spec(source).shape)
-            made.append(net.node("ADD", source, other))
+            made.append(net.node(str(random.choice(["ADD", "MUL"])), source, other))
         else:
             fixed = {"padding": random.integers(2), "dead": random.choice([0, 0.7])}
             made.append(net.window(str(kind), source, **fixed))

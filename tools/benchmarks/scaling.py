@@ -1,6 +1,5 @@
 """How the time and memory of `arenite compile` grow with a model's nodes."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,12 @@ import numpy as np
 from arenite import SubgraphBuilder
 
 COUNTS = (100, 1_000, 10_000)
+_SCRIPT = """
+import sys
+from arenite.cli.main import main
+assert main(["compile", sys.argv[1], "-o", sys.argv[2]]) == 0
+print(open("/proc/self/status").read())
+"""
 
 
 def model(count: int, wide: bool) -> bytes:
@@ -29,12 +34,9 @@ def _compile(content: bytes) -> str:
         path = Path(folder, "model.tflite")
         path.write_bytes(content)
         start = time.perf_counter()
-        command = [sys.executable, "-m", "arenite", "compile", str(path), "-o", folder]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError("arenite compile failed")
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB"
+        said = subprocess.check_output([sys.executable, "-c", _SCRIPT, path, folder], text=True)
+    peak = int(said.partition("VmHWM:")[2].split()[0])
+    return f"{time.perf_counter() - start:.1f} s, {peak / 1024:.0f} MiB"
 
 
 def table() -> str:

@@ -36,16 +36,4 @@ arn_activation arn_activation_of(uint32_t kind, const arn_tensor *output);
 /* The same for output 0, from the option at that position. */
 arn_status arn_require_activation(arn_setup *setup, uint32_t option, arn_activation *activation);
 
-static inline uint8_t arn_activate_steps(int64_t steps, arn_activation activation) {
-    return (uint8_t)(steps < activation.least  ? activation.least
-                     : steps > activation.most ? activation.most
-                                               : steps);
-}
-
-static inline float arn_activate(float value, arn_activation activation) {
-    return value < activation.low    ? activation.low
-           : value > activation.high ? activation.high
-                                     : value;
-}
-
 #endif

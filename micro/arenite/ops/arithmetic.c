@@ -121,24 +121,80 @@ ARN_KERNEL(ADD, reference, 1, arn_add_prepare, add_invoke);
 ARN_KERNEL(SUB, reference, 1, arn_add_prepare, sub_invoke);
 ARN_KERNEL(MUL, reference, 1, arn_mul_prepare, mul_invoke);
 
-/* ---- table: int8 of one shape. The input with the larger scale has a multiplier of exactly a
- * half, so only the other needs a table. Both terms come shifted, and the table has the bias. ----
- */
+/* ---- What the int8 variants share ---- */
 
 typedef struct {
-    uint32_t count, linear; /* which input that is */
-    uint32_t factor;
+    arn_walk walk;
+    uint32_t bytes; /* of the output */
     arn_steps steps;
     arn_scaling scaling; /* in lane 0 */
+} tuned_params;
+
+/* `results` is the range of what is to be scaled. */
+static arn_status fit(arn_setup *setup, const arn_arithmetic_params *checked, arn_channel results,
+                      tuned_params *tuned) {
+    *tuned = (tuned_params){
+        .walk = checked->walk,
+        .bytes = setup->outputs[0].bytes,
+        .steps = {checked->zero_points[2], checked->activation.least, checked->activation.most},
+    };
+    if (setup->inputs[0].bytes == tuned->bytes) {
+        arn_allow_overlap(setup, 0);
+    }
+    return arn_fit_scaling(&tuned->scaling, 0, results, tuned->steps) ? ARN_OK : ARN_DECLINED;
+}
+
+/* Gives what is to be scaled, shifted and with its bias. */
+typedef uint32_t pair_function(const void *context, int8_t x, int8_t y);
+
+/* `x` comes from input `first`, and `y` from the other. */
+ARN_INLINE arn_status run_pairs(const arn_call *call, uint32_t first, pair_function *function,
+                                const void *context) {
+    const tuned_params *tuned = arn_call_params(call);
+    const arn_walk *walk = &tuned->walk;
+    const int32_t multiplier = tuned->scaling.multiplier[0], offset = tuned->scaling.offset[0],
+                  sign = tuned->scaling.sign[0];
+    const uint32_t right = tuned->scaling.right[0];
+    const int32_t x_step = walk->strides[first][0], y_step = walk->strides[!first][0];
+    uint8_t *out = arn_call_output(call, 0);
+    for (uint32_t row = 0; row < walk->rows; row++) {
+        const int8_t *x =
+            (const int8_t *)arn_call_input(call, first) + arn_walk_row(walk, row, first);
+        const int8_t *y =
+            (const int8_t *)arn_call_input(call, !first) + arn_walk_row(walk, row, !first);
+        const uint8_t *end = out + walk->lengths[0];
+        if (x_step == 1 && y_step == 1) {
+            for (const uint8_t *stop = end - walk->lengths[0] % 2; out != stop;
+                 x += 2, y += 2, out += 2) {
+                const uint32_t one = function(context, x[0], y[0]),
+                               two = function(context, x[1], y[1]);
+                out[0] = arn_scale_biased((int32_t)one, multiplier, offset, sign, right);
+                out[1] = arn_scale_biased((int32_t)two, multiplier, offset, sign, right);
+            }
+        }
+        for (; out != end; x += x_step, y += y_step) {
+            *out++ = arn_scale_biased((int32_t)function(context, *x, *y), multiplier, offset, sign,
+                                      right);
+        }
+    }
+    arn_narrow(arn_call_output(call, 0), tuned->bytes, &tuned->steps);
+    return ARN_OK;
+}
+
+/* ---- table: ADD and SUB. The input with the larger scale has a multiplier of exactly a half, so
+ * only the other needs a table. ---- */
+
+typedef struct {
+    tuned_params tuned;
+    uint32_t linear; /* which input that is */
+    uint32_t factor;
     uint32_t table[256];
 } table_params;
 
 static arn_status table_prepare(arn_setup *setup, int32_t sign) {
     arn_arithmetic_params sum;
     ARN_TRY(check(setup, false, &sum));
-    const uint32_t count = setup->outputs[0].bytes;
-    if (sum.type != ARN_INT8 || setup->inputs[0].bytes != count ||
-        setup->inputs[1].bytes != count) {
+    if (sum.type != ARN_INT8) {
         return ARN_DECLINED;
     }
     const unsigned linear = setup->inputs[1].scales[0] > setup->inputs[0].scales[0];
@@ -148,19 +204,14 @@ static arn_status table_prepare(arn_setup *setup, int32_t sign) {
         channel.low += signs[side] * addend(&sum, side, signs[side] > 0 ? INT8_MIN : INT8_MAX);
         channel.high += signs[side] * addend(&sum, side, signs[side] > 0 ? INT8_MAX : INT8_MIN);
     }
-    const arn_steps steps = {sum.zero_points[2], sum.activation.least, sum.activation.most};
-    arn_scaling scaling = {.bias = {0}};
-    if (!arn_fit_scaling(&scaling, 0, channel, steps)) {
-        return ARN_DECLINED;
-    }
-    arn_allow_overlap(setup, 0);
+    tuned_params tuned;
+    ARN_TRY(fit(setup, &sum, channel, &tuned));
+    const arn_scaling scaling = tuned.scaling;
     table_params *params = arn_reserve_params(setup, sizeof *params);
     if (params != NULL) {
-        params->count = count;
+        params->tuned = tuned;
         params->linear = linear;
         params->factor = (uint32_t)(signs[linear] * (1 << (HEADROOM - 1))) << scaling.left[0];
-        params->steps = steps;
-        params->scaling = scaling;
         for (int32_t value = INT8_MIN; value <= INT8_MAX; value++) {
             const int32_t rest = signs[!linear] * addend(&sum, !linear, value) +
                                  signs[linear] * addend(&sum, linear, 0);
@@ -179,28 +230,61 @@ static arn_status sub_table_prepare(arn_setup *setup) {
     return table_prepare(setup, -1);
 }
 
+typedef struct {
+    const uint32_t *table;
+    uint32_t factor;
+} sum_context;
+
+ARN_INLINE uint32_t add_pair(const void *context, int8_t x, int8_t y) {
+    const sum_context *sum = context;
+    return sum->table[(uint8_t)y] + (uint32_t)x * sum->factor;
+}
+
 ARN_HOT static arn_status table_invoke(const arn_call *call) {
     const table_params *params = arn_call_params(call);
-    const int8_t *a = arn_call_input(call, params->linear);
-    const uint8_t *b = arn_call_input(call, !params->linear);
-    const uint32_t *table = params->table, factor = params->factor,
-                   right = params->scaling.right[0];
-    const int32_t multiplier = params->scaling.multiplier[0], offset = params->scaling.offset[0],
-                  sign = params->scaling.sign[0];
-    uint8_t *out = arn_call_output(call, 0);
-    for (const uint8_t *end = b + (params->count & ~1u); b != end; a += 2, b += 2, out += 2) {
-        const uint32_t first = table[b[0]] + (uint32_t)a[0] * factor;
-        const uint32_t second = table[b[1]] + (uint32_t)a[1] * factor;
-        out[0] = arn_scale_biased((int32_t)first, multiplier, offset, sign, right);
-        out[1] = arn_scale_biased((int32_t)second, multiplier, offset, sign, right);
-    }
-    if (params->count % 2 != 0) {
-        const uint32_t last = table[*b] + (uint32_t)*a * factor;
-        *out = arn_scale_biased((int32_t)last, multiplier, offset, sign, right);
-    }
-    arn_narrow(arn_call_output(call, 0), params->count, &params->steps);
-    return ARN_OK;
+    return run_pairs(call, params->linear, add_pair, &(sum_context){params->table, params->factor});
 }
 
 ARN_KERNEL(ADD, table, 1, add_table_prepare, table_invoke);
 ARN_KERNEL(SUB, table, 1, sub_table_prepare, table_invoke);
+
+/* ---- scaled: MUL ---- */
+
+typedef struct {
+    int32_t zero_points[2];
+    uint32_t left, bias;
+} product_context;
+
+typedef struct {
+    tuned_params tuned;
+    product_context product;
+} scaled_params;
+
+static arn_status scaled_prepare(arn_setup *setup) {
+    arn_arithmetic_params product;
+    ARN_TRY(check(setup, true, &product));
+    if (product.type != ARN_INT8) {
+        return ARN_DECLINED;
+    }
+    scaled_params params;
+    ARN_TRY(fit(setup, &product, (arn_channel){-255 * 255, 255 * 255, 0, product.multipliers[2]},
+                &params.tuned));
+    const arn_scaling *scaling = &params.tuned.scaling;
+    params.product = (product_context){{product.zero_points[0], product.zero_points[1]},
+                                       scaling->left[0],
+                                       (uint32_t)scaling->bias[0]};
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+ARN_INLINE uint32_t multiply_pair(const void *context, int8_t x, int8_t y) {
+    const product_context *product = context;
+    const int32_t exact = (x - product->zero_points[0]) * (y - product->zero_points[1]);
+    return ((uint32_t)exact << product->left) + product->bias;
+}
+
+ARN_HOT static arn_status scaled_invoke(const arn_call *call) {
+    const product_context product = ((const scaled_params *)arn_call_params(call))->product;
+    return run_pairs(call, 0, multiply_pair, &product);
+}
+
+ARN_KERNEL(MUL, scaled, 1, scaled_prepare, scaled_invoke);

@@ -110,12 +110,12 @@ static arn_status max_invoke(const arn_call *call) {
 ARN_KERNEL(AVERAGE_POOL_2D, reference, 1, arn_pool_prepare, average_invoke);
 ARN_KERNEL(MAX_POOL_2D, reference, 1, arn_pool_prepare, max_invoke);
 
-/* ---- words: int8, four channels at a time ---- */
+/* ---- words and bytes: int8, four channels at a time or one ---- */
 
-static arn_status words_prepare(arn_setup *setup) {
+static arn_status tuned_prepare(arn_setup *setup, int32_t step) {
     arn_pool_params pool;
     ARN_TRY(check(setup, &pool));
-    if (pool.type != ARN_INT8 || pool.channels % 4 != 0 ||
+    if (pool.type != ARN_INT8 || pool.channels % step != 0 ||
         (int64_t)pool.window.y.taps * pool.window.x.taps > INT16_MAX) {
         return ARN_DECLINED;
     }
@@ -123,9 +123,50 @@ static arn_status words_prepare(arn_setup *setup) {
     return arn_save_params(setup, &pool, sizeof pool);
 }
 
+static arn_status bytes_prepare(arn_setup *setup) {
+    return tuned_prepare(setup, 1);
+}
+
+static arn_status words_prepare(arn_setup *setup) {
+    return tuned_prepare(setup, 4);
+}
+
 static arn_status average_words_prepare(arn_setup *setup) {
     /* A row's sums of unsigned bytes must fit in halfwords. */
     return arn_option(setup, ARN_WINDOW_EXTENT_X) > 257 ? ARN_DECLINED : words_prepare(setup);
+}
+
+/* From a sum of values that are each 128 too high. */
+ARN_INLINE int8_t mean_of(const arn_pool_params *pool, uint32_t sum, uint32_t count) {
+    const bool ties_down = !pool->ties_up && sum < 128 * count;
+    const uint32_t mean = (sum + (count - ties_down) / 2) / count;
+    return (int8_t)arn_clamp32((int32_t)mean - 128, pool->activation.least, pool->activation.most);
+}
+
+ARN_INLINE void pool_bytes(const arn_pool_params *pool, patch from, int8_t *out, bool max) {
+    const int32_t channels = pool->channels, count = from.rows * from.columns;
+    const int32_t down = pool->window.x.inputs * channels, end = from.columns * channels;
+    for (int32_t channel = 0; channel < channels; channel++) {
+        int32_t found = max ? pool->activation.least : 128 * count;
+        for (int32_t row = 0; row < from.rows; row++) {
+            const int8_t *in = (const int8_t *)from.in + from.first + row * down;
+            for (int32_t i = channel; i < end; i += channels) {
+                found = !max ? found + in[i] : in[i] > found ? in[i] : found;
+            }
+        }
+        const int32_t most = pool->activation.most;
+        out[channel] = (int8_t)(!max           ? mean_of(pool, (uint32_t)found, (uint32_t)count)
+                                : found < most ? found
+                                               : most);
+    }
+}
+
+ARN_INLINE void average_bytes(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_bytes(pool, from, (int8_t *)out + k, false);
+}
+
+ARN_INLINE void max_bytes(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_bytes(pool, from, (int8_t *)out + k, true);
 }
 
 ARN_INLINE void average_words(const arn_pool_params *pool, patch from, void *out, int32_t k) {
@@ -147,11 +188,7 @@ ARN_INLINE void average_words(const arn_pool_params *pool, patch from, void *out
             sums[3] += odd >> 16;
         }
         for (int32_t lane = 0; lane < 4; lane++) {
-            const bool ties_down = !pool->ties_up && sums[lane] < 128 * (uint32_t)count;
-            const uint32_t mean =
-                (sums[lane] + (uint32_t)(count - ties_down) / 2) / (uint32_t)count;
-            ((int8_t *)out)[k + 4 * word + lane] = (int8_t)arn_clamp32(
-                (int32_t)mean - 128, pool->activation.least, pool->activation.most);
+            ((int8_t *)out)[k + 4 * word + lane] = mean_of(pool, sums[lane], (uint32_t)count);
         }
     }
 }
@@ -180,5 +217,15 @@ ARN_HOT static arn_status max_words_invoke(const arn_call *call) {
     return slide(call, max_words);
 }
 
+ARN_HOT static arn_status average_bytes_invoke(const arn_call *call) {
+    return slide(call, average_bytes);
+}
+
+ARN_HOT static arn_status max_bytes_invoke(const arn_call *call) {
+    return slide(call, max_bytes);
+}
+
+ARN_KERNEL(AVERAGE_POOL_2D, bytes, 1, bytes_prepare, average_bytes_invoke);
+ARN_KERNEL(MAX_POOL_2D, bytes, 1, bytes_prepare, max_bytes_invoke);
 ARN_KERNEL(AVERAGE_POOL_2D, words, 1, average_words_prepare, average_words_invoke);
 ARN_KERNEL(MAX_POOL_2D, words, 1, words_prepare, max_words_invoke);

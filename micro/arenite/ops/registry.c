@@ -5,7 +5,8 @@
 /* clang-format off */
 #define DENSE(X, op) X(op, rows_helium) X(op, tiles) X(op, rows_dsp) X(op, rows)
 #define KERNELS(X) \
-    X(ADD, table) X(ADD, reference) X(SUB, table) X(SUB, reference) X(MUL, reference) \
+    X(ADD, table) X(ADD, reference) X(SUB, table) X(SUB, reference) \
+    X(MUL, scaled) X(MUL, reference) \
     X(EQUAL, reference) X(NOT_EQUAL, reference) X(LESS, reference) X(LESS_EQUAL, reference) \
     X(GREATER, reference) X(GREATER_EQUAL, reference) \
     X(LOGICAL_AND, reference) X(LOGICAL_OR, reference) X(LOGICAL_NOT, reference) \
@@ -19,8 +20,8 @@
     DENSE(X, FULLY_CONNECTED) X(FULLY_CONNECTED, reference) \
     DENSE(X, DEPTHWISE_CONV_2D) X(DEPTHWISE_CONV_2D, taps_dsp) X(DEPTHWISE_CONV_2D, taps) \
     X(DEPTHWISE_CONV_2D, reference) \
-    X(AVERAGE_POOL_2D, words) X(AVERAGE_POOL_2D, reference) \
-    X(MAX_POOL_2D, words) X(MAX_POOL_2D, reference) \
+    X(AVERAGE_POOL_2D, words) X(AVERAGE_POOL_2D, bytes) X(AVERAGE_POOL_2D, reference) \
+    X(MAX_POOL_2D, words) X(MAX_POOL_2D, bytes) X(MAX_POOL_2D, reference) \
     X(SOFTMAX, table) X(SOFTMAX, reference) \
     X(LOGISTIC, table) X(LOGISTIC, reference) X(TANH, reference) \
     X(RELU, table) X(RELU, reference) X(RELU6, table) X(RELU6, reference) \
