@@ -131,6 +131,17 @@ def test_every_command_names_the_file(cli, tmp_path, command):
     assert not (tmp_path / "out").exists()
 
 
+def test_another_models_golden_or_input(cli, tmp_path):
+    model = save(tmp_path / "m.tflite", pad_golden())
+    for shape, result in ((7,), (4, 5)), ((3, 3), (4, 5)):
+        arrays = {"case0/input0": np.zeros(shape), "case0/output0": np.zeros(result)}
+        np.savez(tmp_path / "m.npz", **arrays)
+        outcome = cli("test", model)
+        assert (outcome.code, f"golden's case0 has shape {list(shape)}" in outcome.err) == (2, True)
+    np.save(tmp_path / "x.npy", np.zeros(7))
+    assert "x.npy has shape [7] for input" in cli("run", model, tmp_path / "x.npy").err
+
+
 def test_an_input_that_claims_too_much(cli, tmp_path):
     (tmp_path / "x.npy").write_bytes(npy((2**40,)))
     outcome = cli("run", SHAPES, tmp_path / "x.npy")

@@ -3,8 +3,6 @@
 import os
 import shutil
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 from support import ROOT, SHAPES, need_board, run
@@ -35,7 +33,7 @@ def test_in_a_clean_environment(source, tmp_path):
     env = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
     env |= {"ARENITE_CACHE": str(home / "cache")}
     run(sys.executable, "-m", "venv", "--without-pip", home)
-    scripts = Path(sysconfig.get_path("scripts", "venv", {"base": home}))
+    scripts = home / "bin"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CFLAGS", "-O0")  # only to save time
         pip = [sys.executable, "-m", "pip", "--python", scripts / "python"]

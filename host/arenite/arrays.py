@@ -48,6 +48,11 @@ def integer_range(dtype: DTypeLike) -> tuple[int, int]:
     return limits.min, limits.max
 
 
+def blank(shape: tuple[int, ...], dtype: str) -> Array:
+    """Zeros, or empty strings."""
+    return np.full(shape, b"", object) if dtype == "string" else np.zeros(shape, dtype)
+
+
 def type_name(array: Array) -> str:
     return "string" if array.dtype.kind in "SUO" else array.dtype.name
 

@@ -21,7 +21,22 @@ static bool is_unprepared(const arn_image *image) {
     return ((const arn_header *)image->program)->views != ARN_NO_BUFFER;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t bytes, size_t most);
+
+/* A program is mostly words, which refer to each other. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t bytes, size_t most, unsigned seed) {
+    srand(seed);
+    if (bytes < 4 || rand() % 4 == 0) {
+        return LLVMFuzzerMutate(data, bytes, most);
+    }
+    uint32_t other;
+    memcpy(&other, data + (size_t)rand() % (bytes / 4) * 4, 4);
+    const uint32_t small = (uint32_t)rand() % 20;
+    const uint32_t values[] = {small,     8 * small,         other, other + 1, other - 8,
+                               0 - small, 1u << (small + 12)};
+    memcpy(data + (size_t)rand() % (bytes / 4) * 4, &values[rand() % 7], 4);
+    return bytes;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     if (bytes < sizeof(arn_header)) {
@@ -41,11 +56,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     arn_model model;
     if (arn_load(&model, &image, arena, size) == ARN_OK && arn_reset(&model) == ARN_OK &&
         is_unprepared(&image) && arn_prepare(&model) == ARN_OK) {
+        const uint32_t kept = header->state_bytes - header->reset_bytes;
+        const uint32_t params = arn_crc32(arena + header->reset_bytes, kept);
         for (uint32_t pattern = 0; pattern < 2; pattern++) {
             arn_junk_fill(arena, (arn_span){(int32_t)header->state_bytes, (int32_t)size}, pattern);
             arn_invoke(&model);
         }
         arn_output(&model, 0);
+        if (arn_crc32(arena + header->reset_bytes, kept) != params) {
+            abort();
+        }
     }
     free(arena);
     free(header);

@@ -63,8 +63,6 @@ static void read_programs(void) {
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     if (program_count == 0) {
         read_programs();

@@ -9,7 +9,7 @@ from support.models import pad_golden
 
 from arenite.compiler.emit import seal
 from arenite.compiler.program import Options, compile_graph
-from arenite.native import STATUS_NAMES, aligned_copy, ffi, lib
+from arenite.native import STATUS_NAMES, aligned_copy, ffi, lib, unpack
 
 GOLDEN = pad_golden()
 PROGRAM = compile_graph(GOLDEN.graph, Options())
@@ -99,6 +99,39 @@ def test_an_unprepared_program_runs_only_after_prepare():
     model = Model(program.data, program.layout.arena_bytes, kernels=program.kernels)
     assert lib.arn_invoke(model.c) == lib.ARN_NOT_READY
     assert lib.arn_prepare(model.c) == lib.arn_invoke(model.c) == lib.ARN_OK
+
+
+UNPREPARED = compile_graph(GOLDEN.graph, Options(on_target=True))
+
+
+def with_field(buffer, field, value):
+    """Of the unprepared program's header, or of one of its buffers."""
+    at = ffi.offsetof("arn_header" if buffer is None else "arn_buffer", field)
+    if buffer is not None:
+        table = unpack("arn_header", UNPREPARED.data).tables[lib.ARN_TABLE_BUFFERS]
+        at += table.offset + buffer * ffi.sizeof("arn_buffer")
+    return with_word(UNPREPARED.data, at, value)
+
+
+OUTPUT = UNPREPARED.buffer_of[GOLDEN.graph.main.outputs[0]]
+
+
+@pytest.mark.parametrize(
+    ("buffer", "field", "value"),
+    [
+        (OUTPUT, "offset", 0),  # over the parameters
+        (OUTPUT, "storage", lib.ARN_IN_HEAP),
+        (None, "views", lib.ARN_NO_BUFFER),
+        (None, "heap", OUTPUT),
+        (None, "state_bytes", 0),
+        (None, "reset_bytes", 8),
+    ],
+)
+def test_an_unprepared_program_cannot_put_its_parameters_in_harms_way(buffer, field, value):
+    size = UNPREPARED.layout.arena_bytes
+    model = Model(with_field(buffer, field, value), size, kernels=UNPREPARED.kernels)
+    lib.arn_prepare(model.c)
+    assert (model.error[0], lib.arn_invoke(model.c)) == ("bad_program", lib.ARN_NOT_READY)
 
 
 def test_load_and_prepare_survive_any_word_of_a_resealed_program():

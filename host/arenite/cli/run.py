@@ -18,6 +18,7 @@ from arenite.graph import ELEMENT_BYTES, TensorSpec
 from arenite.paths import write_whole
 from arenite.quantization import dequantize, quantize
 from arenite.targets.connect import open_target
+from arenite.testing.inputs import blaming_resize
 from arenite.testing.reports import printable
 
 
@@ -38,11 +39,10 @@ def run(args: Namespace) -> int:
         _read(path, graph.tensors[t], args.quantize)
         for path, t in zip(args.inputs, ends, strict=True)
     ]
-    graph = graph.resized(
-        {tensor: values.shape for tensor, values in zip(ends, inputs, strict=True)}
-    )
+    resized = graph.resized({t: values.shape for t, values in zip(ends, inputs, strict=True)})
     with open_target(setup) as target, about(args.model):
-        program = target.compile(graph, **kernel_options(args))
+        with blaming_resize(graph, resized, " or ".join(map(str, args.inputs))):
+            program = target.compile(resized, **kernel_options(args))
         target.install(program)
         outputs, _ = target.run(inputs, pattern=0)
         notes = target.transcript()
@@ -75,6 +75,8 @@ def _read(path: Path, spec: TensorSpec, real: bool) -> Array:
             with about(path):
                 given = read_array(path)
             values = convert(given, stored.dtype)
+        elif path.suffix.lower() in (".npz", ".tflite"):
+            raise InputError(f"{path} is not one input's values. Give a .npy or a .csv file.")
         elif stored.dtype in ELEMENT_BYTES:
             values = read_values(path, stored)
         else:

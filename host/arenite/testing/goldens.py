@@ -24,6 +24,7 @@ from arenite.graph import Graph
 from arenite.targets.base import RunError, Target
 from arenite.targets.station import Station
 from arenite.testing.compare import compare
+from arenite.testing.inputs import blaming_resize
 from arenite.testing.pictures import picture
 from arenite.testing.results import CaseResult, Status
 from arenite.testing.runner import run_checked
@@ -185,12 +186,22 @@ class _Player:
         message = f"expected the refusal {self.golden.refusal}, but {outcome}"
         return replace(passed, status="failed", message=message)
 
+    def _compile(self, graph: Graph, case: Case) -> Program:
+        """A case that resizes the model, and then does not suit it, is probably another model's."""
+        with blaming_resize(self.golden.graph, graph, f"its golden's {case.name}"):
+            program = self.target.compile(graph, **self.options)
+            for k, tensor in enumerate(graph.main.outputs if graph != self.golden.graph else ()):
+                spec, found = program.graph.tensors[tensor], case.outputs[k].shape
+                if not (spec.dynamic or spec.shape == found):
+                    raise InputError(f"output {k} is {list(spec.shape)}, and not {list(found)}.")
+        return program
+
     def play(self, case: Case, number: int, passed: CaseResult) -> CaseResult:
         main = self.golden.graph.main
         shapes = {t: values.shape for t, values in zip(main.inputs, case.inputs, strict=True)}
         graph = self.golden.graph.resized(shapes)
         if graph != self.loaded:
-            program = self.target.compile(graph, **self.options)
+            program = self._compile(graph, case)
             self.variants = program.variants
             if program.folders and not program.variables and not self.target.debugged:
                 self.loaded = None  # first apart from its neighbours, as under KernelRunner

@@ -1,8 +1,12 @@
-"""Inputs to run a model on, for commands that are given none."""
+"""The inputs that commands run a model on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from arenite.arrays import Array, integer_range
+from arenite.errors import InputError
 from arenite.formats.golden import Golden
 from arenite.graph import Graph, TensorSpec
 
@@ -29,6 +33,23 @@ def random_inputs(graph: Graph, count: int, seed: int = 0) -> list[tuple[Array, 
 
 def first_inputs(golden: Golden) -> tuple[Array, ...]:
     return (recorded_inputs(golden) or random_inputs(golden.graph, 1))[0]
+
+
+@contextmanager
+def blaming_resize(model: Graph, resized: Graph, source: str) -> Iterator[None]:
+    """Says where inputs of other shapes came from, if the model is refused with them."""
+    try:
+        yield
+    except InputError as error:
+        for tensor in model.main.inputs:
+            own, given = (list(graph.tensors[tensor].shape) for graph in (model, resized))
+            if own != given:
+                error.args = (
+                    f"{source} has shape {given} for input {model.label(tensor)}, which is {own}. "
+                    f"Is it meant for this model? With that shape, {error}",
+                )
+                break
+        raise
 
 
 def _noise(spec: TensorSpec, random: np.random.Generator) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arenite.arrays import Array, convert, from_bytes, type_name
+from arenite.arrays import Array, blank, convert, from_bytes, type_name
 from arenite.compiler.program import Program
 from arenite.errors import FaultError, InputError, KernelError
 from arenite.formats.tflite_reader import parse_model, read_model
@@ -183,13 +183,8 @@ class Interpreter:
 
     def _hold(self, tensor: int) -> None:
         spec = self._graph.tensors[tensor]
-        empty = (
-            np.full(spec.shape, b"", object)
-            if spec.dtype == "string"
-            else np.zeros(spec.shape, spec.dtype)
-        )
         if tensor not in self._held or self._held[tensor].shape != spec.shape:
-            self._held[tensor] = empty
+            self._held[tensor] = blank(spec.shape, spec.dtype)
         self._unsent.add(tensor)
 
     def allocate_tensors(self) -> None:

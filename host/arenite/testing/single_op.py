@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from arenite import quantization
-from arenite.arrays import Array, convert, to_bytes
+from arenite.arrays import Array, blank, convert, to_bytes
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Quantization, TensorSpec
 from arenite.targets.base import Target
@@ -60,7 +60,7 @@ class SingleOpModel:
         self._operands.append(tensor)
         if not spec.constant:
             self._values[tensor] = (
-                np.full(spec.shape, b"", object)
+                blank(spec.shape, spec.dtype)
                 if spec.dtype == "string"
                 else self._encode(spec, np.zeros(spec.shape), real=True)
             )

@@ -1,6 +1,7 @@
 """The serial link, against the real server in C on a wire that misbehaves."""
 
 import ast
+import contextlib
 import json
 import random
 import struct
@@ -182,6 +183,18 @@ def test_an_unplugged_board_keeps_the_results_so_far(sketch, cli, tmp_path, monk
     assert (outcome.code, statuses) == (3, ["passed", "not_run", "not_run", "not_run"])
     assert wire.port in outcome.err
     assert (tmp_path / "j.xml").read_text().count('type="not_run"') == 3
+
+
+def test_a_request_cannot_overwrite_the_parameters_that_the_board_prepared(sketch):
+    with Wire([sketch]) as wire, connect(port=wire.port) as target:
+        target.install(target.compile(pad_golden().graph, on_target=True))
+        written = set()
+        for buffer in range(40):
+            with contextlib.suppress(KernelError):
+                target._write(buffer, b"\xff")
+                written.add(buffer)
+    ends = (*target.program.graph.main.inputs, *target.program.graph.main.outputs)
+    assert written == {target.program.buffer_of[tensor] for tensor in ends}
 
 
 def test_a_busy_board_is_told_from_a_dead_one(impatient):
