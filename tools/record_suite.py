@@ -290,6 +290,11 @@ def layer_sweep() -> Named:
         )
     for operator, (name, fixed) in itertools.product(layers.FILTERS, variations.items()):
         yield layer(f"layer_{operator}_int8_{name}", operator, "int8", **(plain | fixed))
+    for operator in layers.FILTERS:
+        fixed = variations["one_channel" if operator == "DEPTHWISE_CONV_2D" else "odd"]
+        yield layer(
+            f"layer_{operator}_uint8_offset", operator, "uint8", **(plain | fixed | {"batches": 2})
+        )
 
 
 def record(folder: Path) -> None:

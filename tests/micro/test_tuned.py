@@ -16,7 +16,7 @@ BOARDS = {
     "cortex-m55": "mps3-an547",
     "rv32imac": "hifive1-revb",
 }
-DENSE = {"cortex-m4": {"tiles", "rows_dsp"}, "cortex-m55": {"rows_helium"}}
+DENSE = {"cortex-m4": {"tiles", "tiles_offset", "rows_dsp"}, "cortex-m55": {"rows_helium"}}
 POOLS = dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D"], frozenset({"words", "bytes"}))
 OTHERS = {"ADD": {"table"}, "SUB": {"table"}, "MUL": {"scaled"}} | POOLS
 
@@ -86,10 +86,18 @@ def test_both_sides_of_the_24_bit_sum(target, depth, variant, weight):
     assert dense(target, weight, extremes, 2**-17) == on_m4(target, variant)
 
 
-@pytest.mark.parametrize(("even", "variant"), [(0, "tiles"), (-1, "rows_dsp")])
+@pytest.mark.parametrize(("even", "variant"), [(0, "tiles"), (-1, "tiles_offset")])
 def test_both_sides_of_two_weights_in_a_halfword(target, even, variant):
     weights = [[even], [-128], [-128], [127]]
     assert dense(target, weights, [[-128], [127], [5]], 2**-8) == on_m4(target, variant)
+
+
+@pytest.mark.parametrize("depth", [508, 510, 512, 1020, 1024, 1540])
+def test_a_patchs_sum_on_both_sides_of_each_extra_step(target, depth):
+    weights = np.zeros((4, depth))
+    weights[:2, 0] = -1, -128
+    extremes = np.repeat([[-128], [127]], depth, axis=1)
+    assert dense(target, weights, extremes, 2**-8) == on_m4(target, "tiles_offset")
 
 
 EVERY_VALUE = np.arange(-128, 128)[:, None]

@@ -62,6 +62,9 @@ typedef struct {
 
 void arn_run_tiles(const arn_tiles *job);
 
+/* The same where the even weights are unsigned. */
+void arn_run_offset_tiles(const arn_tiles *job);
+
 /* Fills one lane from rows of int8, at any address. A word gives a step of its even bytes, and
  * then, if the row has another, one of its odd bytes. No count is 0. */
 typedef struct {
@@ -69,6 +72,7 @@ typedef struct {
     const uint8_t *from;
     uint32_t patches, rows, steps; /* in all, in a patch, and in a row */
     uint32_t down, across;         /* bytes to the next row, and to the next patch */
+    uint32_t gap;                  /* bytes to leave after each patch */
 } arn_widening;
 
 void arn_widen(const arn_widening *job);

@@ -3,7 +3,8 @@
 
 /* An operator's variants go in order of preference, and its reference last. */
 /* clang-format off */
-#define DENSE(X, op) X(op, rows_helium) X(op, tiles) X(op, rows_dsp) X(op, rows)
+#define DENSE(X, op) \
+    X(op, rows_helium) X(op, tiles) X(op, tiles_offset) X(op, rows_dsp) X(op, rows)
 #define KERNELS(X) \
     X(ADD, table) X(ADD, reference) X(SUB, table) X(SUB, reference) \
     X(MUL, scaled) X(MUL, reference) \

@@ -2,7 +2,11 @@
  *
  * A batch of patches is widened into the two lanes of arn_tiles: its first half, and its second.
  * Each row of a patch is read as words, straight from the input unless it has padding. A word makes
- * two steps, of its even bytes and of its odd. Bytes beyond the row meet weights of 0. */
+ * two steps, of its even bytes and of its odd. Bytes beyond the row meet weights of 0.
+ *
+ * The variant `tiles_offset` is for weights that have a zero point, or include -128. Each is stored
+ * with an excess, and a few more steps take that off again: their inputs add up to minus the
+ * patch's sum. */
 #include "arenite/ops/patch.h"
 
 enum {
@@ -15,6 +19,7 @@ typedef struct {
     arn_layer layer;
     uint32_t rows, row_bytes, row_steps; /* of a patch */
     uint32_t steps, pairs;               /* in a patch, and in a batch */
+    uint32_t extra_steps;                /* of those steps, the ones that take off the excess */
     uint32_t direct;                     /* nonzero if its rows are runs of the input */
     uint32_t down;                       /* from one of those to the next */
     uint32_t reach; /* from a patch's first input to the end of its last word */
@@ -32,6 +37,7 @@ static bool pack_record(const arn_packing *node, const tiles_params *tiles, uint
     if (!arn_fit_channels(node, first, &scaling) || !arn_has_uniform_signs(node, &scaling)) {
         return false;
     }
+    const int32_t excess = tiles->extra_steps > 0 ? 257 * node->filter.weight_zero_point + 128 : 0;
     for (uint32_t lane = 0; lane < 4; lane += 2) {
         const arn_channel odd = arn_channel_of(node, first + lane + 1);
         if (odd.low < -(1 << 23) || odd.high >= 1 << 23 || scaling.left[lane] != 1 ||
@@ -44,8 +50,8 @@ static bool pack_record(const arn_packing *node, const tiles_params *tiles, uint
             const uint32_t term =
                 byte < tiles->row_bytes ? row * tiles->row_bytes + byte : UINT32_MAX;
             const int32_t even = arn_weight(node, first + lane, term);
-            const int32_t both = 256 * arn_weight(node, first + lane + 1, term) + even;
-            if (even != (int8_t)even || both != (int16_t)both) {
+            const int32_t both = 256 * arn_weight(node, first + lane + 1, term) + even + excess;
+            if ((tiles->extra_steps == 0 && even != (int8_t)even) || both != (int16_t)both) {
                 return false;
             }
             if (record != NULL) {
@@ -59,7 +65,7 @@ static bool pack_record(const arn_packing *node, const tiles_params *tiles, uint
     return true;
 }
 
-static tiles_params plan(const arn_packing *node) {
+static tiles_params plan(const arn_packing *node, bool offset) {
     const arn_layer *layer = &node->layer;
     const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
     tiles_params tiles = {.layer = *layer, .input_bytes = node->setup->inputs[0].bytes};
@@ -72,6 +78,8 @@ static tiles_params plan(const arn_packing *node) {
     const uint32_t read = arn_round_up(tiles.row_bytes, 4);
     tiles.row_steps = read / 2 - (tiles.row_bytes % 4 == 1 && layer->terms > 1);
     tiles.steps = tiles.rows * tiles.row_steps;
+    tiles.extra_steps = offset ? (tiles.steps + 254) / 255 : 0; /* a step holds 255 others' sum */
+    tiles.steps += tiles.extra_steps;
     tiles.pairs =
         (uint32_t)arn_clamp(BATCH_BYTES / (STEP_BYTES * tiles.steps), 1, (layer->pixels + 1) / 2);
     tiles.down = (uint32_t)down;
@@ -80,14 +88,14 @@ static tiles_params plan(const arn_packing *node) {
     return tiles;
 }
 
-static arn_status prepare(arn_setup *setup, arn_filter_check *check) {
+static arn_status prepare(arn_setup *setup, arn_filter_check *check, bool offset) {
     arn_packing node;
     ARN_TRY(arn_start_packing(&node, setup, check, ARN_CORE_DSP, 0));
     const uint32_t channels = node.layer.channels, groups = (channels + 3) / 4;
     if (node.filter.groups != 1 || channels < 4 || node.layer.pixels < 2) {
         return ARN_DECLINED;
     }
-    const tiles_params tiles = plan(&node);
+    const tiles_params tiles = plan(&node, offset);
     setup->scratch_bytes = tiles.pairs * STEP_BYTES * tiles.steps + tiles.layer.terms;
     arn_allow_window_overlap(setup, &tiles.layer.window, true);
 
@@ -117,7 +125,8 @@ ARN_INLINE void load_lane(const tiles_params *tiles, arn_cursor *at, uint32_t co
                         tiles->rows,
                         tiles->row_steps,
                         0,
-                        (uint32_t)window->x.stride * layer->pixel_bytes};
+                        (uint32_t)window->x.stride * layer->pixel_bytes,
+                        STEP_BYTES * tiles->extra_steps};
     for (;; arn_advance(layer, at, 1)) {
         uint32_t run = tiles->direct ? arn_inner_run(layer, at) : 0;
         if (run > 0) {
@@ -145,7 +154,38 @@ ARN_INLINE void load_lane(const tiles_params *tiles, arn_cursor *at, uint32_t co
     }
 }
 
-ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
+ARN_INLINE uint32_t take_step(int32_t *sum) {
+    const int32_t low = ARN_SATURATE(*sum, 16), high = ARN_SATURATE(*sum - low, 16);
+    *sum -= low + high;
+    return (uint16_t)low | (uint32_t)high << 16;
+}
+
+ARN_INLINE void fill_extra_steps(const tiles_params *tiles, arn_word *step, uint32_t pairs) {
+    const uint32_t words = 2 * (tiles->steps - tiles->extra_steps);
+    for (; pairs > 0; pairs--) {
+        const arn_word *end = step + words;
+        int32_t one = 0, other = 0;
+        if (words % 4 != 0) {
+            one = arn_add_halves(one, step[0]);
+            other = arn_add_halves(other, step[1]);
+            step += 2;
+        }
+        for (; step != end; step += 4) {
+            const uint32_t a = step[0], b = step[1], c = step[2], d = step[3];
+            one = arn_add_halves(arn_add_halves(one, a), c);
+            other = arn_add_halves(arn_add_halves(other, b), d);
+        }
+        one = -one;
+        other = -other;
+        for (end += 2 * tiles->extra_steps; step != end; step += 2) {
+            step[0] = take_step(&one);
+            step[1] = take_step(&other);
+        }
+    }
+}
+
+ARN_INLINE arn_status run(const arn_call *call, bool offset) {
+    void (*const loop)(const arn_tiles *) = offset ? arn_run_offset_tiles : arn_run_tiles;
     const tiles_params *tiles = arn_call_params(call);
     const arn_layer *layer = &tiles->layer;
     const uint32_t channels = layer->channels;
@@ -162,9 +202,11 @@ ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
         job.lane_bytes = count / 2 * channels;
         for (uint32_t lane = 0; lane < 2; lane++) {
             const uint32_t passed = lane == 0 ? count / 2 : job.pairs;
-            if (layer->pointwise && layer->pixel_bytes % 4 == 0) { /* all one run */
-                arn_widen(
-                    &(arn_widening){lanes + lane, at.image, 1, 1, job.pairs * tiles->steps, 0, 0});
+            if (layer->pointwise && layer->pixel_bytes % 4 == 0) {
+                const uint32_t runs = offset ? job.pairs : 1; /* or else they make one */
+                arn_widen(&(arn_widening){lanes + lane, at.image, runs, 1,
+                                          (offset ? 1 : job.pairs) * tiles->row_steps, 0,
+                                          layer->pixel_bytes, STEP_BYTES * tiles->extra_steps});
                 at.image += passed * layer->pixel_bytes;
                 continue;
             }
@@ -173,14 +215,17 @@ ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
                       in + tiles->input_bytes);
             arn_advance(layer, &at, passed == job.pairs);
         }
-        arn_run_tiles(&job);
+        if (offset) {
+            fill_extra_steps(tiles, lanes, job.pairs);
+        }
+        loop(&job);
         if (channels % 4 != 0) {
             arn_tiles last = job;
             last.records = job.records_end;
             last.records_end += record_bytes(tiles);
             last.skip_bytes = channels - 4;
             last.out += channels - 4;
-            arn_run_tiles(&last);
+            loop(&last);
         }
         job.out += count * channels;
     }
@@ -188,18 +233,29 @@ ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
     return ARN_OK;
 }
 
-static arn_status conv_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_conv);
+ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
+    return run(call, false);
 }
 
-static arn_status depthwise_prepare(arn_setup *setup) { /* of one input channel */
-    return prepare(setup, arn_check_depthwise);
+ARN_HOT static arn_status offset_invoke(const arn_call *call) {
+    return run(call, true);
 }
 
-static arn_status fully_connected_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_fully_connected);
-}
+#define PREPARES(name)                                                                             \
+    static arn_status name##_tiles(arn_setup *setup) {                                             \
+        return prepare(setup, arn_check_##name, false);                                            \
+    }                                                                                              \
+    static arn_status name##_offset(arn_setup *setup) {                                            \
+        return prepare(setup, arn_check_##name, true);                                             \
+    }
 
-ARN_KERNEL(CONV_2D, tiles, 1, conv_prepare, tiles_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, tiles, 1, depthwise_prepare, tiles_invoke);
-ARN_KERNEL(FULLY_CONNECTED, tiles, 1, fully_connected_prepare, tiles_invoke);
+PREPARES(conv)
+PREPARES(depthwise) /* of one input channel */
+PREPARES(fully_connected)
+
+ARN_KERNEL(CONV_2D, tiles, 1, conv_tiles, tiles_invoke);
+ARN_KERNEL(CONV_2D, tiles_offset, 1, conv_offset, offset_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, tiles, 1, depthwise_tiles, tiles_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, tiles_offset, 1, depthwise_offset, offset_invoke);
+ARN_KERNEL(FULLY_CONNECTED, tiles, 1, fully_connected_tiles, tiles_invoke);
+ARN_KERNEL(FULLY_CONNECTED, tiles_offset, 1, fully_connected_offset, offset_invoke);

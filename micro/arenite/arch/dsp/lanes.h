@@ -17,6 +17,11 @@ ARN_INLINE uint32_t arn_add_bytes(uint32_t sum, uint32_t word) {
     return sum;
 }
 
+ARN_INLINE int32_t arn_add_halves(int32_t sum, uint32_t word) {
+    __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(word), "r"(0x00010001));
+    return sum;
+}
+
 ARN_INLINE uint32_t arn_choose_bytes(uint32_t a, uint32_t b, uint32_t yes, uint32_t no) {
     uint32_t chosen;
     __asm__("ssub8 %0, %1, %2\n"

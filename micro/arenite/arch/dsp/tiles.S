@@ -1,4 +1,5 @@
-/* arn_run_tiles of loops.h. Loads come in runs and never write back, so that they pipeline.
+/* arn_run_tiles and arn_run_offset_tiles of loops.h. Loads come in runs and never write back, so
+ * that they pipeline.
  *
  * r0 inputs    r1 weights    r2 to r5 working
  * Sums, as (256 * odd + even, even):   channels 0 and 1   2 and 3
@@ -32,7 +33,7 @@
 .endm
 
 /* 16 multiply-accumulates in 15 cycles and 48 bytes. */
-.macro step at, first=0
+.macro step at, widen, first=0
     ldr.n   r2, [r0, #\at]
     ldr.n   r3, [r0, #\at + 4]
     ldr.n   r4, [r1, #\at]
@@ -41,8 +42,8 @@
     multiply \first, r10, r3, r4
     multiply \first, r8, r2, r5
     multiply \first, r12, r3, r5
-    sxtb16  r4, r4
-    sxtb16  r5, r5
+    \widen  r4, r4
+    \widen  r5, r5
     multiply \first, r7, r2, r4
     multiply \first, r11, r3, r4
     multiply \first, r9, r2, r5
@@ -62,7 +63,7 @@
     to_int8 \other, r5
 .endm
 
-.macro finish_tile negatives
+.macro finish_tile negatives, next
     sub     r6, r6, r7
     sub     r8, r8, r9
     sub     r10, r10, r11
@@ -88,15 +89,16 @@
     str     r2, [sp, #OUT]
     adds    r1, #SCALING_BYTES
     cmp     r1, r4
-    bne     .Ltile
+    bne     \next
 .endm
 
-function arn_run_tiles
+.macro tiles name, widen
+function \name
     push    {r4-r11, lr}
     ldm     r0, {r0, r1, r4-r10}
     rsb     r3, r8, #1
     and     r3, r3, #15             /* the steps to leave out of the first turn */
-    adr     r2, .Lsteps
+    adr     r2, .Lsteps_\widen
     add     r11, r3, r3, lsl #1
     add     r2, r2, r11, lsl #4
     orr     r2, r2, #1
@@ -107,27 +109,27 @@ function arn_run_tiles
     add     r10, r0
     push    {r0-r10}
 
-.Ltile:
-    step    0, first=1
+.Ltile_\widen:
+    step    0, \widen, first=1
     ldr     r2, [sp, #REWIND]
     ldr     r3, [sp, #ENTRY]
     add     r0, r2
     add     r1, r2
     bx      r3
     .balign 4
-.Lsteps:
+.Lsteps_\widen:
     .irp    at, 0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120
-    step    \at
+    step    \at, \widen
     .endr
     adds    r0, #128
     adds    r1, #128
     ldr     r2, [sp, #INPUTS_END]
     cmp     r0, r2
-    blo     .Lsteps
-    bne     .Lwith_negatives
-    finish_tile 0
+    blo     .Lsteps_\widen
+    bne     .Lwith_negatives_\widen
+    finish_tile 0, .Ltile_\widen
 
-.Lnext_pair:
+.Lnext_pair_\widen:
     ldr     r3, [sp, #SKIP_BYTES]
     ldr     r4, [sp, #PAIR_BYTES]
     ldr     r5, [sp, #PAIRS]
@@ -141,13 +143,17 @@ function arn_run_tiles
     str     r0, [sp, #INPUTS]
     str     r6, [sp, #INPUTS_END]
     str     r5, [sp, #PAIRS]
-    bne     .Ltile
+    bne     .Ltile_\widen
     add     sp, #FRAME_BYTES
     pop     {r4-r11, pc}
 
-.Lwith_negatives:
-    finish_tile 1
-    b       .Lnext_pair
-end_function arn_run_tiles
+.Lwith_negatives_\widen:
+    finish_tile 1, .Ltile_\widen
+    b       .Lnext_pair_\widen
+end_function \name
+.endm
+
+    tiles   arn_run_tiles, sxtb16
+    tiles   arn_run_offset_tiles, uxtb16
 
 #endif

@@ -26,14 +26,17 @@
     add     r1, r5
     subs    r8, #1
     bne     \label\()_row
+    ldr     lr, [sp]
     add     r7, r6
+    add     r0, lr
     subs    r2, #1
     bne     \label\()_patch
-    pop     {r4-r11, pc}
+    pop     {r3-r11, pc}
 .endm
 
 function arn_widen
-    push    {r4-r11, lr}
+    ldr     r3, [r0, #28]           /* the gap, which stays on the stack */
+    push    {r3-r11, lr}
     ldm     r0, {r0-r6}
     mov     r7, r1
     cmp     r4, #5

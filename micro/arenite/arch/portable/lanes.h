@@ -16,6 +16,10 @@ ARN_INLINE uint32_t arn_add_bytes(uint32_t sum, uint32_t word) {
     return sum + (halves * 0x00010001 >> 16);
 }
 
+ARN_INLINE int32_t arn_add_halves(int32_t sum, uint32_t word) {
+    return sum + (int16_t)word + (int16_t)(word >> 16);
+}
+
 /* In each byte, that of `yes` where a >= b, and else that of `no`. */
 ARN_INLINE uint32_t arn_choose_bytes(uint32_t a, uint32_t b, uint32_t yes, uint32_t no) {
     const uint32_t tops = 0x80808080, differ = a ^ b;

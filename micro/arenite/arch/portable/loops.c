@@ -132,13 +132,14 @@ void arn_run_rows_dsp(const arn_rows *job) {
 
 /* It keeps to the assembly's word sizes, so that the host meets the same limits. */
 static void run_tile(const arn_tiles *job, const arn_word *inputs, const arn_word *weights,
-                     uint8_t *out) {
+                     uint8_t *out, bool offset) {
     const arn_scaling *scaling = (const void *)(weights + 2 * job->steps);
     for (unsigned channel = 0; channel < 4; channel += 2) {
         uint32_t both = 0, even = 0;
         for (uint32_t i = 0; i < 2 * job->steps; i += 2) {
             both += dot_halves(inputs[i], weights[i + channel / 2]);
-            even += dot_halves(inputs[i], arn_even_bytes(weights[i + channel / 2]));
+            const uint32_t low = weights[i + channel / 2] & 0x00FF00FF;
+            even += dot_halves(inputs[i], offset ? low : arn_even_bytes(low));
         }
         const uint32_t twice_odd = (uint32_t)((int32_t)(both - even) >> 7);
         out[channel] = finish(scaling, channel, even << 1, job->has_negatives);
@@ -146,17 +147,26 @@ static void run_tile(const arn_tiles *job, const arn_word *inputs, const arn_wor
     }
 }
 
-void arn_run_tiles(const arn_tiles *job) {
+static void run_tiles(const arn_tiles *job, bool offset) {
     const size_t record_bytes = 8 * (size_t)job->steps + sizeof(arn_scaling);
     size_t at = 0;
     for (uint32_t pair = 0; pair < job->pairs; pair++, at += job->skip_bytes) {
         const arn_word *inputs = job->inputs + 2 * job->steps * pair;
         for (const uint8_t *record = job->records; record != job->records_end;
              record += record_bytes, at += 4) {
-            run_tile(job, inputs, (const void *)record, job->out + at);
-            run_tile(job, inputs + 1, (const void *)record, job->out + at + job->lane_bytes);
+            run_tile(job, inputs, (const void *)record, job->out + at, offset);
+            run_tile(job, inputs + 1, (const void *)record, job->out + at + job->lane_bytes,
+                     offset);
         }
     }
+}
+
+void arn_run_tiles(const arn_tiles *job) {
+    run_tiles(job, false);
+}
+
+void arn_run_offset_tiles(const arn_tiles *job) {
+    run_tiles(job, true);
 }
 
 void arn_run_taps_dsp(const arn_taps *job) {
@@ -185,7 +195,7 @@ void arn_run_taps_dsp(const arn_taps *job) {
 
 ARN_HOT void arn_widen(const arn_widening *job) {
     size_t written = 0;
-    for (size_t patch = 0; patch < job->patches; patch++) {
+    for (size_t patch = 0; patch < job->patches; patch++, written += job->gap / 4) {
         for (size_t row = 0; row < job->rows; row++) {
             const uint8_t *from = job->from + patch * job->across + row * job->down;
             for (uint32_t step = 0; step < job->steps; step++, written += 2) {
