@@ -154,7 +154,8 @@ class Emitter:
                 None if made == given else made for given, made in zip(inputs, outputs, strict=True)
             ]
         if index not in self.options.entries:
-            used = {*outputs, *(tensor for node in subgraph.nodes for tensor in node.inputs)}
+            read = (*outputs, *(tensor for node in subgraph.nodes for tensor in node.inputs))
+            used = {self.graph.owner(tensor) for tensor in read if tensor is not None}
             inputs = [tensor if tensor in used else None for tensor in inputs]
         return pack(
             "arn_subgraph",

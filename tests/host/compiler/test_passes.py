@@ -159,3 +159,21 @@ def test_a_constant_that_is_not_zero_differs_from_padding(padding, left):
     )
     last = net.window("CONV_2D", first, channels=8, taps=(3, 3), padding=padding)
     assert thinned(net.finish(last)) == [left, 8]
+
+
+@pytest.mark.parametrize("caller", ["IF", "WHILE"])
+def test_a_subgraph_that_reads_its_input_only_through_a_view_is_given_it(caller):
+    inner, test, main = SubgraphBuilder(), SubgraphBuilder(), SubgraphBuilder()
+    count, values = inner.input(), inner.input()
+    flat = inner.op("RESHAPE", values, inner.constant([-1]))
+    inner.returns(inner.op("ADD", count, inner.constant([1])), inner.op("MUL", flat, flat))
+    counter, _ = test.input(), test.input()
+    test.returns(test.op("LESS", counter, test.constant([1]), dtype="bool"))
+    state = main.constant([0]), main.input(shape=(3,))
+    if caller == "IF":
+        outputs = main.if_(main.constant([True]), inner, inner, *state)
+    else:
+        outputs = main.while_(test, inner, *state)
+    target = HostTarget()
+    target.install(compile_graph(parse_model(main.returns(outputs[1]).tflite()), Options()))
+    np.testing.assert_equal(target.run([np.int32([2, 3, 4])], 0)[0], [[4, 9, 16]])
