@@ -3,9 +3,9 @@
 #ifndef ARENITE_OPS_H
 #define ARENITE_OPS_H
 
-#include "arenite/core/rescale.h"
-#include "arenite/core/walk.h"
-#include "arenite/core/window.h"
+#include "arenite/math/rescale.h"
+#include "arenite/math/walk.h"
+#include "arenite/math/window.h"
 #include "arenite/kernel.h"
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "arenite/core/describe.h"
+#include "arenite/runtime/describe.h"
 #include "arenite/server/build.h"
 
 /* The part of a request's body that has not been read yet. */

@@ -133,7 +133,7 @@ def _source(program: Program, core: str, name: str) -> str:
 {MARK}. Compile the model again to change it. */
 #include "{name}.h"
 
-#include "arenite/core/walk.h"
+#include "arenite/math/walk.h"
 #include "arenite/kernel.h"
 {_core_check(core, name)}
 #if defined({upper}_WEIGHTS_SECTION)

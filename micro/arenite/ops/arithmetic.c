@@ -1,6 +1,6 @@
 /* ADD, SUB and MUL, with broadcasting. int32 and int64 wrap; int8 and uint8 are quantized. */
-#include "arenite/core/network.h"
-#include "arenite/core/scaling.h"
+#include "arenite/prepare/network.h"
+#include "arenite/math/requantize.h"
 
 enum {
     HEADROOM = 20 /* the bits of fraction with which quantized values are added */

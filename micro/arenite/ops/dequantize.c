@@ -1,6 +1,6 @@
 /* DEQUANTIZE: from int8, uint8 or int16 to float32. */
 #include "arenite/arch/scalar.h"
-#include "arenite/core/lookup.h"
+#include "arenite/math/lookup_table.h"
 #include "arenite/ops.h"
 
 static arn_status check(arn_setup *setup, arn_dequantize_params *params) {

@@ -1,6 +1,6 @@
 /* AVERAGE_POOL_2D and MAX_POOL_2D. Padding counts towards neither. */
-#include "arenite/core/network.h"
-#include "arenite/core/scaling.h"
+#include "arenite/prepare/network.h"
+#include "arenite/math/requantize.h"
 
 static arn_status check(arn_setup *setup, arn_pool_params *pool) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));

@@ -1,8 +1,8 @@
 /* QUANTIZE: from float32 to int8, uint8 or int16, and among int8, uint8, int16 and int32. */
 #include "arenite/arch/intrinsics.h"
-#include "arenite/core/lookup.h"
-#include "arenite/core/rescale.h"
-#include "arenite/core/network.h"
+#include "arenite/math/lookup_table.h"
+#include "arenite/math/rescale.h"
+#include "arenite/prepare/network.h"
 
 static arn_status check(arn_setup *setup, arn_quantize_params *params) {
     const uint32_t narrow =

@@ -1,6 +1,6 @@
 /* SUM and MEAN: the input and the axes, with the option keep_dims. Integer sums wrap. */
 #include "arenite/arch/scalar.h"
-#include "arenite/core/network.h"
+#include "arenite/prepare/network.h"
 
 static arn_status check_axes(arn_setup *setup, arn_reduce_params *params) {
     const arn_tensor *input = &setup->inputs[0], *axes = &setup->inputs[1];

@@ -1,7 +1,7 @@
 /* SOFTMAX along the last axis, with the option beta. */
 #include "arenite/arch/intrinsics.h"
-#include "arenite/core/exponential.h"
-#include "arenite/core/network.h"
+#include "arenite/math/exponential.h"
+#include "arenite/prepare/network.h"
 
 enum {
     WHOLE_BITS = 5, /* of a scaled difference */

@@ -1,7 +1,7 @@
 #include "arenite/runtime/heap.h"
 
-#include "arenite/core/describe.h"
-#include "arenite/core/walk.h"
+#include "arenite/runtime/describe.h"
+#include "arenite/math/walk.h"
 
 typedef struct {
     uint32_t owner, bytes; /* the bytes include the tag, and are a multiple of ARN_ALIGNMENT */

@@ -77,7 +77,7 @@ def test_from_cmake_and_a_self_test_that_fails(compiled, tmp_path):
     run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
     run("cmake", "--build", tmp_path / "build")
     run(tmp_path / "build/product", code=7)
-    kernel = folder / "arenite/ops/filter.c"
+    kernel = folder / "arenite/ops/conv/conv.c"
     kernel.write_text(kernel.read_text().replace("total.real +=", "total.real -="))
     run("cmake", "--build", tmp_path / "build")
     run(tmp_path / "build/product", code=11)
@@ -132,8 +132,8 @@ def test_weights_and_hot_code_go_to_the_sections_named(compiled, tmp_path):
     folder = compiled("cortex-m4")
     names = {"ARN_WEIGHTS": ".qspi", "REAL_WEIGHTS": ".dtcm", "ARN_CODE": ".itcm"}
     defines = [f'-D{macro}_SECTION="{name}"' for macro, name in names.items()]
-    sources = {"shapes.c": ".qspi", "real.c": ".dtcm", "arenite/ops/filter.c": ".itcm"}
-    sources["arenite/arch/dsp/tiles.S"] = ".itcm"
+    sources = {"shapes.c": ".qspi", "real.c": ".dtcm", "arenite/ops/conv/conv.c": ".itcm"}
+    sources["arenite/ops/conv/loops/gemm_dsp.S"] = ".itcm"
     for source, section in sources.items():
         gcc = ["arm-none-eabi-gcc", *M4, *defines, "-I", folder, "-o", tmp_path / "a.o"]
         run(*gcc, "-c", folder / source)

@@ -1,0 +1,35 @@
+/* Multiplying integers by a real number, rounded as TensorFlow Lite rounds. */
+#ifndef ARENITE_MATH_RESCALE_H
+#define ARENITE_MATH_RESCALE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    ARN_MAX_SHIFT = 30
+};
+
+/* The number mantissa * 2^(shift - 31). */
+typedef struct {
+    int32_t mantissa, shift;
+} arn_multiplier;
+
+/* The nearest multiplier to a finite number that is not negative. Its mantissa is at least 2^30,
+ * or 0 for a number below 2^-32. */
+arn_multiplier arn_multiplier_of(double real);
+
+/* Rounds twice: the product to 31 fewer bits, ties up, and then the right shift, ties away from
+ * zero. Needs |value| < 2^32 and a shift of at most ARN_MAX_SHIFT, and then cannot overflow. */
+int64_t arn_rescale(int64_t value, arn_multiplier multiplier);
+
+/* Ties go away from zero and NaN gives 0. What is beyond every narrow type becomes 2^20. */
+int32_t arn_round_away(float value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,85 @@
+#include "arenite/math/walk.h"
+
+#include "arenite/arch/scalar.h"
+
+arn_walk arn_walk_start(void) {
+    return (arn_walk){.rank = 1, .rows = 1, .lengths = {1}};
+}
+
+void arn_walk_add(arn_walk *walk, uint32_t length, int32_t stride0, int32_t stride1) {
+    uint32_t last = walk->rank - 1;
+    if (length == 1) {
+        return;
+    }
+    const int64_t inner = walk->lengths[last];
+    if (inner != 1 && stride0 == inner * walk->strides[0][last] &&
+        stride1 == inner * walk->strides[1][last]) {
+        walk->lengths[last] *= length;
+    } else {
+        last = inner == 1 ? last : walk->rank++;
+        walk->lengths[last] = length;
+        walk->strides[0][last] = stride0;
+        walk->strides[1][last] = stride1;
+    }
+    walk->rows *= last > 0 || length == 0 ? length : 1;
+}
+
+int32_t arn_walk_row(const arn_walk *walk, uint32_t row, unsigned which) {
+    int32_t offset = 0;
+    for (uint32_t axis = 1; axis < walk->rank; row /= walk->lengths[axis++]) {
+        offset += (int32_t)(row % walk->lengths[axis]) * walk->strides[which][axis];
+    }
+    return offset;
+}
+
+static int32_t length_from_end(const arn_tensor *tensor, uint32_t back) {
+    return back < tensor->rank ? tensor->dims[tensor->rank - 1 - back] : 1;
+}
+
+arn_status arn_broadcast(arn_setup *setup, arn_walk *walk) {
+    const arn_tensor *a = &setup->inputs[0], *b = &setup->inputs[1];
+    const uint32_t rank = a->rank > b->rank ? a->rank : b->rank;
+    int64_t dims[ARN_MAX_RANK] = {0};
+    int32_t stride_a = 1, stride_b = 1;
+    *walk = arn_walk_start();
+    for (uint32_t back = 0; back < rank; back++) {
+        const int32_t m = length_from_end(a, back), n = length_from_end(b, back);
+        if (m != n && m != 1 && n != 1) {
+            return arn_refuse_pair(setup, ARN_BROADCAST, b, a, n, m);
+        }
+        dims[rank - 1 - back] = m == 1 ? n : m;
+        arn_walk_add(walk, (uint32_t)(m == 1 ? n : m), m == 1 ? 0 : stride_a,
+                     n == 1 ? 0 : stride_b);
+        stride_a *= m;
+        stride_b *= n;
+    }
+    return arn_set_shape(setup, &setup->outputs[0], rank, dims);
+}
+
+uint32_t arn_span_of(const arn_tensor *tensor, uint32_t first, uint32_t end) {
+    uint32_t product = 1;
+    for (uint32_t axis = first; axis < end; axis++) {
+        product *= (uint32_t)tensor->dims[axis];
+    }
+    return product;
+}
+
+void arn_insert_axis(int64_t *dims, uint32_t rank, uint32_t axis, int64_t length) {
+    for (; rank > axis; rank--) {
+        dims[rank] = dims[rank - 1];
+    }
+    dims[axis] = length;
+}
+
+void arn_copy(void *to, const void *from, size_t bytes) {
+    size_t done = 0;
+    if (((uintptr_t)to | (uintptr_t)from) % sizeof(arn_word) == 0) {
+        for (; bytes - done >= sizeof(arn_word); done += sizeof(arn_word)) {
+            ((arn_word *)to)[done / sizeof(arn_word)] =
+                ((const arn_word *)from)[done / sizeof(arn_word)];
+        }
+    }
+    for (; done < bytes; done++) {
+        ((uint8_t *)to)[done] = ((const uint8_t *)from)[done];
+    }
+}

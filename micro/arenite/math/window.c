@@ -1,0 +1,79 @@
+#include "arenite/math/window.h"
+
+enum {
+    SAME,
+    VALID,
+    LONGEST = 1 << 24 /* of an axis, a stride or a window, so that no coordinate overflows */
+};
+
+static arn_status require_positive(arn_setup *setup, uint32_t option, int32_t *value) {
+    *value = arn_option(setup, option);
+    return arn_require_within(setup, NULL, (int32_t)option, *value, 1, LONGEST);
+}
+
+/* `which` is the tensors' axis: 1 for rows, 2 for columns. */
+static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint32_t which,
+                               arn_window_axis *axis) {
+    const arn_tensor *input = &setup->inputs[0];
+    const int32_t *fused = setup->padding[which - 1];
+    *axis = (arn_window_axis){.inputs = input->dims[which], .dilation = 1, .before = fused[0]};
+    ARN_TRY(require_positive(setup, ARN_WINDOW_STRIDE_Y + 1 - which, &axis->stride));
+    ARN_TRY(require_positive(setup, ARN_WINDOW_EXTENT_Y + 1 - which,
+                             weights != NULL ? &axis->dilation : &axis->taps));
+    if (weights != NULL) {
+        axis->taps = weights->dims[which];
+    }
+    const int64_t reach = (int64_t)(axis->taps - 1) * axis->dilation + 1;
+    const int64_t padded = (int64_t)fused[0] + axis->inputs + fused[1];
+    if (axis->taps == 0 || reach > LONGEST || padded > LONGEST) {
+        return arn_refuse(setup, ARN_WINDOW_SIZE, input, (int32_t)which, axis->taps > 0 ? reach : 0,
+                          padded);
+    }
+    const int32_t length = (int32_t)padded, span = (int32_t)reach;
+    if (arn_option(setup, ARN_WINDOW_PADDING) == SAME) {
+        axis->outputs = (length + axis->stride - 1) / axis->stride;
+        const int32_t extra = (axis->outputs - 1) * axis->stride + span - length;
+        axis->before += extra > 0 ? extra / 2 : 0;
+    } else if (span > length) {
+        return arn_refuse(setup, ARN_WINDOW_SIZE, input, (int32_t)which, span, length);
+    } else {
+        axis->outputs = (length - span) / axis->stride + 1;
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_window(arn_setup *setup, const arn_tensor *weights, int32_t channels,
+                              arn_window *window) {
+    ARN_TRY(arn_require_option(setup, ARN_WINDOW_PADDING, VALID));
+    window->batches = setup->inputs[0].dims[0];
+    ARN_TRY(require_axis(setup, weights, 1, &window->y));
+    ARN_TRY(require_axis(setup, weights, 2, &window->x));
+    const int64_t dims[] = {window->batches, window->y.outputs, window->x.outputs, channels};
+    return arn_set_shape(setup, &setup->outputs[0], 4, dims);
+}
+
+void arn_allow_window_overlap(arn_setup *setup, const arn_window *window, bool buffered) {
+    const arn_window_axis *rows = &window->y, *columns = &window->x;
+    const int64_t in = setup->inputs[0].bytes, out = setup->outputs[0].bytes;
+    if (in == 0 || out == 0) {
+        return;
+    }
+    const int64_t in_pixel = in / window->batches / rows->inputs / columns->inputs;
+    const int64_t out_pixel = out / window->batches / rows->outputs / columns->outputs;
+    /* From the last pixel back, `needed` is the lowest input that is still to be read. */
+    int64_t lead = 0, needed = in, written = out;
+    for (int64_t batch = window->batches; batch-- > 0;) {
+        for (int32_t y = rows->outputs; y-- > 0;) {
+            const int64_t row = batch * rows->inputs + arn_window_range(rows, y).first;
+            for (int32_t x = columns->outputs; x-- > 0; written -= out_pixel) {
+                const int64_t own =
+                    (row * columns->inputs + arn_window_range(columns, x).first) * in_pixel;
+                const int64_t lowest = own < needed ? own : needed;
+                const int64_t ahead = written - (buffered ? needed : lowest);
+                lead = ahead > lead ? ahead : lead;
+                needed = lowest;
+            }
+        }
+    }
+    setup->lead = lead < out ? (int32_t)lead : ARN_NO_OVERLAP;
+}

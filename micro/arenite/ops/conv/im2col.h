@@ -1,0 +1,58 @@
+/* A patch is the inputs under one output pixel's window, gathered in the order of the terms. */
+#ifndef ARENITE_OPS_CONV_IM2COL_H
+#define ARENITE_OPS_CONV_IM2COL_H
+
+#include "arenite/ops/conv/packing.h"
+
+/* An output pixel, with the input image of its batch. */
+typedef struct {
+    const uint8_t *image;
+    int32_t y, x;
+} arn_cursor;
+
+ARN_INLINE void arn_advance(const arn_layer *layer, arn_cursor *at, int32_t pixels) {
+    const arn_window *window = &layer->window;
+    if ((at->x += pixels) == window->x.outputs) {
+        at->x = 0;
+        if (++at->y == window->y.outputs) {
+            at->y = 0;
+            at->image += (uint32_t)(window->y.inputs * window->x.inputs) * layer->pixel_bytes;
+        }
+    }
+}
+
+/* How many pixels in a row, from this one on, have no padding. */
+ARN_INLINE uint32_t arn_inner_run(const arn_layer *layer, const arn_cursor *at) {
+    const arn_range rows = layer->inner_rows, columns = layer->inner_columns;
+    return at->y >= rows.first && at->y < rows.end && at->x >= columns.first && at->x < columns.end
+               ? (uint32_t)(columns.end - at->x)
+               : 0;
+}
+
+ARN_INLINE const uint8_t *arn_pixel_at(const arn_layer *layer, const arn_cursor *at, int32_t row,
+                                       int32_t column) {
+    return at->image + (uint32_t)(row * layer->window.x.inputs + column) * layer->pixel_bytes;
+}
+
+/* The taps that are not on padding, along one axis. The first of them reads `input`. */
+typedef struct {
+    int32_t first, count, input;
+} arn_inside;
+
+ARN_INLINE arn_inside arn_taps_inside(const arn_window_axis *axis, int32_t output) {
+    arn_inside taps = {0, axis->taps, arn_window_origin(axis, output)};
+    for (int32_t last = taps.input + (taps.count - 1) * axis->dilation; last >= axis->inputs;
+         last -= axis->dilation) {
+        taps.count--;
+    }
+    for (; taps.input < 0; taps.input += axis->dilation) {
+        taps.first++;
+        taps.count--;
+    }
+    return taps;
+}
+
+/* Into room for layer->terms, a multiple of 4. */
+void arn_gather(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
+
+#endif
