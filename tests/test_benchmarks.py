@@ -1,7 +1,7 @@
 from benchmarks.record import growths
 from benchmarks.trace import _m4_cycles, trace
 
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 
 def test_the_record_allows_two_percent_and_no_new_case():

@@ -15,10 +15,10 @@ import arenite
 from arenite import limits
 from arenite.cli.parser import make_parser
 from arenite.compiler.kernels import registry
+from arenite.formats.board_manifest import find_board, shipped_boards
 from arenite.formats.kernel_dir import Settings
 from arenite.formats.settings import read_settings
 from arenite.native import STATUS_NAMES, lib
-from arenite.targets.boards import find_board, shipped_boards
 from arenite.targets.lab import read_lab
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,8 +9,8 @@ import numpy as np
 
 from arenite import Tensor
 from arenite.arrays import Array
+from arenite.builders.draft import single_operator
 from arenite.graph import Graph
-from arenite.testing.builder import single_operator
 
 FILTERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
 POOLS = ("AVERAGE_POOL_2D", "MAX_POOL_2D")

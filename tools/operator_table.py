@@ -9,7 +9,7 @@ from arenite.compiler.kernels import Refused, prepare, registry, variants
 from arenite.formats.tflite_reader import read_model
 from arenite.graph import ELEMENT_BYTES, TYPES, Graph, Node
 from arenite.native import lib
-from arenite.testing.goldens import SUITE, find_models
+from arenite.testing.golden_runs import SUITE, find_models
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/operators.md"
 _EVERY = {*ELEMENT_BYTES, "string"}

@@ -11,7 +11,7 @@ from layers import FILTERS, Layer
 
 from arenite import Tensor
 from arenite.arrays import Array
-from arenite.formats.options import checked_options
+from arenite.formats.operator_options import checked_options
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Graph
 from arenite.testing import recording

@@ -9,8 +9,8 @@ import numpy as np
 
 from arenite import SubgraphBuilder, Tensor, record_goldens
 from arenite.arrays import Array
+from arenite.builders.draft import single_operator
 from arenite.formats.tflite_writer import write_model
-from arenite.testing.builder import single_operator
 
 Built = tuple[bytes, Sequence[Any]]
 WHITE_SPACE = (

@@ -15,10 +15,10 @@ import record_graphs
 
 from arenite import Tensor
 from arenite.arrays import Array
+from arenite.builders.draft import single_operator
 from arenite.formats.golden import Case, Golden, write_golden
 from arenite.graph import Graph, Node, Subgraph
-from arenite.testing.builder import single_operator
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 Named = Iterator[tuple[str, Golden]]
 Encoding = dict[str, Any]

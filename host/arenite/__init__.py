@@ -17,15 +17,15 @@ from arenite.errors import (
 
 if TYPE_CHECKING:
     from arenite import quantization
+    from arenite.builders.single_op import SingleOpModel
+    from arenite.builders.subgraphs import SubgraphBuilder
+    from arenite.interpreter import Interpreter, InterpreterWithCustomOps
     from arenite.targets.base import Target
     from arenite.targets.connect import connect
+    from arenite.tensor import Tensor
     from arenite.testing.compare import assert_close
-    from arenite.testing.interpreter import Interpreter, InterpreterWithCustomOps
+    from arenite.testing.kernel_runner import KernelRunner
     from arenite.testing.recording import record_goldens
-    from arenite.testing.runner import KernelRunner
-    from arenite.testing.single_op import SingleOpModel
-    from arenite.testing.subgraphs import SubgraphBuilder
-    from arenite.testing.tensor import Tensor
 
 __all__ = [
     "BoardError",
@@ -52,14 +52,14 @@ __all__ = [
 
 # Imported on first use, so that `arenite --help` does not wait for numpy.
 _HOMES = {
-    "Interpreter": "testing.interpreter",
-    "InterpreterWithCustomOps": "testing.interpreter",
-    "SingleOpModel": "testing.single_op",
-    "SubgraphBuilder": "testing.subgraphs",
+    "Interpreter": "interpreter",
+    "InterpreterWithCustomOps": "interpreter",
+    "SingleOpModel": "builders.single_op",
+    "SubgraphBuilder": "builders.subgraphs",
     "record_goldens": "testing.recording",
-    "KernelRunner": "testing.runner",
+    "KernelRunner": "testing.kernel_runner",
     "Target": "targets.base",
-    "Tensor": "testing.tensor",
+    "Tensor": "tensor",
     "assert_close": "testing.compare",
     "connect": "targets.connect",
 }

@@ -85,8 +85,8 @@ int64_t arn_constant_int(const arn_tensor *tensor, uint32_t index);
 /* Input `index`, or NULL if it is left out. */
 const arn_tensor *arn_optional_input(const arn_setup *setup, uint32_t index);
 
-/* A built-in operator's option, by its position in formats/options.py; 0 if it is left out. A
- * custom operator has its bytes in setup->options. */
+/* A built-in operator's option, by its position in formats/operator_options.py; 0 if it is left
+ * out. A custom operator has its bytes in setup->options. */
 int32_t arn_option(const arn_setup *setup, uint32_t index);
 float arn_real_option(const arn_setup *setup, uint32_t index);
 

@@ -10,7 +10,7 @@ from support import need_board
 from support.silicon import Chip
 from support.wire import qemu
 
-from arenite.targets.firmware import build_firmware
+from arenite.toolchains.firmware import build_firmware
 
 
 def test_mps2_start_up():

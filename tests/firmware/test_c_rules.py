@@ -6,9 +6,9 @@ import pytest
 from support import ROOT, WARNINGS, need_board, run
 
 from arenite.cores import CORES
-from arenite.targets import toolchain
-from arenite.targets.boards import shipped_boards
-from arenite.targets.firmware import build_firmware
+from arenite.formats.board_manifest import shipped_boards
+from arenite.toolchains import cross
+from arenite.toolchains.firmware import build_firmware
 
 MICRO = sorted((ROOT / "micro").rglob("*.c"))
 INCLUDES = ["-I", ROOT / "micro", "-I", ROOT / "firmware"]
@@ -16,7 +16,7 @@ INCLUDES = ["-I", ROOT / "micro", "-I", ROOT / "firmware"]
 
 @pytest.mark.parametrize("board", [board.name for board in shipped_boards()])
 def test_each_boards_firmware_builds_without_a_warning(board, monkeypatch):
-    monkeypatch.setattr(toolchain, "_FLAGS", (*toolchain._FLAGS, *WARNINGS, "-Wl,--fatal-warnings"))
+    monkeypatch.setattr(cross, "_FLAGS", (*cross._FLAGS, *WARNINGS, "-Wl,--fatal-warnings"))
     firmware = build_firmware(need_board(board))
     assert firmware.build_id.encode() in firmware.file("bin").read_bytes()
 

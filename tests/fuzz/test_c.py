@@ -10,9 +10,9 @@ from arenite.arrays import to_bytes
 from arenite.compiler.program import Options, compile_graph
 from arenite.formats.golden import read_golden
 from arenite.native import lib, pack
-from arenite.targets.link import Frame
-from arenite.targets.objects import compile_sources, includes
-from arenite.testing.goldens import SUITE, find_models
+from arenite.targets.serial.link import Frame
+from arenite.testing.golden_runs import SUITE, find_models
+from arenite.toolchains.object_cache import compile_sources, includes
 
 RUNS = int(os.environ.get("ARENITE_FUZZ_RUNS", 60_000))
 FLAGS = ["-std=c11", "-O1", "-g", *SANITIZERS]

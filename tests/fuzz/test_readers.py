@@ -10,11 +10,11 @@ from support import ROOT, SHAPES
 
 from arenite import InputError, KernelError
 from arenite.compiler.program import Options, compile_graph
+from arenite.formats.board_manifest import find_board
 from arenite.formats.golden import read_golden
 from arenite.formats.tflite_reader import parse_model
-from arenite.targets.boards import find_board
 from arenite.targets.host import HostTarget
-from arenite.testing.goldens import SUITE, find_models
+from arenite.testing.golden_runs import SUITE, find_models
 from arenite.testing.inputs import random_inputs
 
 RUNS = int(os.environ.get("ARENITE_FUZZ_RUNS", 60_000)) // 30

@@ -9,7 +9,7 @@ from hypothesis.extra import numpy as npst
 from record_graphs import WHITE_SPACE, tokens
 
 from arenite import KernelError, PrepareError, Tensor, assert_close
-from arenite.testing.builder import single_operator
+from arenite.builders.draft import single_operator
 
 NUMBERS = st.sampled_from(["float32", "int32", "int64"])
 EVERY = st.sampled_from(

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arenite import KernelError, KernelRunner, PrepareError, Tensor, connect
+from arenite.builders.draft import single_operator
 from arenite.targets.host import HostTarget
-from arenite.testing.builder import single_operator
 
 TYPES = ["float32", "int8", "uint8", "int16", "int32", "int64", "bool"]
 Q = {"scale": 0.5, "zero_point": -7}

@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from arenite import PrepareError, Tensor
-from arenite.testing.builder import single_operator
+from arenite.builders.draft import single_operator
 
 NARROW = ["int8", "uint8", "int16"]
 INTEGERS = [*NARROW, "int32"]

@@ -11,11 +11,11 @@ from support import ROOT, need_board
 
 import arenite
 from arenite.cli.parser import make_parser
+from arenite.formats.board_manifest import find_board
 from arenite.formats.golden import read_golden
 from arenite.formats.kernel_dir import KernelDir
-from arenite.targets.boards import find_board
-from arenite.targets.firmware import read_firmware
 from arenite.targets.lab import read_lab
+from arenite.toolchains.firmware import read_firmware
 
 V1 = Path(__file__).with_name("v1")
 HEADERS = [

@@ -21,8 +21,8 @@ def need(*programs):
 
 
 def need_board(name):
-    from arenite.targets.boards import find_board
-    from arenite.targets.toolchain import Toolchain
+    from arenite.formats.board_manifest import find_board
+    from arenite.toolchains.cross import Toolchain
 
     board = find_board(name)
     need(Toolchain(board.manifest.core).gcc, *board.manifest.emulator[:1])

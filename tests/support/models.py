@@ -5,9 +5,9 @@ import shutil
 import numpy as np
 
 from arenite import Tensor
+from arenite.builders.draft import single_operator
 from arenite.formats.golden import Case, Golden, write_golden
-from arenite.testing.builder import single_operator
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 Q = {"scale": 0.5, "zero_point": -3}
 

@@ -6,9 +6,9 @@ import numpy as np
 from layers import FILTERS, POOLS, Maker
 
 from arenite import Tensor
+from arenite.builders.draft import Draft
 from arenite.compiler.check import check
 from arenite.graph import Quantization
-from arenite.testing.builder import Draft
 
 
 class Network:

@@ -9,7 +9,7 @@ import subprocess
 import threading
 import tty
 
-from arenite.targets.emulator import STDIO, emulator_command
+from arenite.targets.serial.emulator import STDIO, emulator_command
 
 
 def clean(data):

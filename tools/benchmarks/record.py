@@ -7,11 +7,11 @@ from typing import Any
 from layers import Maker
 
 from arenite import connect
+from arenite.analysis.timing import measure
 from arenite.formats.golden import Golden, read_golden
-from arenite.targets.toolchain import Toolchain, code_bytes
-from arenite.testing.bench import measure
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 from arenite.testing.inputs import first_inputs
+from arenite.toolchains.cross import Toolchain, code_bytes
 from benchmarks import GOLDENS, HERE, MLPERF, ROOT
 
 RECORD = HERE / "record.json"

@@ -21,8 +21,8 @@ from arenite import assert_close
 from arenite.arrays import to_bytes
 from arenite.compiler.program import Options, compile_graph
 from arenite.formats.golden import read_golden
-from arenite.targets.toolchain import link_model, sizes
 from arenite.testing.inputs import first_inputs
+from arenite.toolchains.cross import link_model, sizes
 
 _STOP, _RAM, _BYTES = 0x100, 0x2000_0000, 1 << 24
 _STACK_TOP, _STACK_BYTES, _PAINT = _RAM + _BYTES, 1 << 13, b"\xa5"

@@ -4,14 +4,14 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
+from arenite.analysis.timing import Timing, measure
 from arenite.cli.common import about, deployed, one_setup, table, write_json
 from arenite.compiler.check import check
 from arenite.formats.golden import read_golden
-from arenite.targets import own_kernels
 from arenite.targets.connect import open_target
-from arenite.targets.toolchain import code_bytes
-from arenite.testing.bench import Timing, measure
 from arenite.testing.inputs import first_inputs
+from arenite.toolchains import own_kernels
+from arenite.toolchains.cross import code_bytes
 
 
 def run(args: Namespace) -> int:

@@ -3,13 +3,13 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+from arenite.analysis.board_check import check_board
 from arenite.cli import main
 from arenite.cli.common import one_setup, table, write_json
 from arenite.errors import InputError
-from arenite.targets import ports
-from arenite.targets.boards import Board, find_board, shipped_boards
+from arenite.formats.board_manifest import Board, find_board, shipped_boards
 from arenite.targets.connect import open_board
-from arenite.testing.board_check import check_board
+from arenite.targets.serial import ports
 
 
 def run(args: Namespace) -> int:

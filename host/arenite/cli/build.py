@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from arenite.targets import own_kernels
-from arenite.targets.boards import find_board
-from arenite.targets.firmware import build_firmware
+from arenite.formats.board_manifest import find_board
 from arenite.targets.setup import Setup
-from arenite.targets.toolchain import sizes
+from arenite.toolchains import own_kernels
+from arenite.toolchains.cross import sizes
+from arenite.toolchains.firmware import build_firmware
 
 
 def run(args: Namespace) -> int:

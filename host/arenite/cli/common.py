@@ -17,9 +17,9 @@ from arenite.compiler.program import Options, Program
 from arenite.errors import InputError
 from arenite.graph import Graph
 from arenite.paths import write_whole
-from arenite.targets import own_kernels
 from arenite.targets.base import Target
 from arenite.targets.setup import Setup
+from arenite.toolchains import own_kernels
 
 JSON_VERSION = 1
 

@@ -4,10 +4,10 @@ import re
 from argparse import Namespace
 
 from arenite.cli.common import about, chosen_options
-from arenite.compiler.c_folder import write_folder
-from arenite.compiler.c_model import KnownAnswer
 from arenite.compiler.program import Options, compile_graph
 from arenite.errors import InputError, KernelError
+from arenite.export.c_folder import write_folder
+from arenite.export.c_model import KnownAnswer
 from arenite.formats.golden import read_golden
 from arenite.formats.kernel_dir import LANGUAGES
 from arenite.formats.tflite_reader import read_model

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from arenite.cli import main
-from arenite.compiler.c_model import definition
 from arenite.errors import InputError, ToolchainError
+from arenite.export.c_model import definition
+from arenite.reports.json_and_junit import printable
 from arenite.targets.connect import open_board
-from arenite.targets.flashers import find_gdb
+from arenite.targets.flash.flashers import find_gdb
 from arenite.targets.setup import Setup
 from arenite.targets.station import Station
-from arenite.targets.tools import find_tool
-from arenite.testing.goldens import GoldenFile
-from arenite.testing.reports import printable
+from arenite.testing.golden_runs import GoldenFile
 from arenite.testing.results import CaseResult
+from arenite.toolchains.programs import find_tool
 
 _ATTACH_SECONDS = 30
 

@@ -11,10 +11,10 @@ import numpy as np
 from arenite.cli.common import about, chosen_options, table, write_json, write_report
 from arenite.cli.parser import STDOUT
 from arenite.compiler.program import Program, compile_graph
+from arenite.formats.board_manifest import Board, shipped_boards
 from arenite.formats.tflite_reader import read_model
-from arenite.targets.boards import Board, shipped_boards
-from arenite.targets.toolchain import code_bytes
-from arenite.testing.arena_page import arena_page
+from arenite.reports.arena_page import arena_page
+from arenite.toolchains.cross import code_bytes
 
 
 def run(args: Namespace) -> int:

@@ -17,9 +17,9 @@ from arenite.formats.tflite_reader import read_model
 from arenite.graph import ELEMENT_BYTES, TensorSpec
 from arenite.paths import write_whole
 from arenite.quantization import dequantize, quantize
+from arenite.reports.json_and_junit import printable
 from arenite.targets.connect import open_target
 from arenite.testing.inputs import blaming_resize
-from arenite.testing.reports import printable
 
 
 def run(args: Namespace) -> int:

@@ -15,13 +15,13 @@ from arenite.cli.common import kernel_options, one_setup, setups, write_report
 from arenite.cli.gdb import debug
 from arenite.cli.parser import STDOUT
 from arenite.errors import InputError
-from arenite.targets import own_kernels
-from arenite.targets.boards import find_board
+from arenite.formats.board_manifest import find_board
+from arenite.reports.html import to_html
+from arenite.reports.json_and_junit import printable, to_json, to_junit
 from arenite.targets.station import Station
-from arenite.testing.goldens import SUITE, GoldenFile, find_models
-from arenite.testing.html_report import to_html
-from arenite.testing.reports import printable, to_json, to_junit
+from arenite.testing.golden_runs import SUITE, GoldenFile, find_models
 from arenite.testing.results import IDLE_ADVICE, CaseResult, Run, TargetInfo, idle_kernels
+from arenite.toolchains import own_kernels
 
 _STYLES = {"failed": "bold red", "refused": "bold red", "skipped": "yellow"}
 

@@ -2,6 +2,14 @@
 
 from argparse import Namespace
 
+from arenite.analysis.layer_by_layer import (
+    Inputs,
+    Trace,
+    first_difference,
+    largest,
+    oracle_traces,
+    reference_traces,
+)
 from arenite.cli import main
 from arenite.cli.common import about, deployed, one_setup, write_json
 from arenite.compiler.check import check
@@ -10,19 +18,11 @@ from arenite.formats.golden import DEFAULT_ATOL, Case, Golden, read_golden, writ
 from arenite.formats.tflite_reader import read_model_bytes
 from arenite.graph import Graph
 from arenite.paths import write_whole
-from arenite.targets import own_kernels
+from arenite.reports.json_and_junit import printable
 from arenite.targets.connect import open_target
 from arenite.testing.inputs import random_inputs, recorded_inputs
 from arenite.testing.recording import find_oracle
-from arenite.testing.reports import printable
-from arenite.testing.verify import (
-    Inputs,
-    Trace,
-    first_difference,
-    largest,
-    oracle_traces,
-    reference_traces,
-)
+from arenite.toolchains import own_kernels
 
 
 def run(args: Namespace) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from arenite import limits
 from arenite.compiler.kernels import stored_bytes
 from arenite.errors import InputError
-from arenite.formats.options import option
+from arenite.formats.operator_options import option
 from arenite.graph import Node, TensorSpec, macs_of
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from arenite.compiler import structure
 from arenite.compiler.budget import work_of
-from arenite.compiler.evaluate import evaluate
-from arenite.compiler.flow import OPERATORS, Flow
+from arenite.compiler.control_flow import OPERATORS, Flow
+from arenite.compiler.fold import evaluate
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, reference, registry
 from arenite.compiler.messages import prepare_error
 from arenite.errors import InputError, PrepareError

@@ -6,12 +6,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from arenite.compiler.flow import OPERATORS, callees
+from arenite.compiler.arena_plan import align
+from arenite.compiler.control_flow import OPERATORS, callees
 from arenite.compiler.kernels import Kernel, Prepared, shape_fields, variants
 from arenite.compiler.layout import Layout, Span
 from arenite.compiler.options import Options
-from arenite.compiler.plan import align
-from arenite.formats.options import packed_options
+from arenite.formats.operator_options import packed_options
 from arenite.graph import Graph, Node, Quantization, Site
 from arenite.native import ffi, lib, pack
 

@@ -11,7 +11,7 @@ from arenite import limits
 from arenite.cores import CORES
 from arenite.errors import InputError
 from arenite.formats.kernel_dir import KernelDir
-from arenite.formats.options import packed_options
+from arenite.formats.operator_options import packed_options
 from arenite.graph import TYPES, Node, Shape, TensorSpec
 from arenite.native import aligned_copy, ffi, lib
 

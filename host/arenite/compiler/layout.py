@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from arenite import limits
+from arenite.compiler.arena_plan import Block, align, plan
 from arenite.compiler.budget import require_at_most
-from arenite.compiler.flow import callees
+from arenite.compiler.control_flow import callees
 from arenite.compiler.kernels import Prepared, stored_bytes
 from arenite.compiler.options import Options
-from arenite.compiler.plan import Block, align, plan
 from arenite.graph import Graph, Site
 from arenite.native import ffi, lib
 

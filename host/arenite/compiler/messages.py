@@ -7,7 +7,7 @@ import numpy as np
 
 from arenite.arrays import integer_range
 from arenite.errors import PrepareError
-from arenite.formats.options import SCHEMAS
+from arenite.formats.operator_options import SCHEMAS
 from arenite.graph import TYPES, Graph, Site
 from arenite.native import STATUS_NAMES
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from arenite.compiler.budget import Budget
 from arenite.compiler.check import check, is_deferred
+from arenite.compiler.control_flow import CALLEES, OPERATORS
 from arenite.compiler.emit import Emitter
-from arenite.compiler.flow import CALLEES, OPERATORS
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, variants
 from arenite.compiler.layout import Layout, lay_out
 from arenite.compiler.messages import prepare_error

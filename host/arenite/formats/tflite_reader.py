@@ -12,7 +12,7 @@ from arenite import limits
 from arenite.errors import InputError
 from arenite.formats import c_array
 from arenite.formats.files import read_bytes
-from arenite.formats.options import SCHEMAS, camel_case
+from arenite.formats.operator_options import SCHEMAS, camel_case
 from arenite.graph import TYPES, Graph, Node, Quantization, Signature, Subgraph, TensorSpec
 
 IDENTIFIER = b"TFL3"

@@ -6,7 +6,7 @@ from importlib import import_module
 import flatbuffers
 import numpy as np
 
-from arenite.formats.options import SCHEMAS, camel_case
+from arenite.formats.operator_options import SCHEMAS, camel_case
 from arenite.formats.tflite_reader import IDENTIFIER, OPERATORS, SCHEMA_VERSION
 from arenite.graph import TYPES, Graph, Node, TensorSpec
 

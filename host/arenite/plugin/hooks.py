@@ -8,8 +8,8 @@ import pytest
 from arenite.errors import Error
 
 if TYPE_CHECKING:
-    from arenite.plugin.runner import Runner
-    from arenite.plugin.session import Lab
+    from arenite.plugin.fixture import Runner
+    from arenite.plugin.stations import Lab
 
 _LAB = pytest.StashKey["Lab"]()
 
@@ -44,7 +44,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def _lab(config: pytest.Config) -> "Lab":
     if _LAB not in config.stash:
-        from arenite.plugin.session import Lab
+        from arenite.plugin.stations import Lab
 
         try:
             config.stash[_LAB] = Lab(config)

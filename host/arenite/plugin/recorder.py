@@ -10,11 +10,11 @@ import pytest
 
 from arenite.compiler.kernels import Kernel
 from arenite.paths import write_whole
-from arenite.plugin.goldens import GoldenItem
-from arenite.plugin.runner import Runner
+from arenite.plugin.fixture import Runner
+from arenite.plugin.golden_items import GoldenItem
+from arenite.reports.html import to_html
+from arenite.reports.json_and_junit import to_json
 from arenite.targets.station import Station
-from arenite.testing.html_report import to_html
-from arenite.testing.reports import to_json
 from arenite.testing.results import (
     IDLE_ADVICE,
     CaseResult,

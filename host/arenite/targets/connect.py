@@ -10,15 +10,26 @@ from pathlib import Path
 
 from arenite.compiler.program import Program
 from arenite.errors import LinkError
-from arenite.targets import drives, own_kernels
+from arenite.formats.board_manifest import Board, find_board, shipped_boards
 from arenite.targets.base import Target
-from arenite.targets.boards import Board, find_board, shipped_boards
-from arenite.targets.connection import EmulatedConnection, PortConnection, SanitizedConnection
-from arenite.targets.firmware import Firmware, build_firmware, cached_elf, read_firmware, source_id
-from arenite.targets.flashers import write_firmware
+from arenite.targets.flash import drives
+from arenite.targets.flash.flashers import write_firmware
 from arenite.targets.host import HostTarget
-from arenite.targets.serial_target import RECOVERY_SECONDS, SerialTarget, WrongFirmwareError
+from arenite.targets.serial.connection import (
+    EmulatedConnection,
+    PortConnection,
+    SanitizedConnection,
+)
+from arenite.targets.serial.target import RECOVERY_SECONDS, SerialTarget, WrongFirmwareError
 from arenite.targets.setup import Setup
+from arenite.toolchains import own_kernels
+from arenite.toolchains.firmware import (
+    Firmware,
+    build_firmware,
+    cached_elf,
+    read_firmware,
+    source_id,
+)
 
 FLASH_SECONDS = 30.0  # for a board to come back with the firmware that it was just given
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arenite.errors import InputError
+from arenite.formats.board_manifest import MANIFEST
 from arenite.formats.settings import read_settings
-from arenite.targets.boards import MANIFEST
 from arenite.targets.setup import Setup
 
 VERSION = 1

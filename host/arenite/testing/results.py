@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from arenite.compiler.kernels import Kernel
-from arenite.targets.serial_target import SerialTarget
+from arenite.targets.serial.target import SerialTarget
 from arenite.targets.station import Station
 
 # refused: the model or its golden cannot be used. not_run: the run ended before the case did.

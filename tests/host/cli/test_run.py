@@ -5,7 +5,7 @@ import pytest
 from support import SANITIZERS, WARNINGS, run
 from support.models import pad_golden, save
 
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 
 @pytest.fixture

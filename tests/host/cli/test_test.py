@@ -14,9 +14,9 @@ import pytest
 from support import need_board
 from support.models import from_suite, pad_golden, save, with_one_bit_changed
 
+from arenite.formats.board_manifest import shipped_boards
 from arenite.formats.golden import read_golden
-from arenite.targets.boards import shipped_boards
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 EMULATED = [board.name for board in shipped_boards() if board.manifest.emulator]
 

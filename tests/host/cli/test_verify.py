@@ -6,7 +6,7 @@ from support.networks import random_network
 
 from arenite.formats.golden import read_golden
 from arenite.formats.tflite_writer import write_model
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 WRONG_POOL = """
 #include "arenite/ops.h"

@@ -7,10 +7,10 @@ import pytest
 from support import ROOT, need_board
 
 from arenite import InputError
-from arenite.targets.boards import find_board
-from arenite.targets.firmware import build_firmware
+from arenite.formats.board_manifest import find_board
 from arenite.targets.lab import read_lab
 from arenite.targets.setup import Setup
+from arenite.toolchains.firmware import build_firmware
 
 
 @pytest.fixture

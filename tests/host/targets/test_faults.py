@@ -10,7 +10,7 @@ from support import ROOT, need_board, run
 from support.models import from_suite
 
 from arenite import paths
-from arenite.targets.firmware import cached_elf
+from arenite.toolchains.firmware import cached_elf
 
 INVOKE = "static arn_status dequantize_tuned_invoke(const arn_call *call) {"
 SABOTAGE = """

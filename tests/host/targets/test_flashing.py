@@ -8,10 +8,12 @@ from support import need, need_board, run
 from support.usb import usb
 from support.wire import Wire, on_loopback, qemu
 
+from arenite.formats.board_manifest import shipped_boards
 from arenite.formats.tflite_writer import write_model
-from arenite.targets import connect, drives, flashers, link
-from arenite.targets.boards import shipped_boards
-from arenite.targets.firmware import Firmware, build_firmware
+from arenite.targets import connect
+from arenite.targets.flash import drives, flashers
+from arenite.targets.serial import link
+from arenite.toolchains.firmware import Firmware, build_firmware
 
 ONE = ["-k", "worked_pad_int8"]
 

@@ -13,12 +13,12 @@ from support.models import from_suite, pad_golden, save, with_one_bit_changed
 from support.wire import Wire, noisy
 
 from arenite import BoardError, KernelError, LinkError, Tensor, connect
+from arenite.builders.draft import single_operator
 from arenite.compiler.program import Options, compile_graph
 from arenite.native import lib
-from arenite.targets import link
-from arenite.targets.link import Frame
-from arenite.targets.ports import open_port
-from arenite.testing.builder import single_operator
+from arenite.targets.serial import link
+from arenite.targets.serial.link import Frame
+from arenite.targets.serial.ports import open_port
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def test_after_a_restart_a_model_is_replayed_from_its_first_case(sketch, cli, tm
 
 
 def test_an_unplugged_board_keeps_the_results_so_far(sketch, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("arenite.targets.serial_target.RECOVERY_SECONDS", 0.2)
+    monkeypatch.setattr("arenite.targets.serial.target.RECOVERY_SECONDS", 0.2)
     for name in "ab":
         save(tmp_path / f"{name}.tflite", pad_golden(cases=2))
     with Wire([sketch]) as wire:

@@ -11,8 +11,8 @@ from support import SHAPES, need_board
 from support.usb import usb
 
 from arenite import FaultError, LinkError, ToolchainError, connect
-from arenite.targets import ports
-from arenite.targets.tools import find_tool
+from arenite.targets.serial import ports
+from arenite.toolchains.programs import find_tool
 
 GCC = "arm-none-eabi-gcc"
 

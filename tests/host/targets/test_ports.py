@@ -13,11 +13,11 @@ from support.usb import usb
 from support.wire import Wire, qemu
 
 from arenite import BoardError, InputError, LinkError, connect, paths
-from arenite.targets import ports
-from arenite.targets.boards import find_board
-from arenite.targets.connection import PortConnection
-from arenite.targets.firmware import build_firmware
+from arenite.formats.board_manifest import find_board
+from arenite.targets.serial import ports
+from arenite.targets.serial.connection import PortConnection
 from arenite.targets.setup import Setup
+from arenite.toolchains.firmware import build_firmware
 
 
 def test_a_board_is_found_by_its_usb_ids_serial_and_interface(plugged_in):
@@ -68,7 +68,7 @@ def test_without_a_serial_number_a_lookalike_is_only_listed(plugged_in):
 
 def test_two_runs_never_share_a_port(sketch):
     other = (
-        "import sys; from arenite.targets import ports; from arenite.cli.main import main;"
+        "import sys; from arenite.targets.serial import ports; from arenite.cli.main import main;"
         "ports._LOCK_SECONDS = 0.1; sys.exit(main(sys.argv[1:]))"
     )
     with Wire([sketch]) as wire:

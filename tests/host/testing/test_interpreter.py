@@ -9,7 +9,7 @@ import arenite
 from arenite import SingleOpModel, SubgraphBuilder, assert_close
 from arenite.formats.golden import read_golden
 from arenite.formats.tflite_writer import write_model
-from arenite.testing.goldens import SUITE
+from arenite.testing.golden_runs import SUITE
 
 PAD = write_model(pad_golden().graph)
 

@@ -5,7 +5,7 @@ import record_suite
 from arenite.compiler.kernels import registry
 from arenite.compiler.program import Options, compile_graph
 from arenite.formats.golden import read_golden
-from arenite.testing.goldens import SUITE, find_models
+from arenite.testing.golden_runs import SUITE, find_models
 
 
 @pytest.mark.oracle

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from arenite.arrays import Array, from_bytes, to_bytes
-from arenite.compiler.evaluate import evaluate
+from arenite.compiler.fold import evaluate
 from arenite.compiler.kernels import prepare, variants
 from arenite.compiler.passes.editor import Editor
 from arenite.graph import FILTERS, Node

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from arenite.arrays import Array, from_bytes, to_bytes
-from arenite.compiler.flow import OPERATORS
+from arenite.compiler.control_flow import OPERATORS
 from arenite.compiler.options import Options
 from arenite.graph import Graph, Node, Subgraph, TensorSpec
 

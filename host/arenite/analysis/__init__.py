@@ -1,0 +1,1 @@
+"""What inspect, verify, bench and `boards --check` find out."""

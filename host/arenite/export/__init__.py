@@ -1,0 +1,1 @@
+"""Writes compiled models, and the test server, as sources for other builds."""

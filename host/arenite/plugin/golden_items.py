@@ -1,0 +1,64 @@
+"""Golden cases as pytest items: one for each case and target."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from arenite.targets.station import Station
+from arenite.testing.golden_runs import GoldenFile
+from arenite.testing.results import CaseResult
+
+if TYPE_CHECKING:
+    from arenite.plugin.stations import Lab
+
+
+class ModelRun:
+    """A model's cases on one target. They run together, since state carries between them."""
+
+    def __init__(self, file: GoldenFile, station: Station, kernels: str) -> None:
+        self.file, self.station, self.options = file, station, {"kernels": kernels}
+        self.results: dict[str, CaseResult] = {}
+
+    def result(self, name: str) -> CaseResult:
+        if name not in self.results:
+            self.file.run(self.station, self.options, lambda r: self.results.update({r.name: r}))
+        return self.results[name]
+
+
+class GoldenItem(pytest.Item):
+    def __init__(self, *, run: ModelRun, case: str, **node: Any) -> None:
+        super().__init__(**node)
+        self.run, self.case = run, case
+
+    def runtest(self) -> None:
+        result = self.run.result(self.case)
+        self.add_report_section("call", "kernel log", result.log)
+        if result.status == "skipped" and not self.config.option.arenite_fail_on_skip:
+            pytest.skip(result.message)
+        if result.status != "passed":
+            lead = "" if result.status == "failed" else f"{result.status.replace('_', ' ')}: "
+            pytest.fail(lead + result.message, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class ModelFile(pytest.File):
+    def __init__(self, *, lab: "Lab", **node: Any) -> None:
+        super().__init__(**node)
+        self.lab = lab
+
+    def collect(self) -> Iterator[GoldenItem]:
+        file = GoldenFile.read(self.path, self.lab.own)
+        chosen = self.config.option.arenite_kernels
+        for label, station in self.lab.stations.items():
+            for kernels in chosen or ["tuned"]:
+                run, suffix = ModelRun(file, station, kernels), f"-{kernels}" if chosen else ""
+                for case in file.names:
+                    name = f"{case}[{label}{suffix}]"
+                    item = GoldenItem.from_parent(self, name=name, run=run, case=case)
+                    for mark in self.lab.marks(label):
+                        item.add_marker(mark)
+                    yield item

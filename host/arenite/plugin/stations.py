@@ -1,0 +1,115 @@
+"""The targets of a pytest run: which they are, who drives each, and the tests that they get."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from arenite.errors import InputError
+from arenite.formats.board_manifest import find_board
+from arenite.plugin.fixture import Runner
+from arenite.plugin.golden_items import ModelFile
+from arenite.plugin.recorder import Recorder
+from arenite.targets.lab import read_lab
+from arenite.targets.setup import Setup
+from arenite.targets.station import Station
+from arenite.testing.golden_runs import SUITE
+from arenite.toolchains import own_kernels
+
+# These also apply to a lab's boards, and the last two to the host.
+_SHARED = ("flash", "firmware", "baud", "timeout", "serial_log", "dynamic_bytes", "max_iterations")
+
+
+def _setups(option: Any) -> list[Setup]:
+    given = {key: getattr(option, f"arenite_{key}") for key in _SHARED}
+    shared = {
+        key: value for key, value in given.items() if value is not None and value is not False
+    }
+    if option.arenite_kernel_dir:
+        shared["kernel_dir"] = tuple(option.arenite_kernel_dir)
+    for_host = {k: v for k, v in shared.items() if k in ("kernel_dir", *_SHARED[-2:])}
+    host = Setup(sanitize=option.arenite_sanitize, **for_host)
+    place = {key: getattr(option, f"arenite_{key}") for key in ("port", "serial", "emulate")}
+    boards = list(dict.fromkeys(option.arenite_board or ()))
+    lab = read_lab(Path(option.arenite_lab)) if option.arenite_lab else []
+    if len(set(boards) - {"host"}) > 1 and (place["port"] or place["serial"]):
+        raise InputError("several boards cannot share one port. List them in --arenite-lab.")
+    if not boards and (any(place.values()) or not lab):
+        return [
+            *(replace(s, **shared) for s in lab),
+            Setup(**place, **shared, sanitize=host.sanitize),
+        ]
+    return [
+        *(replace(setup, **shared) for setup in lab),
+        *(host if name == "host" else Setup(board=name, **place, **shared) for name in boards),
+    ]
+
+
+class Lab:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.stations: dict[str, Station] = {}  # by their label in test ids
+        for setup in _setups(config.option):
+            label = re.sub(r"[^A-Za-z0-9.]+", "-", setup.label).strip("-") or "board"
+            if label in self.stations:
+                raise InputError(f"two boards are called {label}. Give each a name of its own.")
+            if setup.board:
+                find_board(setup.board)
+            self.stations[label] = Station(setup)
+        folders = (folder for s in self.stations.values() for folder in s.setup.kernel_dir)
+        self.own = own_kernels.load(tuple(dict.fromkeys(folders)))
+
+    def arrange_workers(self) -> None:
+        """Under pytest-xdist, all of a board's tests go to one worker. A lab gets one per board."""
+        option = self.config.option
+        if not hasattr(option, "numprocesses") or all(
+            s.setup.is_host for s in self.stations.values()
+        ):
+            return
+        if hasattr(self.config, "workerinput"):
+            option.loadgroup = True
+            return
+        if option.numprocesses is None and option.arenite_lab and len(self.stations) > 1:
+            option.numprocesses = 0 if option.usepdb else len(self.stations)
+        if option.numprocesses:
+            option.dist = "loadgroup"
+
+    def register(self) -> None:
+        self.config.pluginmanager.register(self)
+        self.config.pluginmanager.register(Recorder(self.config, self.stations, self.own))
+        if self.config.option.arenite_suite:
+            self.config.args.append(str(SUITE))
+
+    def marks(self, label: str) -> list[pytest.MarkDecorator]:
+        grouped = (
+            hasattr(self.config.option, "numprocesses") and not self.stations[label].setup.is_host
+        )
+        return [pytest.mark.xdist_group(label)] if grouped else []
+
+    def runners(self, marked: Sequence[str]) -> list[Any]:
+        """The parameters of a kernel test."""
+        option = self.config.option
+        variants = marked or option.arenite_kernels or ("tuned", "reference")
+        return [
+            pytest.param(
+                Runner(station, kernels, option.arenite_fail_on_skip),
+                id=f"{label}-{kernels}",
+                marks=self.marks(label),
+            )
+            for label, station in self.stations.items()
+            for kernels in variants
+        ]
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> ModelFile | None:
+        option = self.config.option
+        wanted = option.arenite_goldens or (option.arenite_suite and file_path.parent == SUITE)
+        if wanted and file_path.suffix == ".tflite" and not file_path.name.startswith("."):
+            return ModelFile.from_parent(parent, path=file_path, lab=self)
+        return None
+
+    def pytest_unconfigure(self) -> None:
+        for station in self.stations.values():
+            station.close()

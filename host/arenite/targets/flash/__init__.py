@@ -1,0 +1,1 @@
+"""Puts a firmware on a board."""

@@ -1,0 +1,1 @@
+"""Reaches a test server: frames, ports and emulators."""

@@ -1,0 +1,149 @@
+"""Finds a board's serial port by its USB identity, and opens it for this process alone."""
+
+import errno
+import hashlib
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import serial
+from filelock import FileLock, Timeout
+from serial.tools import list_ports
+
+from arenite.errors import BoardError, InputError, LinkError
+from arenite.formats.board_manifest import Board
+from arenite.paths import cache_folder
+
+_LOCK_SECONDS = 5.0
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class UsbPort:
+    device: str
+    usb_id: str  # as "0483:374b"
+    serial: str | None
+    interface: int | None
+
+    def __str__(self) -> str:
+        return f"{self.device} (USB {self.usb_id}, serial {self.serial or 'none'})"
+
+    def may_be(self, board: Board) -> bool:
+        manifest = board.manifest
+        return self.usb_id in map(str.lower, manifest.usb_ids) and (
+            None in (manifest.usb_interface, self.interface)
+            or manifest.usb_interface == self.interface
+        )
+
+    def has_serial(self, number: str) -> bool:
+        """J-Link probes print their number without the leading zeros that USB reports."""
+        return (self.serial or "").lstrip("0").lower() == number.lstrip("0").lower()
+
+
+def usb_ports() -> list[UsbPort]:
+    def interface(location: str | None) -> int | None:  # from "1-2:1.0"
+        number = (location or "").partition(":")[2].rpartition(".")[2]
+        return int(number) if number.isdigit() else None
+
+    return [
+        UsbPort(p.device, f"{p.vid:04x}:{p.pid:04x}", p.serial_number, interface(p.location))
+        for p in sorted(list_ports.comports(), key=lambda port: port.device)
+        if p.vid is not None
+    ]
+
+
+def canonical(device: str) -> str:
+    """Windows takes COM10 in any case and behind \\\\.\\, and macOS has two nodes for each port."""
+    if windows := re.fullmatch(r"(?:\\\\\.\\)?(COM\d+)", device, re.I):
+        return windows[1].upper()
+    path = str(Path(device).resolve()) if device.startswith(("/", ".")) else device
+    return re.sub(r"^/dev/tty\.", "/dev/cu.", path)
+
+
+def usb_port_at(device: str) -> UsbPort | None:
+    return next((p for p in usb_ports() if canonical(p.device) == canonical(device)), None)
+
+
+def find_port(board: Board | None, number: str | None) -> UsbPort:
+    """The one port that has this board's USB ids, or this serial number. It never guesses."""
+    ports = usb_ports()
+    matches = [port for port in ports if number is None or port.has_serial(number)]
+    if board and (number is None or len(matches) > 1):
+        matches = [port for port in matches if port.may_be(board)]
+    if len(matches) == 1:
+        return matches[0]
+    wanted = " ".join(
+        filter(None, [board.name if board else "board", number and f"with serial {number}"])
+    )
+    if matches:
+        raise BoardError(
+            f"several ports could be the {wanted}: {'; '.join(map(str, matches))}. "
+            "Pick one with --serial or --port."
+        )
+    seen = f"USB serial ports: {'; '.join(map(str, ports))}" if ports else "no USB serial ports"
+    emulate = ", or use --emulate" if board and board.manifest.emulator else ""
+    raise LinkError(f"no {wanted} is plugged in ({seen}). Plug it in or give --port{emulate}.")
+
+
+def follow(known: UsbPort) -> UsbPort:
+    """Where a port is now. Without a serial number, only its old name is safe to use."""
+    ports = usb_ports()
+    same = [port for port in ports if replace(port, device=known.device) == known]
+    if known.serial and len(same) == 1:
+        return same[0]
+    if known in same:
+        return known
+    others = f" USB serial ports now: {'; '.join(map(str, ports))}." if ports else ""
+    raise LinkError(f"{known} has gone. Plug it in again.{others}")
+
+
+@contextmanager
+def reserve(identity: str) -> Iterator[None]:
+    """Keeps this user's other runs away from a board, even while its port is closed."""
+    name = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    lock = FileLock(cache_folder() / f"port-{name}.lock", thread_local=False)
+    try:
+        lock.acquire(timeout=_LOCK_SECONDS)
+    except Timeout:
+        raise BoardError(f"{identity} is in use by another run. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def open_port(url: str, baud: int, *, dtr: bool = True, rts: bool = True) -> serial.Serial:
+    try:
+        port: serial.Serial = serial.serial_for_url(
+            url, baud, timeout=_POLL_SECONDS, exclusive=True, do_not_open=True
+        )
+    except ValueError as error:
+        raise InputError(f"{url!r} is not a port or a pyserial URL: {error}.") from None
+    if not url.startswith("rfc2217:"):  # which has a deadline of its own, and refuses another
+        port.write_timeout = _LOCK_SECONDS
+    port.dtr, port.rts = dtr, rts  # open() applies them where the port has them
+    try:
+        port.open()
+    except (serial.SerialException, OSError, ValueError) as error:
+        cause = error.__context__ or error
+        said = getattr(cause, "strerror", None) or cause
+        raise LinkError(f"{url} cannot be opened: {said}.{_way_out(url, error)}") from None
+    return port
+
+
+def _way_out(url: str, error: Exception) -> str:
+    """Windows denies access to a port that is in use, and pyserial puts that only in the text."""
+    number = getattr(error, "errno", None)
+    if number in (errno.EAGAIN, errno.EBUSY) or "PermissionError(13" in str(error):
+        return " Another program has it open: close any serial monitor."
+    if number not in (errno.EACCES, errno.EPERM):
+        return ""
+    group = "dialout"
+    with suppress(OSError, KeyError, NotImplementedError):
+        group = Path(url).group()
+    if sys.platform == "darwin":
+        return " Allow the accessory in System Settings, under Privacy & Security."
+    return f" Join its group with `sudo usermod -aG {group} $USER`, and log in again."

@@ -1,0 +1,284 @@
+"""Runs programs on a board's test server, at the other end of a serial link."""
+
+import re
+import struct
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from arenite.compiler.kernels import stored_bytes
+from arenite.compiler.layout import Span
+from arenite.compiler.program import Program
+from arenite.cores import CORES
+from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
+from arenite.native import ffi, lib, pack, unpack
+from arenite.targets.base import RunError, Target, Transcript
+from arenite.targets.serial.connection import Connection
+from arenite.targets.serial.faults import fault_error
+from arenite.targets.serial.link import Link
+
+RECOVERY_SECONDS = 4.0  # for a port to come back after a failure or a reset
+_BASE_SECONDS = 1.0  # that any request may take...
+_CYCLES_PER_BYTE = 2000  # ...plus this for each byte of each operand: several times the slowest
+_CYCLES_PER_MAC = 1000  # ...and this for each multiply-accumulate, which may be in soft float
+_LOOP_SECONDS = 300  # more for a model with a loop, which its iteration limit ends sooner
+_MOST_DYNAMIC_BYTES = 1 << 20
+_QUICKLY_SENT_BYTES = 16 << 10  # an emulator boots with a larger program sooner than it takes one
+_EMULATOR_SLOWDOWN = 30  # the most that an emulator's time may lag behind real time
+_SPANS_PER_REQUEST = 4  # which keeps the frame within a 64-byte USB packet
+
+
+class WrongFirmwareError(BoardError):
+    pass
+
+
+class SerialTarget(Target):
+    """Usable once `attach` has returned."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        timeout: float | None,
+        log: Callable[[str, bytes], None] | None,
+    ) -> None:
+        self.connection, self.timeout, self._log = connection, timeout, log
+        self.counts_instructions = connection.where == "emulator"
+        self.elf: Path | None = None  # names the function in a fault report
+        # Where that is allowed: puts a program in flash after the firmware, and loads it.
+        self.append: Callable[[Program], None] | None = None
+        self._allowed = 0.0  # the deadline that the board now keeps, in seconds
+        self._usual, self._looping = _BASE_SECONDS, 0.0
+
+    @property
+    def debugged(self) -> bool:
+        return self.link.debugger is not None
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def attach(self, wait: float = 0) -> None:
+        """Opens the port and shakes hands, trying again until `wait` seconds have passed."""
+        deadline = time.monotonic() + wait
+        while True:
+            try:
+                self.link = Link(self.connection.open(), self._log)
+                self._greet()
+                self.kernels = self._list_kernels()
+                return
+            except LinkError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.05)
+
+    def recover(self) -> None:
+        before = self.build_id
+        self.connection.reset()
+        self.attach(RECOVERY_SECONDS)
+        if self.build_id != before:
+            raise WrongFirmwareError(f"{self} came back with build {self.build_id}, not {before}.")
+
+    def _greet(self) -> None:
+        self._allowed = 0
+        body = self.ask("hello")
+        hello = unpack("arn_hello", body)
+        labels = body[ffi.sizeof("arn_hello") :].decode("ascii", "replace").split("\0")
+        if hello.protocol != lib.ARN_PROTOCOL_VERSION or len(labels) < 4:
+            raise WrongFirmwareError(
+                f"the board on {self.link.port.name} speaks protocol {hello.protocol}, and this "
+                f"arenite speaks {lib.ARN_PROTOCOL_VERSION}."
+            )
+        if not hello.counter_hz or not hello.clock_hz:
+            raise BoardError("the firmware reports a rate of 0. Set its clock_hz and counter_hz.")
+        build_id, board, core, compiler = (re.sub(r"[^ -~]", "?", text) for text in labels[:4])
+        self.build_id, self.board, self.compiler = build_id or None, board or None, compiler or None
+        self.core = core if core in CORES else "generic"
+        self.where = self.connection.where or ("emulator" if hello.emulated else "hardware")
+        self.pool_bytes: int = hello.pool_bytes
+        self.stored_address: int = hello.stored_address
+        self.stored_bytes: int = hello.stored_bytes
+        self.clock_hz: int = hello.clock_hz
+        self.counter_hz: int = hello.counter_hz
+        self.watched = bool(hello.watched)
+        cause = ffi.typeof("arn_reset_cause").elements.get(hello.reset_cause, "unknown")
+        self.reset_cause: str = cause.removeprefix("ARN_RESET_").lower()
+
+    def _list_kernels(self) -> list[tuple[str, int]]:
+        kernels: list[tuple[str, int]] = []
+        while len(kernels) < 2**16 and (
+            page := re.findall(b"(?s)(....)(.*?)\0", self.ask("kernels", _u32(len(kernels))))
+        ):
+            kernels += [
+                (name.decode(errors="replace"), *struct.unpack("<I", n)) for n, name in page
+            ]
+        return kernels
+
+    def ask(self, request: str, body: bytes = b"") -> bytes:
+        """Sends ARN_REQUEST_<request>, under the deadline that the board has. Returns the reply."""
+        kind = getattr(lib, f"ARN_REQUEST_{request.upper()}")
+        works = request in ("load", "load_stored", "prepare", "junk", "checksum", "invoke", "spin")
+        busy = 0.0
+        if works:
+            busy = self._allowed * (_EMULATOR_SLOWDOWN if self.where == "emulator" else 1)
+        before = self.link.retries
+        try:
+            reply = self.link.request(kind, body, busy, watched=works and self.watched)
+        except LinkError as failure:
+            explained = self.connection.explain(failure)
+            if isinstance(explained, FaultError):
+                self.recover()
+            raise explained from None
+        finally:
+            self.retries += (self.link.retries - before) * (request != "hello")
+        if reply.kind == lib.ARN_REPLY_OK:
+            return reply.body
+        if reply.kind == lib.ARN_REPLY_ERROR:
+            raise self._failure(request, unpack("arn_error", reply.body))
+        if request == "hello":
+            raise WrongFirmwareError(f"the board on {self.link.port.name} refused the handshake.")
+        allowed = self._allowed
+        self._greet()
+        if reply.kind == lib.ARN_REPLY_FAULT:
+            raise fault_error(unpack("arn_fault", reply.body), self.core, self.elf, allowed)
+        raise LinkError(f"{self} restarted by itself (reset cause: {self.reset_cause}).")
+
+    def allow(self, seconds: float) -> None:
+        """Sets the deadline of each later request. Under our emulator, a second is as many
+        instructions as the board has cycles in one."""
+        if seconds != self._allowed and not self.debugged:
+            counted = seconds * self.clock_hz / 1e9 if self.counts_instructions else seconds
+            self.ask("deadline", struct.pack("<Q", min(2**63, 1 + int(counted * self.counter_hz))))
+            self._allowed = seconds
+
+    def load(self, program: Program) -> None:
+        wanted = [(kernel.name, kernel.layout) for kernel in program.kernels]
+        if missing := [f"{n} (layout {v})" for n, v in wanted if (n, v) not in self.kernels]:
+            raise WrongFirmwareError(
+                f"the firmware on {self} lacks {', '.join(missing)}. "
+                "Build it again from this arenite's sources, and flash it."
+            )
+        size, spare = len(program.data), self._spare(program)
+        storable = spare >= 0 and size <= self.stored_bytes
+        wants_flash = self.prefer_flash or (self.counts_instructions and size > _QUICKLY_SENT_BYTES)
+        self.weights_in = (
+            "flash" if size > spare or (storable and wants_flash and self.append) else "ram"
+        )
+        if self.weights_in == "ram":
+            self._expect(program)
+            self._send("store", program.data, _u32)
+            self.ask("load", _u32(size) + self._kernel_table(program))
+        elif not storable:
+            raise self._too_big(program)
+        else:
+            try:
+                self.load_stored(program)
+            except WrongFirmwareError:
+                if not self.append:
+                    raise self._too_big(program, " Add --flash, to run it from flash.") from None
+                self.append(program)
+
+    def load_stored(self, program: Program) -> None:
+        """Loads it from flash, or raises WrongFirmwareError if it is not there."""
+        self._expect(program)
+        checksum = _u32(unpack("arn_header", program.data).checksum)
+        try:
+            self.ask(
+                "load_stored", _u32(len(program.data)) + checksum + self._kernel_table(program)
+            )
+        except RunError:
+            raise WrongFirmwareError(f"the flash of {self} does not hold the model.") from None
+
+    def _kernel_table(self, program: Program) -> bytes:
+        indices = [self.kernels.index((kernel.name, kernel.layout)) for kernel in program.kernels]
+        return struct.pack(f"<{len(indices)}H", *indices)
+
+    def _spare(self, program: Program) -> int:
+        """What its arena leaves of the pool."""
+        return self.pool_bytes - program.layout.arena_bytes - 2 * int(lib.ARN_FENCE_BYTES)
+
+    def _too_big(self, program: Program, way_out: str = "") -> DoesNotFitError:
+        size, spare = len(program.data), self._spare(program)
+        what, needed = "its arena", self.pool_bytes - spare
+        if spare >= 0:
+            what, needed = "the program and its arena", needed + size
+            way_out = (
+                way_out
+                or f" Its flash has room for {self.stored_bytes:,} of the program's {size:,}."
+            )
+        return DoesNotFitError(
+            f"needs {needed:,} bytes of RAM for {what}; "
+            f"{self.board or 'the board'} has {self.pool_bytes:,} available.{way_out}",
+            needed,
+            self.pool_bytes,
+        )
+
+    def _expect(self, program: Program) -> None:
+        """Sets the deadlines for a program that is about to be loaded."""
+        self.program, graph, nodes = program, program.graph, program.graph.nodes.values()
+        touched = sum(stored_bytes(graph.tensors[t]) for node in nodes for t in node.tensors)
+        cycles = (len(program.data) + program.layout.arena_bytes + touched) * _CYCLES_PER_BYTE
+        cycles += sum(map(graph.macs, nodes)) * _CYCLES_PER_MAC
+        self._usual = _BASE_SECONDS + cycles / self.clock_hz
+        self._looping = _LOOP_SECONDS * any(node.operator == "WHILE" for node in nodes)
+        self.allow(self._usual)
+
+    def _send(self, request: str, data: bytes, address: Callable[[int], bytes]) -> None:
+        self.link.in_pieces(
+            len(data), lambda at, n: self.ask(request, address(at) + data[at : at + n])
+        )
+
+    def _room(self, program: Program) -> int:
+        spare, size = self._spare(program), len(program.data)
+        return min(max(0, spare - (size if size <= spare else 0)) // 8 * 8, _MOST_DYNAMIC_BYTES)
+
+    def checksum(self, tensor: int) -> int:
+        return int.from_bytes(self.ask("checksum", _u32(self.program.buffer_of[tensor])), "little")
+
+    def reset(self) -> None:
+        self.ask("reset")
+
+    def transcript(self) -> Transcript:
+        return Transcript.of(unpack("arn_transcript", self.ask("transcript")))
+
+    def _resize(self, buffer: int, shape: dict[str, Any]) -> None:
+        self.ask("resize", _u32(buffer) + pack("arn_shape", **shape))
+
+    def _slot(self, buffer: int) -> Any:
+        return unpack("arn_slot", self.ask("slot", _u32(buffer)))
+
+    def prepare(self) -> None:
+        self.ask("prepare")
+
+    def fill_with_junk(self, pattern: int) -> None:
+        self.ask("junk", _u32(pattern))
+
+    def _write(self, buffer: int, data: bytes) -> None:
+        self._send("write", data, lambda at: pack("arn_place", buffer=buffer, offset=at))
+
+    def _read(self, buffer: int, size: int) -> bytes:
+        def piece(at: int, length: int) -> bytes:
+            return self.ask("read", pack("arn_place", buffer=buffer, offset=at) + _u32(length))
+
+        return b"".join(self.link.in_pieces(size, piece))
+
+    def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float:
+        self.allow((self.timeout or self._usual + self._looping) * repeat)
+        fields = {"subgraph": subgraph, "first": nodes.start, "count": len(nodes), "repeat": repeat}
+        ticks = int.from_bytes(
+            self.ask("invoke", pack("arn_invocation", **fields, supervised=supervised)), "little"
+        )
+        self.allow(self._usual)
+        return ticks / self.counter_hz
+
+    def _find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
+        for at in range(0, len(spans), _SPANS_PER_REQUEST):
+            some = [
+                pack("arn_span", start=s, end=e) for s, e in spans[at : at + _SPANS_PER_REQUEST]
+            ]
+            if damage := self.ask("guards", _u32(pattern) + b"".join(some)):
+                return int.from_bytes(damage, "little", signed=True)
+        return None
+
+
+def _u32(value: int) -> bytes:
+    return value.to_bytes(4, "little")

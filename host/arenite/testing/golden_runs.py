@@ -1,0 +1,222 @@
+"""Finds golden files, and runs their cases on a target."""
+
+import fnmatch
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from arenite.compiler.check import check
+from arenite.compiler.kernels import Kernel
+from arenite.compiler.program import Program
+from arenite.errors import (
+    BoardError,
+    DoesNotFitError,
+    FaultError,
+    InputError,
+    KernelError,
+    PrepareError,
+)
+from arenite.formats import c_array
+from arenite.formats.golden import Case, Golden, read_golden
+from arenite.graph import Graph
+from arenite.targets.base import RunError, Target
+from arenite.targets.station import Station
+from arenite.testing.compare import compare
+from arenite.testing.inputs import blaming_resize
+from arenite.testing.kernel_runner import run_checked
+from arenite.testing.pictures import picture
+from arenite.testing.results import CaseResult, Status
+
+SUITE = Path(__file__).parent / "suite"
+_REFUSAL = "refusal"  # the name of the one case of a golden that expects one
+
+
+def _model_for(path: Path) -> Path:
+    """A .npz stands for the model beside it: a .tflite file, or else a C file."""
+    if path.suffix != ".npz":
+        return path
+    beside = [path.with_suffix(suffix) for suffix in (".tflite", *c_array.SUFFIXES)]
+    return next((model for model in beside if model.exists()), beside[0])
+
+
+def find_models(paths: Iterable[Path]) -> list[Path]:
+    """Folders are searched to any depth, for .tflite files and for C files that have a .npz."""
+    models: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        found = [_model_for(path)]
+        if path.is_dir():
+            within = {*path.rglob("*.tflite"), *map(_model_for, path.rglob("*.npz"))}
+            found = sorted(p for p in within if p.exists() and not p.name.startswith("."))
+        if not found:
+            raise InputError(f"{path} holds no .tflite file.")
+        for model in found:
+            models.setdefault(model.absolute(), model)
+    return list(models.values())
+
+
+@dataclass(frozen=True)
+class GoldenFile:
+    """A model's cases by name. If it cannot be used, its one name stands for the `problem`."""
+
+    path: Path
+    names: tuple[str, ...]
+    golden: Golden | None = None
+    problem: str = ""
+
+    @staticmethod
+    def read(path: Path, own: Sequence[Kernel] = ()) -> "GoldenFile":
+        try:
+            golden = read_golden(path)
+            if not golden.cases and not golden.refusal:
+                check(golden.graph, own).require_accepted()
+                raise InputError(
+                    f"the model has no cases. Put {path.stem}.npz beside it, or CSV files."
+                )
+        except (InputError, OSError) as error:
+            return GoldenFile(path, (path.stem,), problem=str(error))
+        except MemoryError:
+            return GoldenFile(path, (path.stem,), problem="there is not enough memory to read it.")
+        cases = [_REFUSAL] if golden.refusal else [case.name for case in golden.cases]
+        return GoldenFile(path, tuple(f"{path.stem}/{case}" for case in cases), golden)
+
+    def matching(self, pattern: str) -> "GoldenFile":
+        """With only the names that contain `pattern`, which may have wildcards."""
+        kept = (n for n in self.names if fnmatch.fnmatchcase(n.lower(), f"*{pattern.lower()}*"))
+        return replace(self, names=tuple(kept))
+
+    def result(self, name: str, status: Status, message: str = "") -> CaseResult:
+        shown = f"built-in/{self.path.name}" if self.path.parent == SUITE else str(self.path)
+        return CaseResult(name, shown, status, message)
+
+    def run(
+        self, station: Station, options: Mapping[str, Any], report: Callable[[CaseResult], None]
+    ) -> None:
+        """Reports each name once. After a link failure the cases run again from the first, for the
+        state that they leave, and a verdict that was already reached stands."""
+        pending, replays = list(self.names), station.replays
+
+        def work(target: Target) -> None:
+            for result in self._results(target, options):
+                if result.name in pending:
+                    pending.remove(result.name)
+                    report(replace(result, replays=station.replays - replays))
+                if not pending:
+                    return
+
+        status: Status = "refused"
+        message = self.problem
+        try:
+            if self.golden and pending:
+                station.attempt(work)
+        except DoesNotFitError as error:
+            status, message = "skipped", str(error)
+        except (BoardError, InputError) as error:
+            status, message = "not_run" if station.failure else "refused", str(error)
+        for name in pending:
+            report(self.result(name, status, message))
+
+    def _results(self, target: Target, options: Mapping[str, Any]) -> Iterator[CaseResult]:
+        assert self.golden is not None
+        player = _Player(self.golden, target, options)
+        cases: list[Case | None] = [None] if self.golden.refusal else list(self.golden.cases)
+        for number, case in enumerate(cases):
+            start, retries = time.perf_counter(), target.retries
+            result = self.result(f"{self.path.stem}/{case.name if case else _REFUSAL}", "passed")
+            try:
+                result = (
+                    player.observed(player.play(case, number, result))
+                    if case
+                    else player.refuse(result)
+                )
+            except KernelError as error:
+                result = replace(result, status="failed", message=str(error))
+                if isinstance(error, FaultError):
+                    player.loaded = None  # the board has restarted
+                else:
+                    result = player.observed(result)
+                full = isinstance(error, RunError) and error.status == "dynamic_full"
+                if full and target.where != "host" and target.dynamic_bytes is None:
+                    result = replace(result, status="skipped")  # it had all the RAM that there is
+            yield replace(
+                result,
+                kernels=list(player.variants),
+                seconds=time.perf_counter() - start,
+                retries=target.retries - retries,
+            )
+
+
+class _Player:
+    """Keeps one golden's program on a target from case to case."""
+
+    def __init__(self, golden: Golden, target: Target, options: Mapping[str, Any]) -> None:
+        self.golden, self.target = golden, target
+        self.options = options
+        self.loaded: Graph | None = None
+        self.variants: tuple[str, ...] = ()
+
+    def _install(self, program: Program) -> None:
+        self.variants = program.variants
+        self.target.install(program)
+
+    def observed(self, result: CaseResult) -> CaseResult:
+        """With what the target noted during the last invoke."""
+        program = self.target.program
+        if not (program.folders or program.layout.heap):
+            return result
+        notes = self.target.transcript()
+        return replace(
+            result,
+            log=notes.log,
+            stack_bytes=notes.stack_bytes or None,
+            dynamic_peak=notes.dynamic_peak or None,
+        )
+
+    def refuse(self, passed: CaseResult) -> CaseResult:
+        try:
+            self._install(self.target.compile(self.golden.graph, on_target=True))
+            outcome = "prepare accepted the model."
+        except PrepareError as error:
+            if error.status == self.golden.refusal:
+                return passed
+            outcome = f"prepare gave {error.status}: {error}"
+        message = f"expected the refusal {self.golden.refusal}, but {outcome}"
+        return replace(passed, status="failed", message=message)
+
+    def _compile(self, graph: Graph, case: Case) -> Program:
+        """A case that resizes the model, and then does not suit it, is probably another model's."""
+        with blaming_resize(self.golden.graph, graph, f"its golden's {case.name}"):
+            program = self.target.compile(graph, **self.options)
+            for k, tensor in enumerate(graph.main.outputs if graph != self.golden.graph else ()):
+                spec, found = program.graph.tensors[tensor], case.outputs[k].shape
+                if not (spec.dynamic or spec.shape == found):
+                    raise InputError(f"output {k} is {list(spec.shape)}, and not {list(found)}.")
+        return program
+
+    def play(self, case: Case, number: int, passed: CaseResult) -> CaseResult:
+        main = self.golden.graph.main
+        shapes = {t: values.shape for t, values in zip(main.inputs, case.inputs, strict=True)}
+        graph = self.golden.graph.resized(shapes)
+        if graph != self.loaded:
+            program = self._compile(graph, case)
+            self.variants = program.variants
+            if program.folders and not program.variables and not self.target.debugged:
+                self.loaded = None  # first apart from its neighbours, as under KernelRunner
+                run_checked(self.target, graph, case.inputs, **self.options)
+            (self.target.carry_over if self.loaded else self.target.install)(program)
+            self.loaded = graph
+        outputs, seconds = self.target.run(case.inputs, pattern=number % 2)
+        messages, pictures = [], []
+        for k, tensor in enumerate(main.outputs):
+            if mismatch := compare(outputs[k], case.outputs[k], self.golden.atol):
+                title = f"output {k} ({graph.label(tensor)})"
+                messages.append(f"{title}: {mismatch.message}")
+                pictures += [] if mismatch.wrong is None else [picture(title, mismatch.wrong)]
+        status: Status = "failed" if messages else "passed"
+        message = "\n".join(messages)
+        return replace(
+            passed, status=status, message=message, invoke_seconds=seconds, pictures=pictures
+        )

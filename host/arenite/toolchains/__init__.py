@@ -1,0 +1,1 @@
+"""Finds compilers, and builds firmware and the kernels of users."""

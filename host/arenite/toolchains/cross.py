@@ -1,0 +1,105 @@
+"""Compiles and links for a core, and reads what came out."""
+
+import os
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from arenite.compiler.program import Program
+from arenite.cores import CORES
+from arenite.errors import ToolchainError
+from arenite.export.c_model import model_files
+from arenite.toolchains import own_kernels
+from arenite.toolchains.object_cache import compile_sources, includes, library_sources
+from arenite.toolchains.programs import find_tool, run_tool
+
+_FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
+
+
+@cache
+def _libc(gcc: str) -> str:
+    """Debian's RISC-V compiler comes with picolibc, and the others with newlib."""
+    has_newlib = Path(run_tool(gcc, "-print-file-name=nano.specs").strip()).is_absolute()
+    return f"--specs={'nano' if has_newlib else 'picolibc'}.specs"
+
+
+class Toolchain:
+    def __init__(self, core: str) -> None:
+        prefix = CORES[core].toolchain
+        if prefix is None:
+            raise ToolchainError(f"there is no cross compiler for the core {core!r}.")
+        self.gcc, self.objcopy = f"{prefix}-gcc", f"{prefix}-objcopy"
+        self._core = CORES[core]
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return (*_FLAGS, *self._core.flags, _libc(find_tool(self.gcc)), "-Wl,--gc-sections")
+
+    def version(self) -> str:
+        return run_tool(self.gcc, "--version").splitlines()[0]
+
+    def link(self, elf: Path, *arguments: str | PathLike[str]) -> None:
+        """With the kernel library, of which only what is used stays."""
+        library = compile_sources(self.gcc, self.flags, library_sources())
+        run_tool(self.gcc, *self.flags, *includes(), *arguments, *library, "-o", elf)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    code: int
+    flash: int
+    ram: int
+
+
+def sizes(elf: Path) -> Sizes:
+    with elf.open("rb") as file:
+        loaded = [s for s in ELFFile(file).iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+        return Sizes(
+            sum(s["sh_size"] for s in loaded if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
+            sum(s["sh_size"] for s in loaded if s["sh_type"] != "SHT_NOBITS"),
+            sum(s["sh_size"] for s in loaded if s["sh_flags"] & SH_FLAGS.SHF_WRITE),
+        )
+
+
+def function_at(elf: Path, address: int) -> str | None:
+    with elf.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+            start = symbol["st_value"] & ~1  # bit 0 marks Thumb code
+            if symbol["st_info"]["type"] == "STT_FUNC" and 0 <= address - start < symbol["st_size"]:
+                return str(symbol.name)
+    return None
+
+
+def code_bytes(program: Program, core: str) -> int | None:
+    """The code that deploying a program adds to a firmware, or None without a cross compiler."""
+    try:
+        find_tool(Toolchain(core).gcc)
+    except ToolchainError:
+        if os.environ.get("ARENITE_TOOLCHAIN") and CORES[core].toolchain:
+            raise
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        return sizes(link_model(program, core, Path(folder))).code
+
+
+def link_model(program: Program, core: str, folder: Path) -> Path:
+    """The model and the calls that run it, with nothing else, as an ELF file in `folder`."""
+    toolchain, script, elf = Toolchain(core), folder / "link.ld", folder / "model.elf"
+    for file, text in model_files(program, core, "model").items():
+        (folder / file).write_text(text, "utf-8")
+    script.write_text(
+        "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
+        "SECTIONS { .text 0x1000 : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
+    )
+    objects = own_kernels.compile_folders(
+        program.folders, toolchain.gcc, toolchain.flags, folder, board=True
+    )
+    toolchain.link(elf, "-T", script, folder / "model.c", *objects)
+    return elf

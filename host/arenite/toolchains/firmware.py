@@ -1,0 +1,145 @@
+"""Builds a board's test firmware, once for each build id."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from intelhex import IntelHex
+
+from arenite import paths
+from arenite.errors import InputError
+from arenite.formats.board_manifest import Board
+from arenite.formats.kernel_dir import KernelDir
+from arenite.toolchains import own_kernels
+from arenite.toolchains.cross import Toolchain
+from arenite.toolchains.object_cache import library_sources, registry_source
+from arenite.toolchains.programs import run_tool
+
+VERSION = 1
+_SUFFIXES = ("elf", "hex", "bin", "json")
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """The files BOARD.elf, .hex, .bin and .json in a folder."""
+
+    folder: Path
+    board: str
+    build_id: str
+    baud: int
+
+    def file(self, suffix: str) -> Path:
+        return self.folder / f"{self.board}.{suffix}"
+
+    def copy_to(self, folder: Path) -> "Firmware":
+        files = map(self.file, _SUFFIXES)
+        paths.write_together(folder, {Path(file.name): file.read_bytes() for file in files})
+        return read_firmware(folder, self.board)
+
+    @contextmanager
+    def with_program(self, address: int, program: bytes) -> Iterator["Firmware"]:
+        """A copy whose HEX and BIN files also hold a program. Its build id is the same."""
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = self.copy_to(Path(scratch))
+            image = IntelHex(str(copy.file("hex")))
+            image.frombytes(program, address)
+            image.write_hex_file(str(copy.file("hex")))
+            image.tobinfile(str(copy.file("bin")))
+            yield copy
+
+
+def read_firmware(folder: Path, board: str) -> Firmware:
+    way_out = f"`arenite build --board {board} -o DIR` writes them."
+    for file in (folder / f"{board}.{suffix}" for suffix in _SUFFIXES):
+        if not file.is_file():
+            raise InputError(f"{folder} lacks {file.name}, one of a firmware's files. {way_out}")
+    try:
+        record = json.loads(file.read_bytes())
+        if record["version"] > VERSION:
+            raise InputError(f"{file} has format version {record['version']}. Upgrade arenite.")
+        return Firmware(folder.resolve(), board, str(record["build_id"]), int(record["baud"]))
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{file} does not describe a firmware's files. {way_out}") from None
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
+
+
+def _include_folders(board: Board) -> list[Path]:
+    return [*(paths.SOURCES / name for name in ("micro", "firmware", "boards")), board.folder]
+
+
+def _sources(board: Board) -> list[Path]:
+    return [
+        registry_source(),
+        *sorted((paths.SOURCES / "firmware" / "arenite").rglob("*.c")),
+        paths.SOURCES / "firmware" / "main.c",
+        *map(board.file, ("common/start.c", "common/supervise.c", *board.manifest.sources)),
+    ]
+
+
+def source_id(board: Board, own: Sequence[KernelDir] = ()) -> str:
+    """The first half of a build id: it covers the sources, and needs no compiler to work out."""
+    manifest = board.manifest
+    headers = [path for root in _include_folders(board) for path in sorted(root.rglob("*.h"))]
+    files = [*library_sources(), *_sources(board), *headers, board.file(manifest.linker_script)]
+    texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in files]
+    return _digest(
+        board.name,
+        manifest.core,
+        manifest.defines,
+        manifest.flash,
+        manifest.ram,
+        texts,
+        [f.contents() for f in own],
+    )
+
+
+def build_firmware(
+    board: Board, baud: int | None = None, own: Sequence[KernelDir] = ()
+) -> Firmware:
+    toolchain, baud = Toolchain(board.manifest.core), baud or board.manifest.baud
+    build_id = f"{source_id(board, own)}-{_digest(toolchain.version(), toolchain.flags, baud)}"
+    folder = paths.cache_folder() / "firmware" / build_id
+    if not all((folder / f"{board.name}.{suffix}").is_file() for suffix in _SUFFIXES):
+        with tempfile.TemporaryDirectory() as scratch:
+            built = Firmware(Path(scratch), board.name, build_id, baud)
+            _compile(board, toolchain, built, own)
+            built.copy_to(folder)
+    return read_firmware(folder, board.name)
+
+
+def cached_elf(board: str | None, build_id: str | None) -> Path | None:
+    """The ELF file of a build that a board reports, if it was made on this machine."""
+    builds = (paths.cache_folder() / "firmware").glob("*/*.elf")
+    return next((elf for elf in builds if (elf.stem, elf.parent.name) == (board, build_id)), None)
+
+
+def _compile(
+    board: Board, toolchain: Toolchain, firmware: Firmware, own: Sequence[KernelDir]
+) -> None:
+    manifest, elf = board.manifest, firmware.file("elf")
+    texts = {"BUILD_ID": firmware.build_id, "BOARD_NAME": board.name, "BOARD_CORE": manifest.core}
+    defines = {**manifest.defines, "BOARD_BAUD": firmware.baud, **texts}
+    memory = {"flash": manifest.flash, "ram": manifest.ram}
+    toolchain.link(
+        elf,
+        *(f"-D{name}={json.dumps(value)}" for name, value in defines.items()),
+        *(f"-I{folder}" for folder in _include_folders(board)),
+        *(f"-Wl,--defsym={name}_origin={region.origin}" for name, region in memory.items()),
+        *(f"-Wl,--defsym={name}_bytes={region.bytes}" for name, region in memory.items()),
+        *("-T", board.file(manifest.linker_script)),
+        *_sources(board),
+        *own_kernels.link_arguments(
+            own, toolchain.gcc, toolchain.flags, firmware.folder, board=True
+        ),
+    )
+    run_tool(toolchain.objcopy, "-O", "ihex", elf, firmware.file("hex"))
+    run_tool(toolchain.objcopy, "-O", "binary", elf, firmware.file("bin"))
+    record = {"version": VERSION, "build_id": firmware.build_id, "baud": firmware.baud}
+    firmware.file("json").write_text(json.dumps(record, indent=2) + "\n")
