@@ -23,4 +23,4 @@ def test_a_trace_names_the_loop_that_took_the_time():
     found = trace(SUITE / "layer_CONV_2D_int8_words.tflite", "cortex-m4")
     name, cycles = found.costs.most_common(1)[0]
     macs = 6 * 5 * 8 * 3 * 3 * 8
-    assert (name, 15 / 16 < cycles / macs < 1.5) == ("arn_run_tiles", True)
+    assert (name, 15 / 16 < cycles / macs < 1.5) == ("arn_gemm_dsp", True)

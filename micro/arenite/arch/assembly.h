@@ -10,14 +10,14 @@
     .syntax unified
     .thumb
 
-    /* The offsets in an arn_scaling. */
+    /* The offsets in an arn_requantizer. */
     .equ BIAS, 0
     .equ MULTIPLIER, 16
     .equ OFFSET, 32
     .equ RIGHT, 48
     .equ LEFT, 52
     .equ SIGN, 56
-    .equ SCALING_BYTES, 60
+    .equ REQUANTIZER_BYTES, 60
 
 .macro function name
 #ifdef ARN_CODE_SECTION

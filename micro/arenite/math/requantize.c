@@ -13,20 +13,20 @@ static bool is_int32(int64_t value) {
     return value >= INT32_MIN && value <= INT32_MAX;
 }
 
-static int32_t exact(arn_channel channel, arn_steps steps, int64_t sum) {
+static int32_t exact(arn_channel channel, arn_output_range range, int64_t sum) {
     const int64_t scaled = arn_rescale(sum + channel.bias, channel.multiplier);
-    return (int32_t)arn_clamp(scaled + steps.zero_point, steps.least, steps.most);
+    return (int32_t)arn_clamp(scaled + range.zero_point, range.least, range.most);
 }
 
 /* The high product does the first rounding, and the offset holds the half for the second. */
-static bool fit_directly(arn_channel channel, arn_steps steps, setting *found) {
+static bool fit_directly(arn_channel channel, arn_output_range range, setting *found) {
     const int32_t shift = channel.multiplier.shift, right = shift < 0 ? -shift : 0;
     if (right > MOST_RIGHT) {
         return false;
     }
     const int32_t unit = INT32_C(1) << right, left = 1 + (shift > 0 ? shift : 0);
     *found = (setting){channel.bias, channel.multiplier.mantissa,
-                       steps.zero_point * unit + unit / 2, right, left};
+                       range.zero_point * unit + unit / 2, right, left};
     const int64_t low = (channel.low + channel.bias) * (INT64_C(1) << left);
     const int64_t high = (channel.high + channel.bias) * (INT64_C(1) << left);
     return is_int32(low) && is_int32(high) && is_int32(low / 2 + found->offset - 2) &&
@@ -35,28 +35,29 @@ static bool fit_directly(arn_channel channel, arn_steps steps, setting *found) {
 
 /* A filter that has all but died has a huge bias and a tiny multiplier, and takes just two values.
  * Moving its one threshold to 0 leaves only a sign to test. */
-static bool fit_threshold(arn_channel channel, arn_steps steps, setting *found) {
-    const int32_t upper = exact(channel, steps, channel.high), unit = INT32_C(1) << MOST_RIGHT;
-    if (upper - exact(channel, steps, channel.low) != 1 || channel.high - channel.low >= unit) {
+static bool fit_threshold(arn_channel channel, arn_output_range range, setting *found) {
+    const int32_t upper = exact(channel, range, channel.high), unit = INT32_C(1) << MOST_RIGHT;
+    if (upper - exact(channel, range, channel.low) != 1 || channel.high - channel.low >= unit) {
         return false;
     }
     int64_t below = channel.low, above = channel.high;
     while (above - below > 1) {
         const int64_t middle = below + (above - below) / 2;
-        *(exact(channel, steps, middle) == upper ? &above : &below) = middle;
+        *(exact(channel, range, middle) == upper ? &above : &below) = middle;
     }
     *found = (setting){-above, INT32_MAX, upper * unit, MOST_RIGHT, 1};
     return true;
 }
 
-bool arn_fit_scaling(arn_scaling *scaling, unsigned lane, arn_channel channel, arn_steps steps) {
+bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel channel,
+                         arn_output_range range) {
     if (!is_int32(channel.low + channel.bias) || !is_int32(channel.high + channel.bias)) {
         return false;
     }
-    const int32_t lowest = exact(channel, steps, channel.low);
+    const int32_t lowest = exact(channel, range, channel.low);
     setting found = {0, 0, 2 * lowest + 1, 1, 1}; /* a constant */
-    if (lowest != exact(channel, steps, channel.high) && !fit_directly(channel, steps, &found) &&
-        !fit_threshold(channel, steps, &found)) {
+    if (lowest != exact(channel, range, channel.high) && !fit_directly(channel, range, &found) &&
+        !fit_threshold(channel, range, &found)) {
         return false;
     }
     scaling->bias[lane] = (int32_t)((uint32_t)found.bias << found.left);
@@ -64,18 +65,18 @@ bool arn_fit_scaling(arn_scaling *scaling, unsigned lane, arn_channel channel, a
     scaling->offset[lane] = found.offset;
     scaling->right[lane] = (uint8_t)found.right;
     scaling->left[lane] = (uint8_t)found.left;
-    scaling->sign[lane] = arn_has_negatives(steps) && found.right > 0 ? -1 : 0;
+    scaling->sign[lane] = arn_has_negatives(range) && found.right > 0 ? -1 : 0;
     return true;
 }
 
-ARN_HOT void arn_narrow(void *tensor, uint32_t bytes, const arn_steps *steps) {
-    const int32_t least = steps->least, most = steps->most;
+ARN_HOT void arn_clamp_tensor(void *tensor, uint32_t bytes, const arn_output_range *range) {
+    const int32_t least = range->least, most = range->most;
     if (least == INT8_MIN && most == INT8_MAX) {
         return;
     }
     arn_word *word = tensor;
     for (; bytes >= 4; bytes -= 4, word++) {
-        *word = arn_narrow_word(*word, least, most);
+        *word = arn_clamp_word(*word, least, most);
     }
     for (int8_t *last = (int8_t *)word; bytes > 0; bytes--, last++) {
         *last = (int8_t)arn_clamp32(*last, least, most);

@@ -10,16 +10,16 @@ typedef struct {
     int32_t bias[4], multiplier[4], offset[4];
     uint8_t right[4], left[4];
     int8_t sign[4]; /* -1 where negative ties must go down, or else 0 */
-} arn_scaling;
+} arn_requantizer;
 
 /* The output's zero point, and its activation's range. */
 typedef struct {
     int32_t zero_point, least, most;
-} arn_steps;
+} arn_output_range;
 
 /* If not, every negative result is clamped, and how it is rounded does not matter. */
-static inline bool arn_has_negatives(arn_steps steps) {
-    return steps.least < steps.zero_point;
+static inline bool arn_has_negatives(arn_output_range range) {
+    return range.least < range.zero_point;
 }
 
 typedef struct {
@@ -29,27 +29,28 @@ typedef struct {
 } arn_channel;
 
 /* Sets one lane. False if no setting is exact for all of the channel's sums. */
-bool arn_fit_scaling(arn_scaling *scaling, unsigned lane, arn_channel channel, arn_steps steps);
+bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel channel,
+                         arn_output_range range);
 
 /* From a sum that has been shifted left and has its bias. */
-ARN_INLINE uint8_t arn_scale_biased(int32_t biased, int32_t multiplier, int32_t offset,
-                                    int32_t sign, uint32_t right) {
+ARN_INLINE uint8_t arn_requantize_biased(int32_t biased, int32_t multiplier, int32_t offset,
+                                         int32_t sign, uint32_t right) {
     const int32_t high = arn_add_high_product(offset + (biased >> 31 & sign), biased, multiplier);
     return (uint8_t)ARN_SATURATE(high >> right, 8);
 }
 
-/* The result saturates to int8. arn_narrow then applies any tighter range. */
-ARN_INLINE uint8_t arn_scale(const arn_scaling *scaling, unsigned lane, int32_t sum) {
+/* The result saturates to int8. arn_clamp_tensor then applies any tighter range. */
+ARN_INLINE uint8_t arn_requantize(const arn_requantizer *scaling, unsigned lane, int32_t sum) {
     const uint32_t biased = ((uint32_t)sum << scaling->left[lane]) + (uint32_t)scaling->bias[lane];
-    return arn_scale_biased((int32_t)biased, scaling->multiplier[lane], scaling->offset[lane],
-                            scaling->sign[lane], scaling->right[lane]);
+    return arn_requantize_biased((int32_t)biased, scaling->multiplier[lane], scaling->offset[lane],
+                                 scaling->sign[lane], scaling->right[lane]);
 }
 
 /* Clamps a whole int8 tensor, if its activation leaves out any values. */
-void arn_narrow(void *tensor, uint32_t bytes, const arn_steps *steps);
+void arn_clamp_tensor(void *tensor, uint32_t bytes, const arn_output_range *range);
 
 /* The same for the four bytes of a word. */
-ARN_INLINE uint32_t arn_narrow_word(uint32_t word, int32_t least, int32_t most) {
+ARN_INLINE uint32_t arn_clamp_word(uint32_t word, int32_t least, int32_t most) {
     const uint32_t low = (uint8_t)least * UINT32_C(0x01010101);
     const uint32_t high = (uint8_t)most * UINT32_C(0x01010101);
     return arn_choose_bytes(word, high, high, arn_choose_bytes(word, low, word, low));

@@ -126,8 +126,8 @@ ARN_KERNEL(MUL, reference, 1, arn_mul_prepare, mul_invoke);
 typedef struct {
     arn_walk walk;
     uint32_t bytes; /* of the output */
-    arn_steps steps;
-    arn_scaling scaling; /* in lane 0 */
+    arn_output_range range;
+    arn_requantizer scaling; /* in lane 0 */
 } tuned_params;
 
 /* `results` is the range of what is to be scaled. */
@@ -136,12 +136,12 @@ static arn_status fit(arn_setup *setup, const arn_arithmetic_params *checked, ar
     *tuned = (tuned_params){
         .walk = checked->walk,
         .bytes = setup->outputs[0].bytes,
-        .steps = {checked->zero_points[2], checked->activation.least, checked->activation.most},
+        .range = {checked->zero_points[2], checked->activation.least, checked->activation.most},
     };
     if (setup->inputs[0].bytes == tuned->bytes) {
         arn_allow_overlap(setup, 0);
     }
-    return arn_fit_scaling(&tuned->scaling, 0, results, tuned->steps) ? ARN_OK : ARN_DECLINED;
+    return arn_fit_requantizer(&tuned->scaling, 0, results, tuned->range) ? ARN_OK : ARN_DECLINED;
 }
 
 /* Gives what is to be scaled, shifted and with its bias. */
@@ -168,16 +168,16 @@ ARN_INLINE arn_status run_pairs(const arn_call *call, uint32_t first, pair_funct
                  x += 2, y += 2, out += 2) {
                 const uint32_t one = function(context, x[0], y[0]),
                                two = function(context, x[1], y[1]);
-                out[0] = arn_scale_biased((int32_t)one, multiplier, offset, sign, right);
-                out[1] = arn_scale_biased((int32_t)two, multiplier, offset, sign, right);
+                out[0] = arn_requantize_biased((int32_t)one, multiplier, offset, sign, right);
+                out[1] = arn_requantize_biased((int32_t)two, multiplier, offset, sign, right);
             }
         }
         for (; out != end; x += x_step, y += y_step) {
-            *out++ = arn_scale_biased((int32_t)function(context, *x, *y), multiplier, offset, sign,
-                                      right);
+            *out++ = arn_requantize_biased((int32_t)function(context, *x, *y), multiplier, offset,
+                                           sign, right);
         }
     }
-    arn_narrow(arn_call_output(call, 0), tuned->bytes, &tuned->steps);
+    arn_clamp_tensor(arn_call_output(call, 0), tuned->bytes, &tuned->range);
     return ARN_OK;
 }
 
@@ -206,7 +206,7 @@ static arn_status table_prepare(arn_setup *setup, int32_t sign) {
     }
     tuned_params tuned;
     ARN_TRY(fit(setup, &sum, channel, &tuned));
-    const arn_scaling scaling = tuned.scaling;
+    const arn_requantizer scaling = tuned.scaling;
     table_params *params = arn_reserve_params(setup, sizeof *params);
     if (params != NULL) {
         params->tuned = tuned;
@@ -269,7 +269,7 @@ static arn_status scaled_prepare(arn_setup *setup) {
     scaled_params params;
     ARN_TRY(fit(setup, &product, (arn_channel){-255 * 255, 255 * 255, 0, product.multipliers[2]},
                 &params.tuned));
-    const arn_scaling *scaling = &params.tuned.scaling;
+    const arn_requantizer *scaling = &params.tuned.scaling;
     params.product = (product_context){{product.zero_points[0], product.zero_points[1]},
                                        scaling->left[0],
                                        (uint32_t)scaling->bias[0]};

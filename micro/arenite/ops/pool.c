@@ -205,7 +205,7 @@ ARN_INLINE void max_words(const arn_pool_params *pool, patch from, void *out, in
             }
         }
         ((arn_word *)out)[k / 4 + word] =
-            arn_narrow_word(most, pool->activation.least, pool->activation.most);
+            arn_clamp_word(most, pool->activation.least, pool->activation.most);
     }
 }
 

@@ -93,7 +93,7 @@ def test_cmake_builds_the_assembly_with_the_c_flags(compiled, tmp_path):
     defines = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
     assert "Warning" not in run("cmake", "-S", compiled("cortex-m4"), "-B", tmp_path, *defines)
     run("cmake", "--build", tmp_path)
-    assert "T arn_run_tiles" in run("arm-none-eabi-nm", tmp_path / "libarenite_models.a")
+    assert "T arn_gemm_dsp" in run("arm-none-eabi-nm", tmp_path / "libarenite_models.a")
 
 
 def test_as_a_platformio_library(compiled, tmp_path):

@@ -14,15 +14,16 @@ typedef struct {
     arn_layer layer;
     uint32_t width;   /* the channels, rounded up */
     uint32_t repeats; /* of each input channel, if the taps are copied; or else 0 */
-} taps_params;
+} depthwise_params;
 
 static uint32_t record_bytes(const arn_layer *layer) {
-    return (uint32_t)sizeof(arn_scaling) + 8 * layer->terms;
+    return (uint32_t)sizeof(arn_requantizer) + 8 * layer->terms;
 }
 
 /* With NULL for the record, it only checks. */
-static bool pack_record(const arn_packing *node, uint32_t first, bool dsp, arn_scaling *record) {
-    arn_scaling scaling;
+static bool pack_record(const arn_packing *node, uint32_t first, bool dsp,
+                        arn_requantizer *record) {
+    arn_requantizer scaling;
     if (!arn_fit_channels(node, first, &scaling) ||
         (dsp && !arn_has_uniform_signs(node, &scaling))) {
         return false;
@@ -51,7 +52,7 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
     if (dsp) {
         layer->terms = layer->terms < 5 ? 5 : arn_round_up(layer->terms - 1, 4) + 1;
     }
-    taps_params taps = {*layer, arn_round_up(layer->channels, 4), 0};
+    depthwise_params taps = {*layer, arn_round_up(layer->channels, 4), 0};
     if (taps.width != layer->pixel_bytes) {
         taps.repeats = layer->channels / layer->pixel_bytes;
     }
@@ -60,7 +61,7 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
         (int64_t)(POINTER_BYTES * layer->terms + pixels * taps.width), 0, UINT32_MAX);
     arn_allow_window_overlap(setup, &layer->window, false);
 
-    taps_params *params =
+    depthwise_params *params =
         arn_reserve_params(setup, sizeof taps + (uint64_t)taps.width / 4 * record_bytes(layer));
     if (params != NULL) {
         *params = taps;
@@ -96,7 +97,7 @@ ARN_INLINE void point_taps(const arn_layer *layer, const arn_cursor *at, const i
     }
 }
 
-ARN_HOT static void copy_taps(const taps_params *params, const int8_t **taps, int8_t *copies) {
+ARN_HOT static void copy_taps(const depthwise_params *params, const int8_t **taps, int8_t *copies) {
     const uint32_t repeats = params->repeats, count = params->layer.pixel_bytes;
     for (uint32_t tap = 0; tap < params->layer.terms; tap++, copies += params->width) {
         const uint8_t *from = (const uint8_t *)taps[tap];
@@ -113,8 +114,8 @@ ARN_HOT static void copy_taps(const taps_params *params, const int8_t **taps, in
     }
 }
 
-ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_taps *)) {
-    const taps_params *params = arn_call_params(call);
+ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_depthwise_job *)) {
+    const depthwise_params *params = arn_call_params(call);
     const arn_layer *layer = &params->layer;
     const uint32_t width = params->width, bytes = layer->pixels * layer->channels;
     const uint8_t *records = (const uint8_t *)(params + 1);
@@ -125,14 +126,14 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_taps *)) {
     }
     uint8_t *start = arn_call_output(call, 0);
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_taps job = {taps,
-                    records,
-                    records + width / 4 * record_bytes(layer),
-                    NULL,
-                    (uint32_t)(layer->window.x.stride - 1) * width,
-                    layer->terms,
-                    1,
-                    arn_has_negatives(layer->steps)};
+    arn_depthwise_job job = {taps,
+                             records,
+                             records + width / 4 * record_bytes(layer),
+                             NULL,
+                             (uint32_t)(layer->window.x.stride - 1) * width,
+                             layer->terms,
+                             1,
+                             arn_has_negatives(layer->range)};
     for (uint8_t *out = start; out != start + bytes; out += job.pixels * layer->channels) {
         const uint32_t inner = arn_inner_run(layer, &at);
         point_taps(layer, &at, taps, blank, inner > 0);
@@ -148,7 +149,7 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_taps *)) {
         }
         arn_advance(layer, &at, (int32_t)job.pixels);
     }
-    arn_narrow(start, bytes, &layer->steps);
+    arn_clamp_tensor(start, bytes, &layer->range);
     return ARN_OK;
 }
 
@@ -161,11 +162,11 @@ static arn_status taps_dsp_prepare(arn_setup *setup) {
 }
 
 ARN_HOT static arn_status taps_invoke(const arn_call *call) {
-    return run(call, arn_run_taps);
+    return run(call, arn_depthwise);
 }
 
 ARN_HOT static arn_status taps_dsp_invoke(const arn_call *call) {
-    return run(call, arn_run_taps_dsp);
+    return run(call, arn_depthwise_dsp);
 }
 
 ARN_KERNEL(DEPTHWISE_CONV_2D, taps, 1, taps_prepare, taps_invoke);

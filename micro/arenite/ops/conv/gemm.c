@@ -1,6 +1,6 @@
 /* The int8 filters whose every channel reads the whole patch, for cores with the DSP extension.
  *
- * A batch of patches is widened into the two lanes of arn_tiles: its first half, and its second.
+ * A batch of patches is widened into the two lanes of arn_gemm_job: its first half, and its second.
  * Each row of a patch is read as words, straight from the input unless it has padding. A word makes
  * two steps, of its even bytes and of its odd. Bytes beyond the row meet weights of 0.
  *
@@ -24,34 +24,34 @@ typedef struct {
     uint32_t down;                       /* from one of those to the next */
     uint32_t reach; /* from a patch's first input to the end of its last word */
     uint32_t input_bytes;
-} tiles_params;
+} gemm_params;
 
-static uint32_t record_bytes(const tiles_params *tiles) {
-    return STEP_BYTES * tiles->steps + (uint32_t)sizeof(arn_scaling);
+static uint32_t record_bytes(const gemm_params *gemm) {
+    return STEP_BYTES * gemm->steps + (uint32_t)sizeof(arn_requantizer);
 }
 
 /* With NULL for the record, it only checks. */
-static bool pack_record(const arn_packing *node, const tiles_params *tiles, uint32_t first,
+static bool pack_record(const arn_packing *node, const gemm_params *gemm, uint32_t first,
                         arn_i16 *record) {
-    arn_scaling scaling;
+    arn_requantizer scaling;
     if (!arn_fit_channels(node, first, &scaling) || !arn_has_uniform_signs(node, &scaling)) {
         return false;
     }
-    const int32_t excess = tiles->extra_steps > 0 ? 257 * node->filter.weight_zero_point + 128 : 0;
+    const int32_t excess = gemm->extra_steps > 0 ? 257 * node->filter.weight_zero_point + 128 : 0;
     for (uint32_t lane = 0; lane < 4; lane += 2) {
         const arn_channel odd = arn_channel_of(node, first + lane + 1);
         if (odd.low < -(1 << 23) || odd.high >= 1 << 23 || scaling.left[lane] != 1 ||
             scaling.left[lane + 1] != 1) {
             return false;
         }
-        for (uint32_t half = 0; half < 2 * tiles->steps; half++) {
-            const uint32_t row = half / 2 / tiles->row_steps, step = half / 2 % tiles->row_steps;
+        for (uint32_t half = 0; half < 2 * gemm->steps; half++) {
+            const uint32_t row = half / 2 / gemm->row_steps, step = half / 2 % gemm->row_steps;
             const uint32_t byte = step / 2 * 4 + step % 2 + half % 2 * 2;
             const uint32_t term =
-                byte < tiles->row_bytes ? row * tiles->row_bytes + byte : UINT32_MAX;
+                byte < gemm->row_bytes ? row * gemm->row_bytes + byte : UINT32_MAX;
             const int32_t even = arn_weight(node, first + lane, term);
             const int32_t both = 256 * arn_weight(node, first + lane + 1, term) + even + excess;
-            if ((tiles->extra_steps == 0 && even != (int8_t)even) || both != (int16_t)both) {
+            if ((gemm->extra_steps == 0 && even != (int8_t)even) || both != (int16_t)both) {
                 return false;
             }
             if (record != NULL) {
@@ -60,32 +60,32 @@ static bool pack_record(const arn_packing *node, const tiles_params *tiles, uint
         }
     }
     if (record != NULL) {
-        *(arn_scaling *)(void *)(record + 4 * tiles->steps) = scaling;
+        *(arn_requantizer *)(void *)(record + 4 * gemm->steps) = scaling;
     }
     return true;
 }
 
-static tiles_params plan(const arn_packing *node, bool offset) {
+static gemm_params plan(const arn_packing *node, bool offset) {
     const arn_layer *layer = &node->layer;
     const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
-    tiles_params tiles = {.layer = *layer, .input_bytes = node->setup->inputs[0].bytes};
+    gemm_params gemm = {.layer = *layer, .input_bytes = node->setup->inputs[0].bytes};
     const uint32_t run = (uint32_t)x->taps * layer->pixel_bytes;
     const uint64_t down = (uint64_t)y->dilation * (uint32_t)x->inputs * layer->pixel_bytes;
-    tiles.direct = x->dilation == 1 && (run > 2 || y->taps == 1) &&
-                   down * (uint32_t)(y->taps - 1) < tiles.input_bytes;
-    tiles.rows = tiles.direct ? (uint32_t)y->taps : 1;
-    tiles.row_bytes = layer->terms / tiles.rows;
-    const uint32_t read = arn_round_up(tiles.row_bytes, 4);
-    tiles.row_steps = read / 2 - (tiles.row_bytes % 4 == 1 && layer->terms > 1);
-    tiles.steps = tiles.rows * tiles.row_steps;
-    tiles.extra_steps = offset ? (tiles.steps + 254) / 255 : 0; /* a step holds 255 others' sum */
-    tiles.steps += tiles.extra_steps;
-    tiles.pairs =
-        (uint32_t)arn_clamp(BATCH_BYTES / (STEP_BYTES * tiles.steps), 1, (layer->pixels + 1) / 2);
-    tiles.down = (uint32_t)down;
-    tiles.reach = (tiles.rows - 1) * tiles.down + read;
-    tiles.layer.terms = arn_round_up(layer->terms - tiles.row_bytes + read, 4);
-    return tiles;
+    gemm.direct = x->dilation == 1 && (run > 2 || y->taps == 1) &&
+                  down * (uint32_t)(y->taps - 1) < gemm.input_bytes;
+    gemm.rows = gemm.direct ? (uint32_t)y->taps : 1;
+    gemm.row_bytes = layer->terms / gemm.rows;
+    const uint32_t read = arn_round_up(gemm.row_bytes, 4);
+    gemm.row_steps = read / 2 - (gemm.row_bytes % 4 == 1 && layer->terms > 1);
+    gemm.steps = gemm.rows * gemm.row_steps;
+    gemm.extra_steps = offset ? (gemm.steps + 254) / 255 : 0; /* a step holds 255 others' sum */
+    gemm.steps += gemm.extra_steps;
+    gemm.pairs =
+        (uint32_t)arn_clamp(BATCH_BYTES / (STEP_BYTES * gemm.steps), 1, (layer->pixels + 1) / 2);
+    gemm.down = (uint32_t)down;
+    gemm.reach = (gemm.rows - 1) * gemm.down + read;
+    gemm.layer.terms = arn_round_up(layer->terms - gemm.row_bytes + read, 4);
+    return gemm;
 }
 
 static arn_status prepare(arn_setup *setup, arn_filter_check *check, bool offset) {
@@ -95,19 +95,19 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, bool offset
     if (node.filter.groups != 1 || channels < 4 || node.layer.pixels < 2) {
         return ARN_DECLINED;
     }
-    const tiles_params tiles = plan(&node, offset);
-    setup->scratch_bytes = tiles.pairs * STEP_BYTES * tiles.steps + tiles.layer.terms;
-    arn_allow_window_overlap(setup, &tiles.layer.window, true);
+    const gemm_params gemm = plan(&node, offset);
+    setup->scratch_bytes = gemm.pairs * STEP_BYTES * gemm.steps + gemm.layer.terms;
+    arn_allow_window_overlap(setup, &gemm.layer.window, true);
 
-    tiles_params *params =
-        arn_reserve_params(setup, sizeof tiles + (uint64_t)groups * record_bytes(&tiles));
+    gemm_params *params =
+        arn_reserve_params(setup, sizeof gemm + (uint64_t)groups * record_bytes(&gemm));
     if (params != NULL) {
-        *params = tiles;
+        *params = gemm;
     }
     for (uint32_t group = 0; group < groups; group++) {
         void *record =
-            params != NULL ? (uint8_t *)(params + 1) + group * record_bytes(&tiles) : NULL;
-        if (!pack_record(&node, &tiles, group + 1 < groups ? 4 * group : channels - 4, record)) {
+            params != NULL ? (uint8_t *)(params + 1) + group * record_bytes(&gemm) : NULL;
+        if (!pack_record(&node, &gemm, group + 1 < groups ? 4 * group : channels - 4, record)) {
             return ARN_DECLINED;
         }
     }
@@ -115,38 +115,38 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, bool offset
 }
 
 /* The patches of `count` pixels, from the cursor on. It stops at the last. */
-ARN_INLINE void load_lane(const tiles_params *tiles, arn_cursor *at, uint32_t count, arn_word *lane,
+ARN_INLINE void load_lane(const gemm_params *gemm, arn_cursor *at, uint32_t count, arn_word *lane,
                           uint8_t *patch, const uint8_t *end) {
-    const arn_layer *layer = &tiles->layer;
+    const arn_layer *layer = &gemm->layer;
     const arn_window *window = &layer->window;
-    arn_widening job = {lane,
-                        NULL,
-                        0,
-                        tiles->rows,
-                        tiles->row_steps,
-                        0,
-                        (uint32_t)window->x.stride * layer->pixel_bytes,
-                        STEP_BYTES * tiles->extra_steps};
+    arn_widen_job job = {lane,
+                         NULL,
+                         0,
+                         gemm->rows,
+                         gemm->row_steps,
+                         0,
+                         (uint32_t)window->x.stride * layer->pixel_bytes,
+                         STEP_BYTES * gemm->extra_steps};
     for (;; arn_advance(layer, at, 1)) {
-        uint32_t run = tiles->direct ? arn_inner_run(layer, at) : 0;
+        uint32_t run = gemm->direct ? arn_inner_run(layer, at) : 0;
         if (run > 0) {
             job.from = arn_pixel_at(layer, at, arn_window_origin(&window->y, at->y),
                                     arn_window_origin(&window->x, at->x));
-            job.down = tiles->down;
+            job.down = gemm->down;
             run = run < count ? run : count;
-            while (run > 0 && (run - 1) * job.across + tiles->reach > (size_t)(end - job.from)) {
+            while (run > 0 && (run - 1) * job.across + gemm->reach > (size_t)(end - job.from)) {
                 run--;
             }
         }
         if (run == 0) {
-            arn_gather(layer, at, patch);
+            arn_im2col(layer, at, patch);
             job.from = patch;
-            job.down = tiles->row_bytes;
+            job.down = gemm->row_bytes;
             run = 1;
         }
         job.patches = run;
         arn_widen(&job);
-        job.to += 2 * tiles->steps * (count > run ? run : 0);
+        job.to += 2 * gemm->steps * (count > run ? run : 0);
         at->x += (int32_t)run - 1;
         if ((count -= run) == 0) {
             return;
@@ -160,8 +160,8 @@ ARN_INLINE uint32_t take_step(int32_t *sum) {
     return (uint16_t)low | (uint32_t)high << 16;
 }
 
-ARN_INLINE void fill_extra_steps(const tiles_params *tiles, arn_word *step, uint32_t pairs) {
-    const uint32_t words = 2 * (tiles->steps - tiles->extra_steps);
+ARN_INLINE void fill_extra_steps(const gemm_params *gemm, arn_word *step, uint32_t pairs) {
+    const uint32_t words = 2 * (gemm->steps - gemm->extra_steps);
     for (; pairs > 0; pairs--) {
         const arn_word *end = step + words;
         int32_t one = 0, other = 0;
@@ -177,7 +177,7 @@ ARN_INLINE void fill_extra_steps(const tiles_params *tiles, arn_word *step, uint
         }
         one = -one;
         other = -other;
-        for (end += 2 * tiles->extra_steps; step != end; step += 2) {
+        for (end += 2 * gemm->extra_steps; step != end; step += 2) {
             step[0] = take_step(&one);
             step[1] = take_step(&other);
         }
@@ -185,55 +185,54 @@ ARN_INLINE void fill_extra_steps(const tiles_params *tiles, arn_word *step, uint
 }
 
 ARN_INLINE arn_status run(const arn_call *call, bool offset) {
-    void (*const loop)(const arn_tiles *) = offset ? arn_run_offset_tiles : arn_run_tiles;
-    const tiles_params *tiles = arn_call_params(call);
-    const arn_layer *layer = &tiles->layer;
+    void (*const loop)(const arn_gemm_job *) = offset ? arn_gemm_offset_dsp : arn_gemm_dsp;
+    const gemm_params *gemm = arn_call_params(call);
+    const arn_layer *layer = &gemm->layer;
     const uint32_t channels = layer->channels;
-    const uint8_t *records = (const uint8_t *)(tiles + 1), *in = arn_call_input(call, 0);
+    const uint8_t *records = (const uint8_t *)(gemm + 1), *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     arn_word *lanes = arn_call_scratch(call);
     arn_cursor at = {in, 0, 0};
-    arn_tiles job = {lanes,        records, records + channels / 4 * record_bytes(tiles),
-                     out,          0,       channels % 4,
-                     tiles->steps, 0,       arn_has_negatives(layer->steps)};
+    arn_gemm_job job = {lanes,       records, records + channels / 4 * record_bytes(gemm),
+                        out,         0,       channels % 4,
+                        gemm->steps, 0,       arn_has_negatives(layer->range)};
     for (uint32_t left = layer->pixels, count; left > 0; left -= count) {
-        count = left < 2 * tiles->pairs ? left : 2 * tiles->pairs;
+        count = left < 2 * gemm->pairs ? left : 2 * gemm->pairs;
         job.pairs = (count + 1) / 2; /* the middle pixel of an odd count is in both lanes */
         job.lane_bytes = count / 2 * channels;
         for (uint32_t lane = 0; lane < 2; lane++) {
             const uint32_t passed = lane == 0 ? count / 2 : job.pairs;
             if (layer->pointwise && layer->pixel_bytes % 4 == 0) {
                 const uint32_t runs = offset ? job.pairs : 1; /* or else they make one */
-                arn_widen(&(arn_widening){lanes + lane, at.image, runs, 1,
-                                          (offset ? 1 : job.pairs) * tiles->row_steps, 0,
-                                          layer->pixel_bytes, STEP_BYTES * tiles->extra_steps});
+                arn_widen(&(arn_widen_job){lanes + lane, at.image, runs, 1,
+                                           (offset ? 1 : job.pairs) * gemm->row_steps, 0,
+                                           layer->pixel_bytes, STEP_BYTES * gemm->extra_steps});
                 at.image += passed * layer->pixel_bytes;
                 continue;
             }
-            load_lane(tiles, &at, job.pairs, lanes + lane,
-                      (uint8_t *)(lanes + 2 * tiles->pairs * tiles->steps),
-                      in + tiles->input_bytes);
+            load_lane(gemm, &at, job.pairs, lanes + lane,
+                      (uint8_t *)(lanes + 2 * gemm->pairs * gemm->steps), in + gemm->input_bytes);
             arn_advance(layer, &at, passed == job.pairs);
         }
         if (offset) {
-            fill_extra_steps(tiles, lanes, job.pairs);
+            fill_extra_steps(gemm, lanes, job.pairs);
         }
         loop(&job);
         if (channels % 4 != 0) {
-            arn_tiles last = job;
+            arn_gemm_job last = job;
             last.records = job.records_end;
-            last.records_end += record_bytes(tiles);
+            last.records_end += record_bytes(gemm);
             last.skip_bytes = channels - 4;
             last.out += channels - 4;
             loop(&last);
         }
         job.out += count * channels;
     }
-    arn_narrow(out, layer->pixels * channels, &layer->steps);
+    arn_clamp_tensor(out, layer->pixels * channels, &layer->range);
     return ARN_OK;
 }
 
-ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
+ARN_HOT static arn_status gemm_invoke(const arn_call *call) {
     return run(call, false);
 }
 
@@ -253,9 +252,9 @@ PREPARES(conv)
 PREPARES(depthwise) /* of one input channel */
 PREPARES(fully_connected)
 
-ARN_KERNEL(CONV_2D, tiles, 1, conv_tiles, tiles_invoke);
+ARN_KERNEL(CONV_2D, tiles, 1, conv_tiles, gemm_invoke);
 ARN_KERNEL(CONV_2D, tiles_offset, 1, conv_offset, offset_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, tiles, 1, depthwise_tiles, tiles_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, tiles, 1, depthwise_tiles, gemm_invoke);
 ARN_KERNEL(DEPTHWISE_CONV_2D, tiles_offset, 1, depthwise_offset, offset_invoke);
-ARN_KERNEL(FULLY_CONNECTED, tiles, 1, fully_connected_tiles, tiles_invoke);
+ARN_KERNEL(FULLY_CONNECTED, tiles, 1, fully_connected_tiles, gemm_invoke);
 ARN_KERNEL(FULLY_CONNECTED, tiles_offset, 1, fully_connected_offset, offset_invoke);

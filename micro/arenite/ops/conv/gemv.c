@@ -1,5 +1,6 @@
 /* The int8 filters whose every channel reads the whole patch, one pixel at a time. A record is 8
- * channels' weights (4 for Helium), as the core's loop wants them, and then their arn_scaling. */
+ * channels' weights (4 for Helium), as the core's loop wants them, and then their arn_requantizer.
+ */
 #include "arenite/ops/conv/im2col.h"
 
 typedef enum {
@@ -12,7 +13,7 @@ typedef struct {
     arn_layer layer;
     uint32_t in_place; /* nonzero if the input's pixels can serve as patches */
     int32_t excess[2]; /* of each stored weight over the real one, in even rows and in odd */
-} rows_params;
+} gemv_params;
 
 static uint32_t place_of(style kind, uint32_t row, uint32_t term) {
     switch (kind) {
@@ -34,7 +35,7 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
     }
     const uint32_t terms = arn_round_up(node.layer.terms, kind == HELIUM ? 16 : 4);
     const int32_t zero = node.filter.weight_zero_point;
-    rows_params rows = {node.layer,
+    gemv_params rows = {node.layer,
                         node.layer.pointwise && terms == node.layer.terms,
                         {zero + (kind == HELIUM ? 0 : 128), zero + (kind == PLAIN ? 128 : 0)}};
     rows.layer.terms = terms;
@@ -42,10 +43,10 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
     arn_allow_window_overlap(setup, &rows.layer.window, !rows.in_place);
 
     const uint32_t size = kind == HELIUM ? 4 : 8, groups = (rows.layer.channels + size - 1) / size;
-    const size_t record_bytes = size * terms + size / 4 * sizeof(arn_scaling);
-    rows_params *params = arn_reserve_params(setup, sizeof rows + (uint64_t)groups * record_bytes);
+    const size_t record_bytes = size * terms + size / 4 * sizeof(arn_requantizer);
+    gemv_params *params = arn_reserve_params(setup, sizeof rows + (uint64_t)groups * record_bytes);
     for (uint32_t first = 0; first < size * groups; first += 4) {
-        arn_scaling scaling;
+        arn_requantizer scaling;
         if (!arn_fit_channels(&node, first, &scaling)) {
             return ARN_DECLINED;
         }
@@ -54,7 +55,7 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
         }
         *params = rows;
         uint8_t *record = (uint8_t *)(params + 1) + first / size * record_bytes;
-        ((arn_scaling *)(void *)(record + size * terms))[first % size / 4] = scaling;
+        ((arn_requantizer *)(void *)(record + size * terms))[first % size / 4] = scaling;
         for (uint32_t channel = first; channel < first + 4; channel++) {
             for (uint32_t term = 0; term < terms; term++) {
                 record[place_of(kind, channel % size, term)] =
@@ -75,21 +76,21 @@ ARN_INLINE uint32_t sum_of(const uint8_t *patch, uint32_t terms) {
     return sum - 128 * terms;
 }
 
-ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_rows *)) {
-    const rows_params *rows = arn_call_params(call);
+ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_gemv_job *)) {
+    const gemv_params *rows = arn_call_params(call);
     const arn_layer *layer = &rows->layer;
     uint8_t *start = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
     const uint32_t bytes = layer->pixels * layer->channels;
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_rows job = {NULL,  (const uint8_t *)(rows + 1), start, layer->channels, layer->terms,
-                    {0, 0}};
+    arn_gemv_job job = {NULL,  (const uint8_t *)(rows + 1), start, layer->channels, layer->terms,
+                        {0, 0}};
     for (; job.out != start + bytes; job.out += layer->channels) {
         const uint8_t *patch = scratch;
         if (rows->in_place) {
             patch = at.image;
             at.image += layer->terms;
         } else {
-            arn_gather(layer, &at, scratch);
+            arn_im2col(layer, &at, scratch);
             arn_advance(layer, &at, 1);
         }
         if (rows->excess[0] != 0 || rows->excess[1] != 0) {
@@ -100,20 +101,20 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_rows *)) {
         job.inputs = (const int8_t *)patch;
         loop(&job);
     }
-    arn_narrow(start, bytes, &layer->steps);
+    arn_clamp_tensor(start, bytes, &layer->range);
     return ARN_OK;
 }
 
 ARN_HOT static arn_status rows_invoke(const arn_call *call) {
-    return run(call, arn_run_rows);
+    return run(call, arn_gemv);
 }
 
 ARN_HOT static arn_status rows_dsp_invoke(const arn_call *call) {
-    return run(call, arn_run_rows_dsp);
+    return run(call, arn_gemv_dsp);
 }
 
 ARN_HOT static arn_status rows_helium_invoke(const arn_call *call) {
-    return run(call, arn_run_rows_helium);
+    return run(call, arn_gemv_helium);
 }
 
 #define PREPARES(name)                                                                             \

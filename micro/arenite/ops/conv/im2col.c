@@ -34,7 +34,7 @@ ARN_HOT static void gather_in_parts(const arn_layer *layer, const arn_cursor *at
     }
 }
 
-ARN_HOT void arn_gather(const arn_layer *layer, const arn_cursor *at, uint8_t *patch) {
+ARN_HOT void arn_im2col(const arn_layer *layer, const arn_cursor *at, uint8_t *patch) {
     const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
     if (x->dilation != 1 || arn_inner_run(layer, at) == 0) {
         gather_in_parts(layer, at, patch);

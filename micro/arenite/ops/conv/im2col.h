@@ -53,6 +53,6 @@ ARN_INLINE arn_inside arn_taps_inside(const arn_window_axis *axis, int32_t outpu
 }
 
 /* Into room for layer->terms, a multiple of 4. */
-void arn_gather(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
+void arn_im2col(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
 
 #endif

@@ -43,7 +43,7 @@ arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_filter_che
         .pointwise = is_point(&window->y) && is_point(&window->x),
         .inner_rows = inner_range(&window->y),
         .inner_columns = inner_range(&window->x),
-        .steps = {filter->output_zero_point, filter->activation.least, filter->activation.most},
+        .range = {filter->output_zero_point, filter->activation.least, filter->activation.most},
     };
     setup->absorbed = 1u << ARN_FILTER_WEIGHTS | 1u << ARN_FILTER_BIAS;
     return ARN_OK;
@@ -79,17 +79,17 @@ arn_channel arn_channel_of(const arn_packing *node, uint32_t channel) {
     return found;
 }
 
-bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_scaling *scaling) {
+bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_requantizer *scaling) {
     for (unsigned lane = 0; lane < 4; lane++) {
-        if (!arn_fit_scaling(scaling, lane, arn_channel_of(node, first + lane),
-                             node->layer.steps)) {
+        if (!arn_fit_requantizer(scaling, lane, arn_channel_of(node, first + lane),
+                                 node->layer.range)) {
             return false;
         }
     }
     return true;
 }
 
-bool arn_has_uniform_signs(const arn_packing *node, const arn_scaling *scaling) {
+bool arn_has_uniform_signs(const arn_packing *node, const arn_requantizer *scaling) {
     const int8_t *sign = scaling->sign;
-    return !arn_has_negatives(node->layer.steps) || (sign[0] && sign[1] && sign[2] && sign[3]);
+    return !arn_has_negatives(node->layer.range) || (sign[0] && sign[1] && sign[2] && sign[3]);
 }

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t blank;                 /* the input's zero point, in every byte */
     uint32_t pointwise;             /* nonzero if each pixel's window is just that pixel */
     arn_range inner_rows, inner_columns; /* the outputs whose windows have no padding */
-    arn_steps steps;
+    arn_output_range range;
 } arn_layer;
 
 /* A node that is being packed. */
@@ -36,10 +36,10 @@ int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t term);
 arn_channel arn_channel_of(const arn_packing *node, uint32_t channel);
 
 /* For the four channels from `first` on. False if any has no exact scaling. */
-bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_scaling *scaling);
+bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_requantizer *scaling);
 
 /* Whether a loop that takes one sign for the whole layer can use it. */
-bool arn_has_uniform_signs(const arn_packing *node, const arn_scaling *scaling);
+bool arn_has_uniform_signs(const arn_packing *node, const arn_requantizer *scaling);
 
 static inline uint32_t arn_round_up(uint32_t count, uint32_t step) {
     return (count + step - 1) / step * step;

@@ -1,4 +1,4 @@
-/* arn_run_taps_dsp of loops.h. Nine taps before a ReLU have a loop of their own.
+/* arn_depthwise_dsp of loops.h. Nine taps before a ReLU have a loop of their own.
  *
  * r0 taps    r1 record    r2 the channel's offset from each tap    r8 to r11 sums */
 #include "arenite/arch/assembly.h"
@@ -17,7 +17,7 @@
     .equ SCALING, 28
     .equ FRAME_BYTES, 32
 
-    .equ PAIRS, SCALING_BYTES + 8
+    .equ PAIRS, REQUANTIZER_BYTES + 8
 
 .macro first_tap
     ldr     r3, [r0]
@@ -25,8 +25,8 @@
     ldr     r9, [r1, #BIAS + 4]
     ldr     r10, [r1, #BIAS + 8]
     ldr     r11, [r1, #BIAS + 12]
-    ldr     r5, [r1, #SCALING_BYTES]
-    ldr     r6, [r1, #SCALING_BYTES + 4]
+    ldr     r5, [r1, #REQUANTIZER_BYTES]
+    ldr     r6, [r1, #REQUANTIZER_BYTES + 4]
     ldr     r3, [r3, r2]
     sxtb16  r4, r3
     sxtb16  r3, r3, ror #8
@@ -105,7 +105,7 @@
     pop     {r4-r11, pc}
 .endm
 
-function arn_run_taps_dsp
+function arn_depthwise_dsp
     push    {r4-r11, lr}
     ldm     r0, {r0-r7}
     rsb     r12, r7, r5, lsl #2
@@ -145,6 +145,6 @@ function arn_run_taps_dsp
 .Lwith_negatives:
     finish  r0, 1
     b       2b
-end_function arn_run_taps_dsp
+end_function arn_depthwise_dsp
 
 #endif

@@ -1,4 +1,4 @@
-/* arn_sum_taps of loops.h.
+/* arn_depthwise_accumulate of loops.h.
  *
  * r0 taps    r1 the channel's offset    r2 weights    r3 to r7 working    r10 the taps' end
  * r8, r9, r12 and lr: the sums. */
@@ -18,7 +18,7 @@
     add     \high, r7
 .endm
 
-function arn_sum_taps
+function arn_depthwise_accumulate
     push    {r4-r7, lr}
     mov     r4, r8
     mov     r5, r9
@@ -53,6 +53,6 @@ function arn_sum_taps
     mov     r9, r5
     mov     r10, r6
     pop     {r4-r7, pc}
-end_function arn_sum_taps
+end_function arn_depthwise_accumulate
 
 #endif

@@ -1,4 +1,4 @@
-/* arn_run_tiles and arn_run_offset_tiles of loops.h. Loads come in runs and never write back, so
+/* arn_gemm_dsp and arn_gemm_offset_dsp of loops.h. Loads come in runs and never write back, so
  * that they pipeline.
  *
  * r0 inputs    r1 weights    r2 to r5 working
@@ -87,7 +87,7 @@
     strb    r12, [r3, #3]
     adds    r2, #4
     str     r2, [sp, #OUT]
-    adds    r1, #SCALING_BYTES
+    adds    r1, #REQUANTIZER_BYTES
     cmp     r1, r4
     bne     \next
 .endm
@@ -153,7 +153,7 @@ function \name
 end_function \name
 .endm
 
-    tiles   arn_run_tiles, sxtb16
-    tiles   arn_run_offset_tiles, uxtb16
+    tiles   arn_gemm_dsp, sxtb16
+    tiles   arn_gemm_offset_dsp, uxtb16
 
 #endif

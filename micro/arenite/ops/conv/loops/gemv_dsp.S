@@ -1,4 +1,4 @@
-/* arn_run_rows_dsp of loops.h.
+/* arn_gemv_dsp of loops.h.
  *
  * r0 inputs    r1 weights    r2 to r5 working
  * r6 to r12 and lr: for each two rows, 256 * odd + even, and then even. */
@@ -59,7 +59,7 @@
 .endm
 
 .macro row sum, index
-    .set    scaling, SCALING_BYTES * (\index / 4)
+    .set    scaling, REQUANTIZER_BYTES * (\index / 4)
     .set    lane, \index % 4
     ldrb    r0, [r1, #scaling + LEFT + lane]
     ldr     r2, [r1, #scaling + BIAS + 4 * lane]
@@ -74,10 +74,10 @@
 .endm
 
 .macro store_rows first, one, two, three, four
-    ldrb    r2, [r1, #SCALING_BYTES * (\first / 4) + RIGHT]
-    ldrb    r3, [r1, #SCALING_BYTES * (\first / 4) + RIGHT + 1]
-    ldrb    r4, [r1, #SCALING_BYTES * (\first / 4) + RIGHT + 2]
-    ldrb    r5, [r1, #SCALING_BYTES * (\first / 4) + RIGHT + 3]
+    ldrb    r2, [r1, #REQUANTIZER_BYTES * (\first / 4) + RIGHT]
+    ldrb    r3, [r1, #REQUANTIZER_BYTES * (\first / 4) + RIGHT + 1]
+    ldrb    r4, [r1, #REQUANTIZER_BYTES * (\first / 4) + RIGHT + 2]
+    ldrb    r5, [r1, #REQUANTIZER_BYTES * (\first / 4) + RIGHT + 3]
     to_int8 \one, r2
     to_int8 \two, r3
     to_int8 \three, r4
@@ -88,7 +88,7 @@
     strb    \four, [r0, #\first + 3]
 .endm
 
-function arn_run_rows_dsp
+function arn_gemv_dsp
     push    {r4-r11, lr}
     ldm     r0, {r0, r1, r3-r7}
     mov     r9, r5
@@ -165,7 +165,7 @@ function arn_run_rows_dsp
     ble     2f
     adds    r0, #8
     str     r0, [sp, #OUT]
-    adds    r1, #2 * SCALING_BYTES
+    adds    r1, #2 * REQUANTIZER_BYTES
     b       .Lgroup
 
 2:  beq     4f
@@ -188,6 +188,6 @@ function arn_run_rows_dsp
     add     r2, r0, #STRETCH
     str     r2, [sp, #LIMIT]
     b       .Lsteps
-end_function arn_run_rows_dsp
+end_function arn_gemv_dsp
 
 #endif

@@ -1,4 +1,4 @@
-/* arn_add_rows of loops.h, in three instructions for each multiply-accumulate. Compilers keep no
+/* arn_gemv_accumulate of loops.h, in three instructions for each multiply-accumulate. Compilers keep no
  * sums in the high registers, and so take twice that.
  *
  * r0 inputs    r1 weights    r2 the inputs' end    r3 sums    r4 an input    r5 working
@@ -33,7 +33,7 @@
     mov     \to3, \from3
 .endm
 
-function arn_add_rows
+function arn_gemv_accumulate
     push    {r4-r7, lr}
     move_four r4, r5, r6, r7, r8, r9, r10, r11
     push    {r4-r7}
@@ -62,6 +62,6 @@ function arn_add_rows
     pop     {r4-r7}
     move_four r8, r9, r10, r11, r4, r5, r6, r7
     pop     {r4-r7, pc}
-end_function arn_add_rows
+end_function arn_gemv_accumulate
 
 #endif

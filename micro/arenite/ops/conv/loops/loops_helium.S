@@ -1,9 +1,9 @@
-/* arn_run_rows_helium and arn_run_taps of loops.h, on q0 to q3. */
+/* arn_gemv_helium and arn_depthwise of loops.h, on q0 to q3. */
 #include "arenite/arch/assembly.h"
 
 #ifdef ARN_HAS_HELIUM
 
-/* arn_scale, from the sums in q0 to the bytes in its lanes. */
+/* arn_requantize, from the sums in q0 to the bytes in its lanes. */
 .macro scale scaling
     vldrb.u32 q1, [\scaling, #LEFT]
     vshl.s32 q0, q0, q1
@@ -34,7 +34,7 @@
 .endm
 
 /* r0 inputs    r1 records    r2 out    r3 channels left    r5 steps after the first    r7 start */
-function arn_run_rows_helium
+function arn_gemv_helium
     push    {r4-r8, r10, lr}
     ldm     r0, {r0-r3, r5, r7}
     lsrs    r5, r5, #4
@@ -50,7 +50,7 @@ function arn_run_rows_helium
     vmov.32 q0[3], r10
     vadd.i32 q0, q0, r7
     scale   r1
-    adds    r1, #SCALING_BYTES
+    adds    r1, #REQUANTIZER_BYTES
     subs    r3, #4
     ble     4f
     vstrb.32 q0, [r2], #4
@@ -60,14 +60,14 @@ function arn_run_rows_helium
     vpst
     vstrbt.32 q0, [r2]
     pop     {r4-r8, r10, pc}
-end_function arn_run_rows_helium
+end_function arn_gemv_helium
 
 /* A load that widens needs its address in a low register. */
 .macro tap inputs, at
     add     r0, \inputs, r2
     vldrh.s32 q2, [r1, #\at]
     vldrb.s32 q1, [r0]
-  .if \at == SCALING_BYTES
+  .if \at == REQUANTIZER_BYTES
     vmul.i32 q0, q1, q2
   .else
     vmul.i32 q1, q1, q2
@@ -81,7 +81,7 @@ end_function arn_run_rows_helium
     .equ SKIP_BYTES, 8
 
 /* r0 taps    r1 record    r2 their end    r3 out    r4 skip_bytes    r5 tap_count    r6 pixels */
-function arn_run_taps
+function arn_depthwise
     push    {r4-r11, lr}
     ldm     r0, {r0-r6}
     cmp     r5, #9
@@ -89,7 +89,7 @@ function arn_run_taps
     mov     r10, r6
     mov     r11, r1
     mov     r8, #0                  /* the channel's offset from each tap */
-1:  add     r6, r1, #SCALING_BYTES
+1:  add     r6, r1, #REQUANTIZER_BYTES
     mov     r9, r0
     vmov.i32 q0, #0
     dls     lr, r5
@@ -118,7 +118,7 @@ function arn_run_taps
     dls     lr, r6
     ldm     r0, {r4-r12}
     movs    r2, #0
-1:  .set    place, SCALING_BYTES
+1:  .set    place, REQUANTIZER_BYTES
     .irp    inputs, r4, r5, r6, r7, r8, r9, r10, r11, r12
     tap     \inputs, place
     .set    place, place + 8
@@ -136,6 +136,6 @@ function arn_run_taps
     le      lr, 1b
     add     sp, #12
     pop     {r4-r11, pc}
-end_function arn_run_taps
+end_function arn_depthwise
 
 #endif

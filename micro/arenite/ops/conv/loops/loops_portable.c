@@ -1,19 +1,19 @@
 /* The loops of loops.h in plain C, for each build that has no faster one. */
 #include "arenite/ops/conv/loops/loops.h"
 
-ARN_HOT void arn_run_rows(const arn_rows *job) {
+ARN_HOT void arn_gemv(const arn_gemv_job *job) {
     const int32_t even = job->starts[0], odd = job->starts[1];
     const uint32_t depth = job->depth;
     const uint8_t *record = job->records;
     uint8_t *out = job->out, last[8];
     for (uint32_t left = job->channels; left > 0; left -= 8, out += 8) {
         int32_t sums[8] = {even, odd, even, odd, even, odd, even, odd};
-        arn_add_rows(job->inputs, record, depth, sums);
-        const arn_scaling *scaling = (const void *)(record + 8 * depth);
+        arn_gemv_accumulate(job->inputs, record, depth, sums);
+        const arn_requantizer *scaling = (const void *)(record + 8 * depth);
         record = (const uint8_t *)(scaling + 2);
         uint8_t *to = left < 8 ? last : out;
-        arn_scale_four(scaling, sums, to);
-        arn_scale_four(scaling + 1, sums + 4, to + 4);
+        arn_requantize_four(scaling, sums, to);
+        arn_requantize_four(scaling + 1, sums + 4, to + 4);
         if (left < 8) {
             arn_copy(out, last, left);
             return;
@@ -23,8 +23,8 @@ ARN_HOT void arn_run_rows(const arn_rows *job) {
 
 #ifndef ARN_HAS_THUMB1
 
-ARN_HOT void arn_add_rows(const int8_t *inputs, const uint8_t *weights, uint32_t depth,
-                          int32_t sums[8]) {
+ARN_HOT void arn_gemv_accumulate(const int8_t *inputs, const uint8_t *weights, uint32_t depth,
+                                 int32_t sums[8]) {
     uint32_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
     for (const int8_t *end = inputs + depth; inputs != end; weights += 8) {
         const uint32_t value = (uint32_t)*inputs++;
@@ -48,8 +48,8 @@ ARN_HOT void arn_add_rows(const int8_t *inputs, const uint8_t *weights, uint32_t
     total[7] += h;
 }
 
-ARN_HOT void arn_sum_taps(const arn_taps *job, uint32_t at, const arn_i16 *weights,
-                          int32_t sums[4]) {
+ARN_HOT void arn_depthwise_accumulate(const arn_depthwise_job *job, uint32_t at,
+                                      const arn_i16 *weights, int32_t sums[4]) {
     int32_t a = 0, b = 0, c = 0, d = 0;
     for (const int8_t *const *tap = job->taps, *const *end = tap + job->tap_count; tap != end;
          tap++) {
@@ -70,29 +70,30 @@ ARN_HOT void arn_sum_taps(const arn_taps *job, uint32_t at, const arn_i16 *weigh
 
 #ifndef ARN_HAS_HELIUM
 
-void arn_run_rows_helium(const arn_rows *job) {
+void arn_gemv_helium(const arn_gemv_job *job) {
     for (uint32_t channel = 0; channel < job->channels; channel++) {
-        const uint8_t *record = job->records + channel / 4 * (4 * job->depth + sizeof(arn_scaling));
+        const uint8_t *record =
+            job->records + channel / 4 * (4 * job->depth + sizeof(arn_requantizer));
         uint32_t sum = (uint32_t)job->starts[0];
         for (uint32_t i = 0; i < job->depth; i++) {
             sum += (uint32_t)(job->inputs[i] *
                               (int8_t)record[i / 16 * 64 + channel % 4 * 16 + i % 16]);
         }
         job->out[channel] =
-            arn_scale((const void *)(record + 4 * job->depth), channel % 4, (int32_t)sum);
+            arn_requantize((const void *)(record + 4 * job->depth), channel % 4, (int32_t)sum);
     }
 }
 
-ARN_HOT void arn_run_taps(const arn_taps *job) {
-    const size_t record_bytes = sizeof(arn_scaling) + 8 * (size_t)job->tap_count;
+ARN_HOT void arn_depthwise(const arn_depthwise_job *job) {
+    const size_t record_bytes = sizeof(arn_requantizer) + 8 * (size_t)job->tap_count;
     uint8_t *out = job->out;
     for (uint32_t pixel = 0, at = 0; pixel < job->pixels; pixel++, at += job->skip_bytes) {
         for (const uint8_t *record = job->records; record != job->records_end;
              record += record_bytes, at += 4, out += 4) {
-            const arn_scaling *scaling = (const void *)record;
+            const arn_requantizer *scaling = (const void *)record;
             int32_t sums[4];
-            arn_sum_taps(job, at, (const void *)(scaling + 1), sums);
-            arn_scale_four(scaling, sums, out);
+            arn_depthwise_accumulate(job, at, (const void *)(scaling + 1), sums);
+            arn_requantize_four(scaling, sums, out);
         }
     }
 }
@@ -106,18 +107,18 @@ static uint32_t dot_halves(uint32_t a, uint32_t b) {
            (uint32_t)((int16_t)(a >> 16) * (int16_t)(b >> 16));
 }
 
-static uint8_t finish(const arn_scaling *scaling, unsigned lane, uint32_t shifted,
+static uint8_t finish(const arn_requantizer *scaling, unsigned lane, uint32_t shifted,
                       uint32_t has_negatives) {
-    return arn_scale_biased((int32_t)(shifted + (uint32_t)scaling->bias[lane]),
-                            scaling->multiplier[lane], scaling->offset[lane],
-                            -(int32_t)has_negatives, scaling->right[lane]);
+    return arn_requantize_biased((int32_t)(shifted + (uint32_t)scaling->bias[lane]),
+                                 scaling->multiplier[lane], scaling->offset[lane],
+                                 -(int32_t)has_negatives, scaling->right[lane]);
 }
 
-void arn_run_rows_dsp(const arn_rows *job) {
+void arn_gemv_dsp(const arn_gemv_job *job) {
     const arn_word *inputs = (const void *)job->inputs;
     for (uint32_t channel = 0; channel < job->channels; channel++) {
         const uint8_t *record =
-            job->records + channel / 8 * (8 * job->depth + 2 * sizeof(arn_scaling));
+            job->records + channel / 8 * (8 * job->depth + 2 * sizeof(arn_requantizer));
         const arn_word *weights = (const arn_word *)(const void *)record + channel % 8 / 2;
         uint32_t sum = (uint32_t)job->starts[channel % 2];
         for (uint32_t step = 0; step < job->depth / 2; step++) {
@@ -125,15 +126,15 @@ void arn_run_rows_dsp(const arn_rows *job) {
             sum += dot_halves(step % 2 ? arn_odd_bytes(word) : arn_even_bytes(word),
                               channel % 2 ? arn_odd_bytes(packed) : packed & 0x00FF00FF);
         }
-        const arn_scaling *scaling = (const void *)(record + 8 * job->depth);
-        job->out[channel] = arn_scale(scaling + channel % 8 / 4, channel % 4, (int32_t)sum);
+        const arn_requantizer *scaling = (const void *)(record + 8 * job->depth);
+        job->out[channel] = arn_requantize(scaling + channel % 8 / 4, channel % 4, (int32_t)sum);
     }
 }
 
 /* It keeps to the assembly's word sizes, so that the host meets the same limits. */
-static void run_tile(const arn_tiles *job, const arn_word *inputs, const arn_word *weights,
+static void run_tile(const arn_gemm_job *job, const arn_word *inputs, const arn_word *weights,
                      uint8_t *out, bool offset) {
-    const arn_scaling *scaling = (const void *)(weights + 2 * job->steps);
+    const arn_requantizer *scaling = (const void *)(weights + 2 * job->steps);
     for (unsigned channel = 0; channel < 4; channel += 2) {
         uint32_t both = 0, even = 0;
         for (uint32_t i = 0; i < 2 * job->steps; i += 2) {
@@ -147,8 +148,8 @@ static void run_tile(const arn_tiles *job, const arn_word *inputs, const arn_wor
     }
 }
 
-static void run_tiles(const arn_tiles *job, bool offset) {
-    const size_t record_bytes = 8 * (size_t)job->steps + sizeof(arn_scaling);
+static void run_tiles(const arn_gemm_job *job, bool offset) {
+    const size_t record_bytes = 8 * (size_t)job->steps + sizeof(arn_requantizer);
     size_t at = 0;
     for (uint32_t pair = 0; pair < job->pairs; pair++, at += job->skip_bytes) {
         const arn_word *inputs = job->inputs + 2 * job->steps * pair;
@@ -161,19 +162,19 @@ static void run_tiles(const arn_tiles *job, bool offset) {
     }
 }
 
-void arn_run_tiles(const arn_tiles *job) {
+void arn_gemm_dsp(const arn_gemm_job *job) {
     run_tiles(job, false);
 }
 
-void arn_run_offset_tiles(const arn_tiles *job) {
+void arn_gemm_offset_dsp(const arn_gemm_job *job) {
     run_tiles(job, true);
 }
 
-void arn_run_taps_dsp(const arn_taps *job) {
+void arn_depthwise_dsp(const arn_depthwise_job *job) {
     uint8_t *out = job->out;
     for (uint32_t pixel = 0, at = 0; pixel < job->pixels; pixel++, at += job->skip_bytes) {
         for (const uint8_t *record = job->records; record != job->records_end;) {
-            const arn_scaling *scaling = (const void *)record;
+            const arn_requantizer *scaling = (const void *)record;
             const arn_i16 *weights = (const void *)(scaling + 1);
             for (unsigned lane = 0; lane < 4; lane++, at++) {
                 uint32_t sum = (uint32_t)(job->taps[0][at] * weights[lane]);
@@ -193,7 +194,7 @@ void arn_run_taps_dsp(const arn_taps *job) {
 
 #if !defined(ARN_HAS_DSP) || !defined(ARN_HAS_THUMB2)
 
-ARN_HOT void arn_widen(const arn_widening *job) {
+ARN_HOT void arn_widen(const arn_widen_job *job) {
     size_t written = 0;
     for (size_t patch = 0; patch < job->patches; patch++, written += job->gap / 4) {
         for (size_t row = 0; row < job->rows; row++) {

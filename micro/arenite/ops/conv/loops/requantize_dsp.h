@@ -1,4 +1,4 @@
-/* arn_scale_biased, for assembly. */
+/* arn_requantize_biased, for assembly. */
 /* clang-format off */
 
 /* With `negatives`, this spoils `spare`, which may be `offset`. */

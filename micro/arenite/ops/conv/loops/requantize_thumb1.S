@@ -1,4 +1,4 @@
-/* arn_scale_four of loops.h, for cores whose products have only 32 bits.
+/* arn_requantize_four of loops.h, for cores whose products have only 32 bits.
  *
  * r0 scaling    r1 its bytes    r2 out    r3 to r7 working    r12 sums */
 #include "arenite/arch/assembly.h"
@@ -45,7 +45,7 @@
 1:  strb    r3, [r2, #\index]
 .endm
 
-function arn_scale_four
+function arn_requantize_four
     push    {r4-r7, lr}
     mov     r12, r1
     movs    r1, #RIGHT
@@ -55,6 +55,6 @@ function arn_scale_four
     lane    2
     lane    3
     pop     {r4-r7, pc}
-end_function arn_scale_four
+end_function arn_requantize_four
 
 #endif
