@@ -224,7 +224,7 @@ def test_an_interrupted_build_poisons_no_cache_and_two_can_then_run_at_once(tmp_
     command.append(need_board("microbit").name)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         deadline = time.monotonic() + 60
-        while not any(tmp_path.glob("objects/*/*/*.o")) and time.monotonic() < deadline:
+        while not any(tmp_path.glob("objects/*.o")) and time.monotonic() < deadline:
             time.sleep(0.02)
         process.send_signal(signal.SIGTERM)
         assert process.communicate(timeout=60)[1] == "arenite: interrupted.\n"

@@ -1,18 +1,72 @@
 """The cores that a program can be compiled for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+_CFSR_BITS = {
+    0: "a jump to memory that cannot be executed",
+    1: "a forbidden data access",
+    4: "a stack overflow",
+    8: "a jump to an address with no memory",
+    9: "a bus error",
+    10: "a bus error in an earlier store",
+    12: "a stack overflow",
+    16: "an undefined instruction",
+    17: "a jump to an even address",
+    19: "an FPU instruction with the FPU off",
+    24: "an unaligned access",
+    25: "a division by zero",
+}
+_MCAUSES = {
+    0: "a jump to an unaligned address",
+    1: "a jump to an address with no memory",
+    2: "an undefined instruction",
+    3: "a breakpoint",
+    4: "an unaligned load",
+    5: "a load from an address with no memory",
+    6: "an unaligned store",
+    7: "a store to an address with no memory",
+}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """What a family of cores shares."""
+
+    toolchain: str | None = None  # the prefix of its GNU tools
+    c_libraries: tuple[str, ...] = ()  # GCC's specs for those that it may come with, best first
+    saved_registers: tuple[str, ...] = ()  # in the order of a board's supervisor
+    explain_fault: Callable[[int], str | None] = lambda cause: None
+
+
+_ARM = Architecture(
+    "arm-none-eabi",
+    ("nano.specs", "picolibc.specs"),
+    (*(f"r{n}" for n in range(4, 12)), *(f"s{n}" for n in range(16, 32))),
+    lambda cfsr: next((text for bit, text in _CFSR_BITS.items() if cfsr >> bit & 1), None),
+)
+_RISCV = Architecture(
+    "riscv64-unknown-elf",
+    ("nano.specs", "picolibc.specs"),
+    tuple(f"s{n}" for n in range(12)),
+    _MCAUSES.get,
+)
 
 
 @dataclass(frozen=True)
 class Core:
-    toolchain: str | None  # the prefix of its GNU tools
+    architecture: Architecture
     flags: tuple[str, ...] = ()
     test: str = ""  # for the preprocessor, whether a build is for this core
     features: tuple[str, ...] = ()  # as in the ARN_CORE_* bits
 
+    @property
+    def toolchain(self) -> str | None:
+        return self.architecture.toolchain
+
 
 def _arm(cpu: str, flags: str, test: str, *features: str) -> Core:
-    return Core("arm-none-eabi", ("-mthumb", f"-mcpu={cpu}", *flags.split()), test, features)
+    return Core(_ARM, ("-mthumb", f"-mcpu={cpu}", *flags.split()), test, features)
 
 
 _V6, _V7E, _V8 = (f"defined(__ARM_ARCH_{name}__)" for name in ("6M", "7EM", "8M_MAIN"))
@@ -31,10 +85,10 @@ CORES = {
         "cortex-m55", _HARD, f"{_MVE} || (__ARM_ARCH >= 8 && defined(__SOFTFP__))", *_DSP, "HELIUM"
     ),
     "rv32imac": Core(
-        "riscv64-unknown-elf",
+        _RISCV,
         ("-march=rv32imac", "-mabi=ilp32"),
         "defined(__riscv) && __riscv_xlen == 32",
     ),
-    "generic": Core(None),
+    "generic": Core(Architecture()),
 }
 DEFAULT_CORE = "cortex-m4"

@@ -1,5 +1,8 @@
 """Exceptions. The class says who failed: the input, a kernel, or the board and its tools."""
 
+import traceback
+from pathlib import PurePath
+
 
 class Error(Exception):
     """The base of every exception that arenite raises."""
@@ -60,6 +63,25 @@ class FaultError(KernelError):
         self.timed_out = timed_out
         self.address = address
         self.function = function
+
+
+class InternalError(Error):
+    """arenite has caught a mistake of its own."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            f"this is a bug in arenite, and not in your files: {detail}. "
+            "Please report it, with the model."
+        )
+
+    @staticmethod
+    def of(error: Exception) -> "InternalError":
+        """For an exception that nothing expected. It says where that was raised."""
+        if isinstance(error, InternalError):
+            return error
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        what = traceback.format_exception_only(error)[-1].strip()
+        return InternalError(f"{what}, at {PurePath(frame.filename).name}:{frame.lineno}")
 
 
 class BoardError(Error):

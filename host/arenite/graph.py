@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ ELEMENT_BYTES = {
     for name in TYPES
     if name not in ("string", "resource", "variant", "int4", "bfloat16")
 }
-FILTERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")  # input, weights and bias
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,26 @@ class TensorSpec:
         return math.prod(self.shape) * ELEMENT_BYTES.get(self.dtype, 0)
 
 
+class Reach(NamedTuple):
+    """A window along one axis, as in arn_reach."""
+
+    span: int = 1
+    stride: int = 1
+    before: int = 0
+    after: int = 0
+
+
+@dataclass(frozen=True)
+class Report:
+    """What prepare said of a node. A dynamic node's counts are not known, and are 0."""
+
+    traits: int = 0  # ARN_VIEW and its relatives
+    work: int = 0
+    macs: int = 0
+    window: tuple[Reach, ...] = ()  # rows and columns, if it has one
+    stateful: bool = False
+
+
 @dataclass(frozen=True)
 class Node:
     operator: str
@@ -69,19 +88,17 @@ class Node:
     origin: int | None = None  # the index, in its subgraph, of the model's node that it serves
     lowered: bool = False  # from uint8 to int8
     padding: tuple[int, ...] = (0, 0, 0, 0)  # of a fused PAD: top, bottom, left, right
+    report: Report = Report()
+    checked_by: tuple[str, int] | None = None  # the name and layout of its plainest kernel
+    state: int | None = None  # the tensor that holds its own state
+
+    def has(self, traits: int) -> bool:
+        """Whether it has any of them."""
+        return bool(self.report.traits & traits)
 
     @property
     def tensors(self) -> tuple[int, ...]:
         return tuple(t for t in (*self.inputs, *self.outputs) if t is not None)
-
-
-def macs_of(tensors: Sequence[TensorSpec], node: Node) -> int:
-    """Multiply-accumulates, with those on padding. A dynamic node's are not known, and 0."""
-    if node.operator not in FILTERS or any(tensors[t].dynamic for t in node.tensors):
-        return 0
-    weights, output = (tensors[node.tensors[i]].shape for i in (1, -1))
-    taps = weights[1:3] if node.operator == "DEPTHWISE_CONV_2D" else weights[1:]
-    return math.prod(output) * math.prod(taps)
 
 
 @dataclass(frozen=True)
@@ -132,8 +149,14 @@ class Graph:
         view_of = self.tensors[tensor].view_of
         return tensor if view_of is None else view_of
 
-    def macs(self, node: Node) -> int:
-        return macs_of(self.tensors, node)
+    @property
+    def macs(self) -> int:
+        """Multiply-accumulates, with those on padding. Each subgraph counts once for each call."""
+        return sum(node.report.macs for node in self.nodes.values())
+
+    @property
+    def has_loops(self) -> bool:
+        return any(node.operator == "WHILE" for node in self.nodes.values())
 
     def node_label(self, site: Site) -> str:
         subgraph = self.subgraphs[site[0]]

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arenite.arrays import Array, blank, convert, from_bytes, type_name
-from arenite.compiler.program import Program
+from arenite.compiler.program import Harness, Options, Program
 from arenite.errors import FaultError, InputError, KernelError
 from arenite.formats.tflite_reader import parse_model, read_model
 from arenite.graph import ELEMENT_BYTES, Signature
 from arenite.targets.base import Target
+from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
 
 Details = dict[str, Any]
@@ -73,12 +74,8 @@ class Interpreter:
             raise ValueError(f"{model_path or 'model_content'}: {error}") from error
         self._target = target or HostTarget()
         entries = tuple(dict.fromkeys([0, *(s.subgraph for s in self._graph.signatures)]))
-        self._options: dict[str, Any] = {
-            "kernels": kernels,
-            "entries": entries,
-            "keep_inputs": True,
-            "keep_all": experimental_preserve_all_tensors,
-        }
+        self._options = Options(kernels=kernels, keep_inputs=True)
+        self._harness = Harness(keep_all=experimental_preserve_all_tensors, entries=entries)
         self._inputs = {t for entry in entries for t in self._graph.subgraphs[entry].inputs}
         self._outputs = {t for entry in entries for t in self._graph.subgraphs[entry].outputs}
         self._owned = [self._graph.owned(index) for index in range(self.num_subgraphs())]
@@ -191,7 +188,7 @@ class Interpreter:
         if self._allocated:
             return
         with _raising(RuntimeError):
-            program = self._target.compile(self._graph, **self._options)
+            program = compile_for(self._target, self._graph, self._options, self._harness)
             mine = self._program is not None and self._target.program is self._program
             (self._target.carry_over if mine else self._target.install)(program)
         self._program, self._allocated, self._invoked = program, True, False
@@ -255,7 +252,7 @@ class Interpreter:
             return from_bytes(spec.data or b"", spec.dtype, spec.shape)
         if tensor in self._inputs:
             return self._held[tensor].copy()
-        kept = spec.variable or self._options["keep_all"] or tensor in self._outputs
+        kept = spec.variable or self._harness.keep_all or tensor in self._outputs
         if not kept or tensor not in program.buffer_of or self._target.program is not program:
             return None
         return self._target.read_if_set(tensor)

@@ -1,12 +1,10 @@
-"""Where the C sources and the build cache are, and how a file is replaced."""
+"""Where the C sources are, and how a file is replaced."""
 
 import os
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 from arenite.errors import InputError
 
@@ -16,23 +14,20 @@ _PACKAGE = Path(__file__).resolve().parent
 SOURCES = _PACKAGE / "_sources" if (_PACKAGE / "_sources").is_dir() else _PACKAGE.parents[1]
 
 
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("ARENITE_CACHE") or user_cache_path("arenite")).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 def write_whole(path: Path, content: bytes) -> None:
     """Writes a file so that an interruption leaves the old one or the new one, never a part."""
     if path.exists() and not path.is_file():  # such as /dev/stdout
-        path.write_bytes(content)
+        try:
+            path.write_bytes(content)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
     else:
         write_together(path.parent, {Path(path.name): content})
 
 
 def write_together(folder: Path, files: Mapping[Path, bytes]) -> None:
     """Writes all the files aside, and only then moves them into the folder."""
-    nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    nearest = next(filter(os.path.isdir, (folder, *folder.absolute().parents)), folder)
     partials = {place: nearest / f".{uuid.uuid4().hex}.partial" for place in files}
     try:
         for place, partial in partials.items():

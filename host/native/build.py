@@ -5,24 +5,31 @@ from pathlib import Path
 
 from cffi import FFI
 
+sys.path.insert(0, "host")
+
+from arenite.registry import built_in_definitions, registry_source
+
 DECLARATIONS = [
     *(f"micro/arenite/abi/{name}.h" for name in ("status", "model", "program", "kernel")),
     "firmware/arenite/server/protocol.h",
-    "firmware/native/sanitize.h",
+    "firmware/native/supervisor.h",
 ]
-INCLUDES = ["arenite/program.h", "arenite/server.h", "native/sanitize.h"]
+INCLUDES = ["arenite/program.h", "arenite/server.h", "native/supervisor.h"]
 ROOTS = ["micro", "firmware"]
+SOURCES = [
+    *sorted(path.as_posix() for path in Path("micro").rglob("*.c")),
+    "firmware/arenite/server/junk.c",
+    "firmware/native/supervisor.c",
+]
 
 builder = FFI()
 builder.cdef("".join(Path(name).read_text(encoding="utf-8") for name in DECLARATIONS))
 builder.set_source(
     "arenite._native",
-    "".join(f'#include "{name}"\n' for name in INCLUDES),
-    sources=[
-        *sorted(path.as_posix() for path in Path("micro").rglob("*.c")),
-        "firmware/arenite/server/junk.c",
-        "firmware/native/sanitize.c",
-    ],
+    "".join(f'#include "{name}"\n' for name in INCLUDES)
+    + "#define ARN_EVERY_KERNEL\n"
+    + registry_source(built_in_definitions().values()),
+    sources=SOURCES,
     include_dirs=ROOTS,
     extra_compile_args=["/std:c11"] if sys.platform == "win32" else [],
     depends=[path.as_posix() for root in ROOTS for path in Path(root).rglob("*.h")],

@@ -24,13 +24,23 @@ extern "C" {
 #define ARN_CUSTOM_KERNEL(id, name, layout, prepare, invoke)                                       \
     ARN_DEFINE_(id##_reference, name ".reference", layout, prepare, invoke)
 
+/* A user's kernel may have the name of a built-in one. Its symbol and a bit of its layout version
+ * tell the two apart. */
+#ifdef ARN_OWN_KERNELS
+#define ARN_DEFINE_(id, name, layout, prepare, invoke)                                             \
+    ARN_BOTH_HALVES_(arn_own_kernel_##id, name, (layout) | ARN_OWN_LAYOUT, prepare, invoke)
+#else
+#define ARN_DEFINE_(id, name, layout, prepare, invoke)                                             \
+    ARN_BOTH_HALVES_(arn_kernel_##id, name, layout, prepare, invoke)
+#endif
+
 /* Each is defined twice: whole, and as its invoke half. A firmware that names only the second links
  * no prepare. */
-#define ARN_DEFINE_(id, name, layout, prepare, invoke)                                             \
-    extern const arn_kernel arn_kernel_##id, arn_kernel_##id##_invoke;                             \
-    static const char id##_name[] = name;                                                          \
-    const arn_kernel arn_kernel_##id = {id##_name, layout, prepare, invoke};                       \
-    const arn_kernel arn_kernel_##id##_invoke = {id##_name, layout, NULL, invoke}
+#define ARN_BOTH_HALVES_(symbol, name, layout, prepare, invoke)                                    \
+    extern const arn_kernel symbol, symbol##_invoke;                                               \
+    static const char symbol##_name[] = name;                                                      \
+    const arn_kernel symbol = {symbol##_name, layout, prepare, invoke};                            \
+    const arn_kernel symbol##_invoke = {symbol##_name, layout, NULL, invoke}
 
 /* Returns from the calling function if `call` fails. */
 #define ARN_TRY(call)                                                                              \
@@ -85,8 +95,8 @@ int64_t arn_constant_int(const arn_tensor *tensor, uint32_t index);
 /* Input `index`, or NULL if it is left out. */
 const arn_tensor *arn_optional_input(const arn_setup *setup, uint32_t index);
 
-/* A built-in operator's option, by its position in formats/operator_options.py; 0 if it is left
- * out. A custom operator has its bytes in setup->options. */
+/* A built-in operator's option, by its position in the order that docs/own-kernels.md gives; 0 past
+ * the last. A custom operator has its bytes in setup->options. */
 int32_t arn_option(const arn_setup *setup, uint32_t index);
 float arn_real_option(const arn_setup *setup, uint32_t index);
 
@@ -178,6 +188,11 @@ static inline void *arn_call_output(const arn_call *call, uint32_t index) {
 
 static inline void *arn_call_scratch(const arn_call *call) {
     return arn_arena_data(call->model, call->operands[ARN_OPERAND_SCRATCH]);
+}
+
+/* The state_bytes that prepare asked for. */
+static inline void *arn_call_state(const arn_call *call) {
+    return arn_arena_data(call->model, call->operands[ARN_OPERAND_STATE]);
 }
 
 /* An input that the model marks as a variable, which invoke may change. */

@@ -7,15 +7,16 @@ from pathlib import Path
 from support import ROOT, SANITIZERS, need, run
 
 from arenite.arrays import to_bytes
-from arenite.compiler.program import Options, compile_graph
+from arenite.compiler.program import Harness, Options, compile_graph
 from arenite.formats.golden import read_golden
 from arenite.native import lib, pack
+from arenite.registry import built_in_definitions
 from arenite.targets.serial.link import Frame
 from arenite.testing.golden_runs import SUITE, find_models
-from arenite.toolchains.object_cache import compile_sources, includes
+from arenite.toolchains.object_cache import compile_sources, includes, registry_file, server_sources
 
 RUNS = int(os.environ.get("ARENITE_FUZZ_RUNS", 60_000))
-FLAGS = ["-std=c11", "-O1", "-g", *SANITIZERS]
+FLAGS = ["-std=c11", "-O1", "-g", "-DARN_EVERY_KERNEL", *SANITIZERS]
 LIMITS = {"dynamic_bytes": 2048, "max_iterations": 40}
 GOLDENS = {path.stem: read_golden(path) for path in find_models([SUITE])}
 SERVED = [
@@ -26,7 +27,8 @@ SERVED = [
 
 def fuzz(name, folder, seeds):
     need("clang")
-    sources = [*(ROOT / "micro").rglob("*.c"), *(ROOT / "firmware/arenite").rglob("*.c")]
+    registry = registry_file(built_in_definitions().values())
+    sources = [*(ROOT / "micro").rglob("*.c"), *server_sources(), registry]
     objects = compile_sources("clang", [*FLAGS, "-fsanitize=fuzzer-no-link"], sorted(sources))
     source, corpus = Path(__file__).with_name(f"{name}.c"), folder / "corpus"
     run("clang", *FLAGS, "-fsanitize=fuzzer", *includes(), source, *objects, "-o", folder / name)
@@ -64,7 +66,9 @@ def test_frames_commands_and_data(tmp_path):
     seeds = []
     for name in SERVED:
         for on_target in False, True:
-            program = compile_graph(GOLDENS[name].graph, Options(on_target=on_target, **LIMITS))
+            program = compile_graph(
+                GOLDENS[name].graph, Options(**LIMITS), Harness(on_target=on_target)
+            )
             (tmp_path / str(len(seeds))).write_bytes(program.data)
             seeds.append(conversation(len(seeds), program, GOLDENS[name].cases[-1].inputs))
     assert fuzz("server", tmp_path, seeds) > 1000
@@ -72,5 +76,7 @@ def test_frames_commands_and_data(tmp_path):
 
 def test_unprepared_programs(tmp_path):
     graphs = [golden.graph for golden in GOLDENS.values() if golden.cases]
-    programs = [compile_graph(graph, Options(on_target=True, **LIMITS)) for graph in graphs]
+    programs = [
+        compile_graph(graph, Options(**LIMITS), Harness(on_target=True)) for graph in graphs
+    ]
     assert fuzz("programs", tmp_path, [p.data for p in programs if len(p.data) < 3000]) > 1000

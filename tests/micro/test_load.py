@@ -8,7 +8,7 @@ import pytest
 from support.models import pad_golden
 
 from arenite.compiler.emit import seal
-from arenite.compiler.program import Options, compile_graph
+from arenite.compiler.program import Harness, Options, compile_graph
 from arenite.native import STATUS_NAMES, aligned_copy, ffi, lib, unpack
 
 GOLDEN = pad_golden()
@@ -70,7 +70,7 @@ def test_every_changed_byte_and_every_cut_is_refused():
 
 
 def test_another_format_is_refused_with_both_versions():
-    assert Model(with_word(PROGRAM.data, 4, 9)).error == ("program_version", 9, 1)
+    assert Model(with_word(PROGRAM.data, 4, 9)).error == ("program_version", 9, 2)
 
 
 def test_a_missing_renamed_or_newer_kernel_is_refused():
@@ -95,13 +95,13 @@ def test_node_ranges_are_checked():
 
 
 def test_an_unprepared_program_runs_only_after_prepare():
-    program = compile_graph(GOLDEN.graph, Options(on_target=True))
+    program = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
     model = Model(program.data, program.layout.arena_bytes, kernels=program.kernels)
     assert lib.arn_invoke(model.c) == lib.ARN_NOT_READY
     assert lib.arn_prepare(model.c) == lib.arn_invoke(model.c) == lib.ARN_OK
 
 
-UNPREPARED = compile_graph(GOLDEN.graph, Options(on_target=True))
+UNPREPARED = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
 
 
 def with_field(buffer, field, value):
@@ -136,7 +136,7 @@ def test_an_unprepared_program_cannot_put_its_parameters_in_harms_way(buffer, fi
 
 def test_load_and_prepare_survive_any_word_of_a_resealed_program():
     """Under the sanitizers, this shows that they stay inside the program and the arena."""
-    program = compile_graph(GOLDEN.graph, Options(on_target=True))
+    program = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
     outcomes = set()
     for at in range(12, len(program.data), 4):
         for value in 0, 1, 7, 8, 200, 2**31 - 1, 2**31, 2**32 - 8, 2**32 - 1:

@@ -135,7 +135,7 @@ def test_depthwise_runs_of_pixels(target, taps, zero_point):
         found = variant_that_agrees(
             target, layer.operator, layer.inputs, layer.output, layer.options
         )
-        assert found == ("taps_dsp" if target.core == "cortex-m4" else "taps")
+        assert found == ("taps_dsp" if target.core == "cortex-m4" and taps != (1, 1) else "taps")
 
 
 @pytest.mark.parametrize("depth", [476, 480, 484, 960, 964, 1500])

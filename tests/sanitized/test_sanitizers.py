@@ -11,10 +11,11 @@ import numpy as np
 from support.models import pad_golden
 from support.tamper import tampered
 from arenite.targets.host import HostTarget
+from arenite.testing.guards import run_in_junk
 
 golden, target = pad_golden((2, 40)), HostTarget()
 target.install(tampered(golden.graph, input_bytes=+2, run_bytes=+1, tail=-2))
-target.run(golden.cases[0].inputs, 0)
+run_in_junk(target, golden.cases[0].inputs, 0)
 """
 
 

@@ -5,25 +5,25 @@ from unittest import mock
 
 import numpy as np
 
-from arenite.compiler import program
-from arenite.compiler.kernels import prepare
+from arenite.compiler import program, selection
+from arenite.compiler.kernels import fill
 
 WORDS = {"input_bytes": 4, "head": 5, "run_bytes": 6, "tail": 16}  # of a node with one level
 
 
 def tampering(lead=0, **changes):
-    def altered(kernel, *arguments):
-        prepared = prepare(kernel, *arguments)
-        if kernel.name != "PAD.tuned":
+    def altered(*arguments):
+        prepared = fill(*arguments)
+        if prepared.kernel.name != "PAD.tuned":
             return prepared
         words = np.frombuffer(prepared.params, np.int32).copy()
         for name, change in changes.items():
             words[WORDS[name]] += change
         return replace(prepared, params=words.tobytes(), lead=prepared.lead + lead)
 
-    return mock.patch.object(program, "prepare", altered)
+    return mock.patch.object(selection, "fill", altered)
 
 
 def tampered(graph, **changes):
     with tampering(**changes):
-        return program.compile_graph(graph, program.Options(guard_bytes=32))
+        return program.compile_graph(graph, harness=program.Harness(guard_bytes=32))

@@ -9,6 +9,7 @@ from layers import Maker
 from arenite import connect
 from arenite.analysis.timing import measure
 from arenite.formats.golden import Golden, read_golden
+from arenite.targets.compiling import compile_for
 from arenite.testing.golden_runs import SUITE
 from arenite.testing.inputs import first_inputs
 from arenite.toolchains.cross import Toolchain, code_bytes
@@ -57,7 +58,7 @@ def _on(core: str) -> Figures:
     figures = {}
     with connect(BOARDS[core], emulate=True) as target:
         for name, golden in _models().items():
-            program = target.compile(golden.graph)
+            program = compile_for(target, golden.graph)
             whole, _ = measure(target, program, first_inputs(golden), by_node=False)
             figures[f"{core} {name}"] = {
                 "instructions": whole.instructions or 0,

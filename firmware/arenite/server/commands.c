@@ -134,15 +134,42 @@ static arn_span fenced_arena(const arn_server *server) {
     return (arn_span){-ARN_FENCE_BYTES, bytes + ARN_FENCE_BYTES};
 }
 
+static arn_status take_span(const arn_server *server, arguments *request, arn_span *span) {
+    ARN_TRY(take(request, span, sizeof *span));
+    const arn_span all = fenced_arena(server);
+    return span->start >= all.start && span->end <= all.end ? ARN_OK : ARN_BAD_ARGUMENT;
+}
+
+/* Junk must not reach the heap's books, or the parameters that the board has prepared. */
+static bool is_between_buffers(const arn_model *model, arn_span span) {
+    for (uint32_t i = 0; i < arn_header_of(model)->tables[ARN_TABLE_BUFFERS].count; i++) {
+        const arn_buffer *buffer = &model->buffers[i];
+        if (buffer->storage != ARN_IN_PROGRAM && buffer->bytes > 0 &&
+            span.end > (int64_t)buffer->offset &&
+            span.start < (int64_t)buffer->offset + buffer->bytes) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static arn_status fill_with_junk(arn_server *server, arguments *request) {
     uint32_t pattern;
     ARN_TRY(require_program(server));
     ARN_TRY(take(request, &pattern, sizeof pattern));
+    const arn_header *header = arn_header_of(&server->model);
     const arn_span all = fenced_arena(server);
-    const int32_t state_end = (int32_t)arn_header_of(&server->model)->state_bytes;
     arn_junk_fill(server->model.arena, (arn_span){all.start, 0}, pattern);
-    arn_junk_fill(server->model.arena, (arn_span){state_end, all.end}, pattern);
+    arn_junk_fill(server->model.arena, (arn_span){(int32_t)header->state_bytes, all.end}, pattern);
     arn_heap_use_junk(&server->model, pattern);
+    while (request->bytes > 0) {
+        arn_span span;
+        ARN_TRY(take_span(server, request, &span));
+        if (!is_between_buffers(&server->model, span)) {
+            return ARN_BAD_ARGUMENT;
+        }
+        arn_junk_fill(server->model.arena, span, pattern);
+    }
     return ARN_OK;
 }
 
@@ -150,13 +177,9 @@ static arn_status check_guards(arn_server *server, arguments *request) {
     uint32_t pattern;
     ARN_TRY(require_program(server));
     ARN_TRY(take(request, &pattern, sizeof pattern));
-    const arn_span all = fenced_arena(server);
     while (request->bytes > 0) {
         arn_span span;
-        ARN_TRY(take(request, &span, sizeof span));
-        if (span.start < all.start || span.end > all.end) {
-            return ARN_BAD_ARGUMENT;
-        }
+        ARN_TRY(take_span(server, request, &span));
         const int32_t damage = arn_junk_scan(server->model.arena, span, pattern);
         if (damage != span.end) {
             return put(server, &damage, sizeof damage);

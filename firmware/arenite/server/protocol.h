@@ -3,7 +3,7 @@
  * This file has no preprocessor lines, so that cffi reads it as it is. */
 
 enum {
-    ARN_PROTOCOL_VERSION = 1,
+    ARN_PROTOCOL_VERSION = 2,
     ARN_MAX_DATA = 256,              /* of a tensor or a program, in one frame */
     ARN_MAX_BODY = ARN_MAX_DATA + 8, /* the data and the fields before it */
     ARN_MAX_KERNELS = 64,            /* in one program */
@@ -27,7 +27,8 @@ enum {
     /* uint32_t program bytes; then, for each kernel that it lists, a uint16_t index */
     ARN_REQUEST_LOAD = 4,
     ARN_REQUEST_PREPARE = 5,
-    /* uint32_t pattern */
+    /* uint32_t pattern, and the arn_spans of any guards within the state, which is otherwise kept
+     */
     ARN_REQUEST_JUNK = 6,
     /* arn_place, data */
     ARN_REQUEST_WRITE = 7,

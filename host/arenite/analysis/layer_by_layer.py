@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arenite.arrays import Array, convert, to_bytes
-from arenite.compiler.program import Program
+from arenite.compiler.program import Options, Program
 from arenite.errors import InputError, KernelError
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Graph, Node
 from arenite.targets.base import Target
+from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
 from arenite.testing.compare import compare
 from arenite.testing.recording import Oracle
@@ -54,12 +55,16 @@ def _step(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[tup
         yield from ((index, *pair) for pair in results(graph, node).items())
 
 
+def reference_host(graph: Graph, options: Options) -> Target:
+    """The host, with the graph installed on the reference kernels and no pass run."""
+    host = HostTarget()
+    host.options = replace(options, own=tuple(k for k in options.own if k.pointer.invoke))
+    host.install(compile_for(host, graph, Options(kernels="reference")))
+    return host
+
+
 def reference_traces(graph: Graph, cases: Inputs, like: Target) -> list[Trace]:
-    """From the reference kernels on the host, with no pass run."""
-    host, traces = HostTarget(), []
-    host.own_kernels = tuple(kernel for kernel in like.own_kernels if kernel.pointer.invoke)
-    host.max_iterations = like.max_iterations
-    host.install(host.compile(graph, kernels="reference"))
+    host, traces = reference_host(graph, replace(like.options, dynamic_bytes=None)), []
     for number, inputs in enumerate(cases):
         try:
             trace = {source: host.read(tensor) for _, tensor, source in _step(host, inputs, 0)}

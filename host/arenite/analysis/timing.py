@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from arenite.arrays import Array
 from arenite.compiler.program import Program
 from arenite.errors import BoardError
-from arenite.targets.base import RunError, Target
+from arenite.targets.base import Target
+from arenite.targets.failures import RunError
 from arenite.targets.serial.target import SerialTarget
 
 _SAMPLES = 7

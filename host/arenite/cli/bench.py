@@ -5,12 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from arenite.analysis.timing import Timing, measure
-from arenite.cli.common import about, deployed, one_setup, table, write_json
+from arenite.cli.common import about, chosen_options, loop_note, one_setup, table, write_json
 from arenite.compiler.check import check
 from arenite.formats.golden import read_golden
+from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_target
 from arenite.testing.inputs import first_inputs
-from arenite.toolchains import own_kernels
 from arenite.toolchains.cross import code_bytes
 
 
@@ -18,11 +18,11 @@ def run(args: Namespace) -> int:
     setup = one_setup(args)
     with about(args.model):
         golden = read_golden(args.model)
-        check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
+        check(golden.graph, chosen_options(args)).require_accepted()
 
     with open_target(setup) as target, about(args.model):
         target.prefer_flash = setup.flash
-        program = deployed(target, golden.graph, args)
+        program = compile_for(target, golden.graph, chosen_options(args))
         graph, inputs = program.graph, first_inputs(golden)
         whole, layers = measure(target, program, inputs)
         peak = target.transcript().dynamic_peak if program.layout.heap else None
@@ -39,13 +39,14 @@ def run(args: Namespace) -> int:
         "code_bytes": code_bytes(program, target.core),
         "weights_bytes": len(program.data),
         "weights_in": target.weights_in,
-        "macs": sum(map(graph.macs, graph.nodes.values())),
+        "macs": graph.macs,
+        "has_loops": graph.has_loops,
         "layers": [
             {
                 "index": graph.node_number((0, i)),
                 "operator": node.operator,
                 "kernel": program.variants[i],
-                "macs": graph.macs(node),
+                "macs": node.report.macs,
                 **asdict(timing),
             }
             for i, (node, timing) in enumerate(zip(graph.main.nodes, layers, strict=True))
@@ -54,7 +55,7 @@ def run(args: Namespace) -> int:
     if not write_json(args, document):
         clock = f" at {target.clock_hz / 1e6:g} MHz" if whole.cycles and target.clock_hz else ""
         print(f"{args.model} on {target}, for {target.core}{clock}\n")
-        _show(document, whole, layers)
+        _show(document, whole, layers, loop_note(graph))
     return 0
 
 
@@ -68,13 +69,14 @@ def _columns(timing: Timing) -> dict[str, object]:
     return {title: value for title, value in columns.items() if value is not None}
 
 
-def _show(document: dict[str, Any], whole: Timing, layers: list[Timing]) -> None:
+def _show(document: dict[str, Any], whole: Timing, layers: list[Timing], note: str) -> None:
     rows = [
         (layer["index"], layer["kernel"], layer["macs"] or None, *_columns(timing).values())
         for layer, timing in zip(document["layers"], layers, strict=True)
     ]
     total = ("", "total", document["macs"] or None, *_columns(whole).values())
     print(table(("Op", "Kernel", "MACs", *_columns(whole)), [*rows, total]))
+    print(note, end="")
     if not _columns(whole):
         print("This emulator's time cannot be trusted. Use --emulate to count instructions.")
     code, memory = document["code_bytes"], document["weights_in"].replace("ram", "RAM")

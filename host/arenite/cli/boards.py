@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from arenite.analysis.board_check import check_board
-from arenite.cli import main
+from arenite.cli import exit_codes
 from arenite.cli.common import one_setup, table, write_json
 from arenite.errors import InputError
 from arenite.formats.board_manifest import Board, find_board, shipped_boards
@@ -65,4 +65,8 @@ def _check(args: Namespace) -> int:
         verdicts = {True: "passed", False: "FAILED", None: "not tested"}
         print(f"{target}, build {target.build_id}, last reset: {about['reset_cause']}")
         print(table(("", "", ""), [(f.name, verdicts[f.passed], f.detail) for f in findings]))
-    return main.FAILED if any(finding.passed is False for finding in findings) else main.PASSED
+    return (
+        exit_codes.FAILED
+        if any(finding.passed is False for finding in findings)
+        else exit_codes.PASSED
+    )

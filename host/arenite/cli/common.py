@@ -1,24 +1,25 @@
 """What the subcommands share: reading their arguments, and printing."""
 
+import io
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from rich.cells import cell_len
 
 from arenite.cli.parser import STDOUT
-from arenite.compiler.options import DYNAMIC_BYTES
-from arenite.compiler.program import Options, Program
+from arenite.compiler.options import DYNAMIC_BYTES, MAX_ITERATIONS
+from arenite.compiler.program import Options
+from arenite.cores import DEFAULT_CORE
 from arenite.errors import InputError
 from arenite.graph import Graph
 from arenite.paths import write_whole
-from arenite.targets.base import Target
-from arenite.targets.setup import Setup
+from arenite.targets.setup import HOST_SETTINGS, Setup
 from arenite.toolchains import own_kernels
 
 JSON_VERSION = 1
@@ -29,9 +30,18 @@ def setups(args: Namespace, **extra: Any) -> list[Setup]:
     shared = {f.name: getattr(args, f.name) for f in fields(Setup) if f.name in args} | extra
     shared["kernel_dir"] = tuple(args.kernel_dir)
     boards = list(dict.fromkeys(args.board or [None]))
-    if len(boards) > 1 and (args.port or args.serial or args.drive or args.gdb_server):
+    if len(set(boards) - {"host"}) > 1 and (
+        args.port or args.serial or args.drive or args.gdb_server
+    ):
         raise InputError("several boards cannot share one port or probe. List them in a lab file.")
-    return [Setup(**{**shared, "board": board}) for board in boards]
+    for_host = {key: shared[key] for key in (*HOST_SETTINGS, "sanitize") if key in shared}
+    among_boards = len(boards) > 1  # whose flags, such as --emulate, are not the host's
+    return [
+        Setup(**for_host)
+        if board == "host" and among_boards
+        else Setup(**{**shared, "board": board})
+        for board in boards
+    ]
 
 
 def one_setup(args: Namespace, **extra: Any) -> Setup:
@@ -41,25 +51,21 @@ def one_setup(args: Namespace, **extra: Any) -> Setup:
     return first
 
 
-def kernel_options(args: Namespace) -> dict[str, Any]:
-    return {"kernels": args.kernels, "skip_pass": tuple(args.skip_pass)}
+def kernel_options(args: Namespace) -> Options:
+    """The choices that a target leaves open."""
+    return Options(kernels=args.kernels, skip_pass=tuple(args.skip_pass))
 
 
 def chosen_options(args: Namespace) -> Options:
     """Those of a model as it would be deployed."""
-    limits = {
-        k: v for k in ("dynamic_bytes", "max_iterations") if (v := getattr(args, k)) is not None
-    }
-    own = own_kernels.load(tuple(args.kernel_dir))
-    return Options(
-        args.core, keep_inputs=args.keep_inputs, own=own, **kernel_options(args), **limits
+    return replace(
+        kernel_options(args),
+        core=getattr(args, "core", DEFAULT_CORE),
+        keep_inputs=getattr(args, "keep_inputs", False),
+        own=own_kernels.load(tuple(args.kernel_dir)),
+        dynamic_bytes=DYNAMIC_BYTES if args.dynamic_bytes is None else args.dynamic_bytes,
+        max_iterations=MAX_ITERATIONS if args.max_iterations is None else args.max_iterations,
     )
-
-
-def deployed(target: Target, graph: Graph, args: Namespace) -> Program:
-    """The program that `compile` would write for a target's core."""
-    size = DYNAMIC_BYTES if args.dynamic_bytes is None else args.dynamic_bytes
-    return target.compile(graph, dynamic_bytes=size, **kernel_options(args))
 
 
 @contextmanager
@@ -73,10 +79,13 @@ def about(path: Path) -> Iterator[None]:
 
 
 def write_report(path: Path, text: str) -> None:
-    if path == STDOUT:
-        sys.stdout.write(text)
-    else:
+    if path != STDOUT:
         write_whole(path, text.encode())
+    elif isinstance(sys.stdout, io.TextIOWrapper):  # whose own encoding may not be UTF-8
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+    else:
+        sys.stdout.write(text)
 
 
 def write_json(args: Namespace, document: dict[str, Any]) -> bool:
@@ -84,6 +93,15 @@ def write_json(args: Namespace, document: dict[str, Any]) -> bool:
     if args.json:
         write_report(args.json, json.dumps({"version": JSON_VERSION, **document}, indent=2) + "\n")
     return bool(args.json == STDOUT)
+
+
+def loop_note(graph: Graph) -> str:
+    """For under a table of multiply-accumulates."""
+    if not any(node.operator in ("WHILE", "IF") for node in graph.nodes.values()):
+        return ""
+    return (
+        "MACs count a loop's body once, however often it runs, and count both branches of an IF.\n"
+    )
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 
+from arenite.analysis.layer_by_layer import reference_host
 from arenite.cli.common import about, chosen_options
 from arenite.compiler.program import Options, compile_graph
 from arenite.errors import InputError, KernelError
@@ -11,7 +12,7 @@ from arenite.export.c_model import KnownAnswer
 from arenite.formats.golden import read_golden
 from arenite.formats.kernel_dir import LANGUAGES
 from arenite.formats.tflite_reader import read_model
-from arenite.targets.host import HostTarget
+from arenite.testing.guards import run_in_junk
 from arenite.testing.inputs import first_inputs
 
 
@@ -38,13 +39,11 @@ def run(args: Namespace) -> int:
 
 def _known_answer(args: Namespace, options: Options) -> KnownAnswer:
     """From the reference kernels, so that the self-test also checks the tuned ones."""
-    golden, host = read_golden(args.model), HostTarget()
-    host.own_kernels = tuple(kernel for kernel in options.own if kernel.pointer.invoke)
-    limits = {"dynamic_bytes": options.dynamic_bytes, "max_iterations": options.max_iterations}
-    host.install(host.compile(golden.graph, kernels="reference", **limits))
+    golden = read_golden(args.model)
+    host = reference_host(golden.graph, options)
     inputs = first_inputs(golden)
     try:
-        return KnownAnswer(inputs, tuple(host.run(inputs, 0)[0]))
+        return KnownAnswer(inputs, tuple(run_in_junk(host, inputs, 0)[0]))
     except KernelError as error:
         raise InputError(
             f"its self-test fails on the host: {error} Put goldens beside it, for other inputs."

@@ -7,12 +7,12 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from arenite.cli import main
+from arenite.cli import exit_codes
+from arenite.compiler.options import Options
 from arenite.errors import InputError, ToolchainError
-from arenite.export.c_model import definition
 from arenite.reports.json_and_junit import printable
+from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_board
 from arenite.targets.flash.flashers import find_gdb
 from arenite.targets.setup import Setup
@@ -24,7 +24,7 @@ from arenite.toolchains.programs import find_tool
 _ATTACH_SECONDS = 30
 
 
-def debug(setup: Setup, files: Sequence[GoldenFile], options: dict[str, Any]) -> int:
+def debug(setup: Setup, files: Sequence[GoldenFile], options: Options) -> int:
     """Stops at the user's kernels if the case has any, and otherwise at each of ours."""
     names = [name for file in files for name in file.names]
     if len(names) != 1:
@@ -44,14 +44,14 @@ def debug(setup: Setup, files: Sequence[GoldenFile], options: dict[str, Any]) ->
         if target.elf is None:
             raise InputError("--gdb needs the board's ELF file. Add --flash or --firmware.")
         used = [
-            k for k in target.compile(file.golden.graph, **options).kernels if k.pointer.prepare
+            k for k in compile_for(target, file.golden.graph, options).kernels if k.pointer.prepare
         ]
         stops = [kernel for kernel in used if kernel.folder] or used
         server, ready = target.connection.gdb_server, Path(folder, "ready")
         script = [
             f"target extended-remote {server}",
             # The fourth word of an arn_kernel is its invoke, and bit 0 marks Thumb code.
-            *(f"break *(((unsigned *)&{definition(k).symbol})[3] & ~1)" for k in stops),
+            *(f"break *(((unsigned *)&{k.definition.symbol})[3] & ~1)" for k in stops),
             *(f"set logging file {ready}", "set logging on", "set logging off"),  # which makes it,
             "continue",
         ]
@@ -79,4 +79,6 @@ def debug(setup: Setup, files: Sequence[GoldenFile], options: dict[str, Any]) ->
                     print("Press Ctrl-C, and then quit GDB.", file=sys.stderr)
         finally:
             signal.signal(signal.SIGINT, previous)
-    return {"passed": main.PASSED, "not_run": main.BOARD_FAILED}.get(result.status, main.FAILED)
+    return {"passed": exit_codes.PASSED, "not_run": exit_codes.BOARD_FAILED}.get(
+        result.status, exit_codes.FAILED
+    )

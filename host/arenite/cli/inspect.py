@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from arenite.cli.common import about, chosen_options, table, write_json, write_report
+from arenite.cli.common import about, chosen_options, loop_note, table, write_json, write_report
 from arenite.cli.parser import STDOUT
 from arenite.compiler.program import Program, compile_graph
 from arenite.formats.board_manifest import Board, shipped_boards
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
             "kernel": step.kernel.name,
             "inputs": node.inputs,
             "outputs": node.outputs,
-            "macs": graph.macs(node),
+            "macs": node.report.macs,
             "scratch_bytes": step.scratch_bytes,
         }
         for (site, node), step in zip(graph.nodes.items(), program.steps, strict=True)
@@ -47,7 +47,8 @@ def run(args: Namespace) -> int:
     document = {
         "model": str(args.model),
         "core": args.core,
-        "macs": sum(map(graph.macs, graph.nodes.values())),
+        "macs": graph.macs,
+        "has_loops": graph.has_loops,
         "arena_bytes": program.layout.arena_bytes,
         "dynamic_bytes": heap[1] - program.layout.reset_bytes if heap else 0,
         "program_bytes": len(program.data),
@@ -130,7 +131,8 @@ def _show(program: Program, document: dict[str, Any], every_tensor: bool) -> Non
     ]
     total = [("", "total", "", "", "", document["macs"])] * bool(document["macs"])
     print(f"{document['model']}, for {document['core']}\n")
-    print(table(("Op", "Kernel", "Inputs", "Outputs", "Shape", "MACs"), nodes + total), end="\n\n")
+    print(table(("Op", "Kernel", "Inputs", "Outputs", "Shape", "MACs"), nodes + total))
+    print(loop_note(program.graph))
     ends = {*document["inputs"], *document["outputs"]}
     shown = (tensor for tensor in document["tensors"] if every_tensor or tensor["index"] in ends)
     header = ("Tensor", "", "Type", "Shape", "Scale, zero point", "Bytes", "Where", "Name")

@@ -4,43 +4,63 @@ import io
 import os
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from importlib import import_module
+from pathlib import Path
 
+from arenite.cli import exit_codes
 from arenite.cli.parser import make_parser
-from arenite.errors import BoardError, Error, InputError
+from arenite.errors import Error, InputError, InternalError
 
-PASSED, FAILED, REFUSED, BOARD_FAILED, INTERRUPTED = 0, 1, 2, 3, 130
-
-
-def exit_code(error: Exception) -> int:
-    if isinstance(error, BoardError):
-        return BOARD_FAILED
-    return REFUSED if isinstance(error, InputError | OSError) else FAILED
+_LIKE_CTRL_C = ("SIGTERM", "SIGHUP")  # as when CI ends a job, or a terminal closes
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = make_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    if getattr(args, "toolchain", None):
-        os.environ["ARENITE_TOOLCHAIN"] = args.toolchain
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as CI ends a job
+    with ExitStack() as restoring:
+        for stream in ("stdout", "stderr"):
+            if getattr(sys, stream) is None:  # it is closed
+                setattr(sys, stream, restoring.enter_context(Path(os.devnull).open("w")))
+                restoring.callback(setattr, sys, stream, None)
+        args = make_parser().parse_args(argv)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        if getattr(args, "toolchain", None):
+            os.environ["ARENITE_TOOLCHAIN"] = args.toolchain
+        for number in (getattr(signal, name) for name in _LIKE_CTRL_C if hasattr(signal, name)):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as it is under nohup
+                previous = signal.signal(number, signal.default_int_handler)
+                restoring.callback(signal.signal, number, previous)
+        return _run(args)
+
+
+def _run(args: Namespace) -> int:
     try:
         code: int = import_module(f"arenite.cli.{args.command}").run(args)
         sys.stdout.flush()
         return code
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return INTERRUPTED
-    except (Error, OSError) as error:
-        print(f"arenite: {error}", file=sys.stderr)
-        return exit_code(error)
-    except MemoryError:
-        print(f"arenite: out of memory with {getattr(args, 'model', 'a file')}.", file=sys.stderr)
-        return REFUSED
+        return exit_codes.INTERRUPTED
     except KeyboardInterrupt:
-        print("arenite: interrupted.", file=sys.stderr)
-        return INTERRUPTED
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        with suppress(OSError):
+            print("arenite: interrupted.", file=sys.stderr)
+        return exit_codes.INTERRUPTED
+    except (Error, OSError) as error:
+        return _fail(args, error)
+    except MemoryError:
+        return _fail(args, InputError(f"out of memory with {getattr(args, 'model', 'a file')}."))
+    except Exception as error:
+        return _fail(args, InternalError.of(error))
+
+
+def _fail(args: Namespace, error: Exception) -> int:
+    print(f"arenite: {error}", file=sys.stderr)
+    code = exit_codes.for_error(error)
+    if getattr(args, "json", None) and args.command != "test":  # which has reports of its own
+        model = {"model": str(args.model)} if "model" in args else {}
+        details = {"error": str(error), "status": getattr(error, "status", None), "exit_code": code}
+        with suppress(InputError, OSError):
+            import_module("arenite.cli.common").write_json(args, model | details)
+    return code

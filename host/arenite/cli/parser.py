@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
 from arenite.compiler.options import PASSES
@@ -20,7 +21,7 @@ _BOARD_HELP = "a name from `arenite boards`, or a board's folder"
 def _report_path(text: str) -> Path:
     """`--json model.tflite` must not overwrite the model."""
     path = Path(text)
-    if path.is_dir() or path.suffix in (".tflite", ".npz", ".csv", *c_array.SUFFIXES):
+    if path.is_dir() or path.suffix.lower() in (".tflite", ".npz", ".csv", *c_array.SUFFIXES):
         raise argparse.ArgumentTypeError(
             f"{text} looks like an input, not a report to write. Put inputs before this flag."
         )
@@ -43,7 +44,7 @@ def _add_target(
         "the board" if flashing else "where to run (default: the host)"
     )
     add = group.add_argument
-    more = "; may be repeated" * several
+    more = "; or 'host'" * (not flashing) + "; may be repeated" * several
     add("--board", action="append", required=flashing, metavar="NAME", help=_BOARD_HELP + more)
     add("--port", metavar="PORT_OR_URL", help="the board's serial port, or a pyserial URL")
     add("--serial", metavar="NUMBER", help="the USB serial number of its port, probe and drive")
@@ -56,7 +57,7 @@ def _add_target(
             "--timeout",
             type=float,
             metavar="SECONDS",
-            help="for each invoke on a board (default: scaled to the work)",
+            help="for each invoke (default on a board: scaled to the work)",
         )
         add(
             "--flash",
@@ -139,6 +140,7 @@ def make_parser() -> argparse.ArgumentParser:
         description="Test tensor kernels on the host and on boards, and deploy .tflite models.",
         epilog=_EXIT_CODES,
     )
+    parser.add_argument("--version", action="version", version=f"arenite {version('arenite')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:

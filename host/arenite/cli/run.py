@@ -1,8 +1,11 @@
 """`arenite run`"""
 
 import io
+import math
+import operator
 from argparse import Namespace
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +17,13 @@ from arenite.errors import InputError
 from arenite.formats.csv_values import read_values
 from arenite.formats.npy import read_array
 from arenite.formats.tflite_reader import read_model
-from arenite.graph import ELEMENT_BYTES, TensorSpec
+from arenite.graph import ELEMENT_BYTES, Shape, TensorSpec
 from arenite.paths import write_whole
 from arenite.quantization import dequantize, quantize
 from arenite.reports.json_and_junit import printable
+from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_target
+from arenite.testing.guards import run_in_junk
 from arenite.testing.inputs import blaming_resize
 
 
@@ -42,9 +47,9 @@ def run(args: Namespace) -> int:
     resized = graph.resized({t: values.shape for t, values in zip(ends, inputs, strict=True)})
     with open_target(setup) as target, about(args.model):
         with blaming_resize(graph, resized, " or ".join(map(str, args.inputs))):
-            program = target.compile(resized, **kernel_options(args))
+            program = compile_for(target, resized, kernel_options(args))
         target.install(program)
-        outputs, _ = target.run(inputs, pattern=0)
+        outputs, _ = run_in_junk(target, inputs, pattern=0)
         notes = target.transcript()
     peak = f"; dynamic peak {notes.dynamic_peak:,} bytes" if program.layout.heap else ""
     print(
@@ -75,9 +80,8 @@ def _read(path: Path, spec: TensorSpec, real: bool) -> Array:
             with about(path):
                 given = read_array(path)
             values = convert(given, stored.dtype)
-        elif path.suffix.lower() in (".npz", ".tflite"):
-            raise InputError(f"{path} is not one input's values. Give a .npy or a .csv file.")
         elif stored.dtype in ELEMENT_BYTES:
+            _require_text(path)
             values = read_values(path, stored)
         else:
             raise InputError(f"{path}: a {spec.dtype} input needs a .npy file.")
@@ -89,6 +93,33 @@ def _read(path: Path, spec: TensorSpec, real: bool) -> Array:
         )
         message = str(error) if isinstance(error, InputError) else f"{path}: {error}."
         raise InputError(message + hint) from None
-    if values.ndim < len(spec.shape) and values.size == np.prod(spec.shape):
-        return values.reshape(spec.shape)  # flat, or without the batch axis
-    return values
+    if values.ndim >= len(spec.shape) or values.size != math.prod(spec.shape):
+        return values
+    if not _only_joins_or_splits(values.shape, spec.shape):
+        raise InputError(
+            f"{path} has shape {list(values.shape)}, and the input is {list(spec.shape)}. Its axes "
+            "are in another order: transpose it, or save it flat if its order is already right."
+        )
+    return values.reshape(spec.shape)
+
+
+def _only_joins_or_splits(given: Shape, wanted: Shape) -> bool:
+    """Whether each run of axes with a common size is a single axis in one shape or the other."""
+    one, other = ({1, *accumulate(shape, operator.mul)} for shape in (given, wanted))
+    return not any(
+        all(any(low < cut < high for cut in cuts) for cuts in (one, other))
+        for low, high in pairwise(sorted(one & other))
+    )
+
+
+def _require_text(path: Path) -> None:
+    """Any name will do for text, and a .csv that is not UTF-8 has a message of its own."""
+    if path.suffix.lower() in (".csv", ".tsv", ".txt") or not path.is_file():
+        return
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if b"\0" in start:
+        kind = f"a {path.suffix[1:].upper()} file" if path.suffix else "a binary file"
+        raise InputError(
+            f"{path} is {kind}, and not one input's values. Give a .npy or a .csv file."
+        )

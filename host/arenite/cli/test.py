@@ -1,23 +1,28 @@
 """`arenite test`"""
 
+import os
 import sys
 import textwrap
 from argparse import Namespace
 from contextlib import closing
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TextIO, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from arenite.cli import main
+from arenite.cli import exit_codes
 from arenite.cli.common import kernel_options, one_setup, setups, write_report
 from arenite.cli.gdb import debug
 from arenite.cli.parser import STDOUT
+from arenite.compiler.options import Options
 from arenite.errors import InputError
 from arenite.formats.board_manifest import find_board
 from arenite.reports.html import to_html
 from arenite.reports.json_and_junit import printable, to_json, to_junit
+from arenite.reports.writing import Render, write_each
 from arenite.targets.station import Station
 from arenite.testing.golden_runs import SUITE, GoldenFile, find_models
 from arenite.testing.results import IDLE_ADVICE, CaseResult, Run, TargetInfo, idle_kernels
@@ -26,53 +31,98 @@ from arenite.toolchains import own_kernels
 _STYLES = {"failed": "bold red", "refused": "bold red", "skipped": "yellow"}
 
 
+class _Screen:
+    """A stream that may close or fill up, without ending the run and losing its reports."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return len(text)
+
+
+def _complain(message: str) -> None:
+    _Screen(sys.stderr).write(f"arenite: {printable(message)}\n")
+
+
 def run(args: Namespace) -> int:
     stations = [Station(setup) for setup in setups(args)]
-    for board in args.board or ():
+    wanted = ((args.junit, to_junit), (args.json, to_json), (args.html, to_html))
+    reports: dict[Path, Render] = {path: render for path, render in wanted if path}
+    if len(reports) < sum(bool(path) for path, _ in wanted):
+        raise InputError("two reports have the same file. Give each its own.")
+    runs = [Run(TargetInfo(station.setup.label)) for station in stations]
+    files: list[GoldenFile] = []
+    ending = "interrupted"
+    try:
+        code = _run_all(args, stations, files, runs, to_stdout=STDOUT not in reports)
+    except Exception as error:
+        ending = str(error)
+        runs = [replace(r, target=replace(r.target, error=r.target.error or ending)) for r in runs]
+        raise
+    finally:
+        for results in runs:
+            _add_the_rest(results, files, ending)
+        problems = write_each(reports.items(), runs, write_report)
+        for problem in problems:
+            _complain(problem)
+    return max(code, exit_codes.REFUSED) if problems else code
+
+
+def _add_the_rest(results: Run, files: list[GoldenFile], why: str) -> None:
+    done = {(case.file, case.name) for case in results.cases}
+    rest = (file.result(name, "not_run", why) for file in files for name in file.names)
+    results.cases += [case for case in rest if (case.file, case.name) not in done]
+    if not results.cases:  # so that no reader of a report takes the run for a success
+        results.cases.append(CaseResult("arenite test", "", "not_run", why))
+
+
+def _run_all(
+    args: Namespace,
+    stations: list[Station],
+    files: list[GoldenFile],
+    runs: list[Run],
+    to_stdout: bool,
+) -> int:
+    """Fills in `files` and `runs` as it goes, so that they hold what there is if it ends early."""
+    for board in filter(None, (station.setup.board for station in stations)):
         find_board(board)
+    models = find_models(args.paths or [SUITE])
     own = own_kernels.load(tuple(args.kernel_dir))
-    files = [
-        GoldenFile.read(path, own).matching(args.pattern)
-        for path in find_models(args.paths or [SUITE])
-    ]
+    files += (GoldenFile.read(path, own).matching(args.pattern) for path in models)
     if not any(file.names for file in files):
         raise InputError(f"no case matches -k {args.pattern!r}. Names look like pad0/case0.")
-
     if args.gdb:
         return debug(one_setup(args), files, kernel_options(args))
 
-    reports = {args.json: to_json, args.junit: to_junit, args.html: to_html}
-    console = Console(stderr=STDOUT in reports, soft_wrap=True, highlight=False)
-    runs = [Run(TargetInfo(station.setup.label)) for station in stations]
-    interrupted = False
+    screen = cast(TextIO, _Screen(sys.stdout if to_stdout else sys.stderr))
+    console = Console(file=screen, soft_wrap=True, highlight=False)
     for station, results in zip(stations, runs, strict=True):
         try:
-            if not interrupted:
-                _run_on(station, files, kernel_options(args), results, console)
-        except KeyboardInterrupt:
-            interrupted = True
-        results.target = TargetInfo.of(station)
-        done = {(case.file, case.name) for case in results.cases}
-        rest = (f.result(name, "not_run", "interrupted") for f in files for name in f.names)
-        results.cases += [case for case in rest if (case.file, case.name) not in done]
-        _summarise(results, [kernel.name for kernel in own], console)
-
-    for path, render in reports.items():
-        if path:
-            write_report(path, render(runs))
-    if interrupted:
-        raise KeyboardInterrupt
+            _run_on(station, files, kernel_options(args), results, console)
+        finally:
+            results.target = TargetInfo.of(station)
+            _add_the_rest(results, files, "interrupted")
+            _summarise(results, [kernel.name for kernel in own], console)
     code = max(_verdict(s, r, args.fail_on_skip) for s, r in zip(stations, runs, strict=True))
-    if code == main.PASSED and (idle := idle_kernels(own, runs)):
-        print(f"arenite: {', '.join(idle)} took no case: {IDLE_ADVICE}", file=sys.stderr)
-        return main.FAILED
+    if code == exit_codes.PASSED and (idle := idle_kernels(own, runs)):
+        _complain(f"{', '.join(idle)} took no case: {IDLE_ADVICE}")
+        return exit_codes.FAILED
     return code
 
 
 def _run_on(
     station: Station,
     files: list[GoldenFile],
-    options: dict[str, Any],
+    options: Options,
     results: Run,
     console: Console,
 ) -> None:
@@ -90,7 +140,7 @@ def _run_on(
         results.cases.append(case)
         progress.advance(task)
         if case.status == "refused" and not repeated:
-            print(f"arenite: {printable(f'{case.file}: {case.message}')}", file=sys.stderr)
+            _complain(f"{case.file}: {case.message}")
         elif case.status in ("failed", "skipped"):
             ran = f" [{', '.join(dict.fromkeys(case.kernels))}]" if case.kernels else ""
             text = f" {case.name}{ran}\n{textwrap.indent(case.message, '  ')}"
@@ -125,13 +175,13 @@ def _summarise(results: Run, own: list[str], console: Console) -> None:
 def _verdict(station: Station, results: Run, fail_on_skip: bool) -> int:
     counts = results.counts()
     if station.failure:
-        print(f"arenite: {printable(str(station.failure))}", file=sys.stderr)
-        return main.exit_code(station.failure)
+        _complain(str(station.failure))
+        return exit_codes.for_error(station.failure)
     if counts["refused"]:
-        return main.REFUSED
+        return exit_codes.REFUSED
     if counts["failed"] or (fail_on_skip and counts["skipped"]):
-        return main.FAILED
+        return exit_codes.FAILED
     if not counts["passed"]:
-        print(f"arenite: no case ran: all are too big for {results.target.name}.", file=sys.stderr)
-        return main.REFUSED
-    return main.PASSED
+        _complain(f"no case ran: all are too big for {results.target.name}.")
+        return exit_codes.REFUSED
+    return exit_codes.PASSED

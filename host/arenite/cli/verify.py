@@ -10,8 +10,8 @@ from arenite.analysis.layer_by_layer import (
     oracle_traces,
     reference_traces,
 )
-from arenite.cli import main
-from arenite.cli.common import about, deployed, one_setup, write_json
+from arenite.cli import exit_codes
+from arenite.cli.common import about, chosen_options, one_setup, write_json
 from arenite.compiler.check import check
 from arenite.errors import InputError
 from arenite.formats.golden import DEFAULT_ATOL, Case, Golden, read_golden, write_cases
@@ -19,10 +19,10 @@ from arenite.formats.tflite_reader import read_model_bytes
 from arenite.graph import Graph
 from arenite.paths import write_whole
 from arenite.reports.json_and_junit import printable
+from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_target
 from arenite.testing.inputs import random_inputs, recorded_inputs
 from arenite.testing.recording import find_oracle
-from arenite.toolchains import own_kernels
 
 
 def run(args: Namespace) -> int:
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     )
     with about(args.model):
         golden, model = read_golden(args.model), read_model_bytes(args.model)
-        checked = check(golden.graph, own_kernels.load(setup.kernel_dir)).require_accepted()
+        checked = check(golden.graph, chosen_options(args)).require_accepted()
         if args.oracle == "tflite-micro":
             _require_declared_shapes(golden.graph, checked)
         recorded = recorded_inputs(golden)
@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
             raise InputError("there is no case to run. Give --cases 1 or more.")
 
     with open_target(setup) as target, about(args.model):
-        program = deployed(target, golden.graph, args)
+        program = compile_for(target, golden.graph, chosen_options(args))
         if oracle:
             traces = oracle_traces(oracle, model, golden.graph, cases, program)
         else:
@@ -83,7 +83,7 @@ def run(args: Namespace) -> int:
     }
     if not write_json(args, document):
         print(printable(text))
-    return main.FAILED if found else main.PASSED
+    return exit_codes.FAILED if found else exit_codes.PASSED
 
 
 def _require_declared_shapes(declared: Graph, checked: Graph) -> None:

@@ -1,13 +1,11 @@
 """Counts what compiling a graph asks for, and refuses it as soon as that passes a limit."""
 
-import math
 from collections.abc import Sequence
 
 from arenite import limits
 from arenite.compiler.kernels import stored_bytes
 from arenite.errors import InputError
-from arenite.formats.operator_options import option
-from arenite.graph import Node, TensorSpec, macs_of
+from arenite.graph import Node, TensorSpec
 
 
 def require_at_most(what: str, found: int, most: int) -> None:
@@ -18,14 +16,8 @@ def require_at_most(what: str, found: int, most: int) -> None:
         )
 
 
-def work_of(tensors: Sequence[TensorSpec], node: Node) -> int:
-    """Of a node whose shapes have been checked."""
-    specs = [tensors[tensor] for tensor in node.tensors]
-    work = sum(map(stored_bytes, specs)) + macs_of(tensors, node)
-    if node.operator.endswith("_POOL_2D") and len(specs[0].shape) == 4:
-        sides = (option(node, f"filter_{side}") for side in ("height", "width"))
-        work += stored_bytes(specs[-1]) * math.prod(map(min, sides, specs[0].shape[1:3]))
-    return work
+def operand_bytes(tensors: Sequence[TensorSpec], node: Node) -> int:
+    return sum(stored_bytes(tensors[tensor]) for tensor in node.tensors)
 
 
 class Budget:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arenite.compiler import structure
-from arenite.compiler.budget import work_of
-from arenite.compiler.control_flow import OPERATORS, Flow
+from arenite.compiler.budget import operand_bytes
+from arenite.compiler.control_flow import Flow
 from arenite.compiler.fold import evaluate
-from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, reference, registry
+from arenite.compiler.kernels import Prepared, Refused
 from arenite.compiler.messages import prepare_error
+from arenite.compiler.options import DEFAULTS, Options
+from arenite.compiler.selection import check_node
 from arenite.errors import InputError, PrepareError
-from arenite.graph import Graph, Node, Site, TensorSpec
+from arenite.graph import Graph, Node, Report, Site, TensorSpec
 from arenite.native import STATUS_NAMES, lib
 
 _MOST_LISTED = 20
@@ -54,13 +56,14 @@ def _listed(refusals: tuple[PrepareError, ...]) -> str:
     return "\n".join(lines + [f"And {unlisted} more nodes."] * bool(unlisted))
 
 
-def check(graph: Graph, own: Sequence[Kernel] = (), entries: Sequence[int] = (0,)) -> Checked:
+def check(graph: Graph, options: Options = DEFAULTS, entries: Sequence[int] = (0,)) -> Checked:
     """Raises InputError for what is wrong with the graph itself, and for missing operators."""
+    structure.require_no_accelerator(graph, {kernel.operator for kernel in options.own})
     loosened: set[object] = set()
     while True:  # each turn makes some state dynamic, so this ends
         before = len(loosened)
         try:
-            checked = _Checker(graph, loosened, own).finish(entries)
+            checked = _Checker(graph, loosened, options).finish(entries)
         except InputError:
             if len(loosened) == before:
                 raise
@@ -74,9 +77,9 @@ def is_deferred(tensors: Sequence[TensorSpec], node: Node) -> bool:
 
 
 class _Checker(Flow):
-    def __init__(self, graph: Graph, loosened: set[object], own: Sequence[Kernel]) -> None:
+    def __init__(self, graph: Graph, loosened: set[object], options: Options) -> None:
         super().__init__(graph, loosened)
-        self.own = own
+        self.options = options
         self.failures: dict[Site, object] = {}
         self.missing: list[str] = []
 
@@ -84,49 +87,49 @@ class _Checker(Flow):
         graph = self.walk(entries)
         refusals = tuple(prepare_error(graph, site, error) for site, error in self.failures.items())
         if self.missing:
-            known = {k.operator for k in (*self.own, *registry()) if k.pointer.prepare}
-            message = structure.missing_operators(self.missing, known | OPERATORS)
+            message = structure.missing_operators(self.missing)
             raise InputError(f"{message}\n{_listed(refusals)}".strip())
         if not refusals:
             ends = (t for sub in graph.subgraphs for t in (*sub.inputs, *sub.outputs))
             structure.require_storable(graph, [*ends, *self.variables.values()])
         return Checked(graph, refusals, self.variables)
 
-    def compute(self, site: Site, node: Node) -> bool:
-        kernel = reference(node.operator, self.own)
-        if kernel is None:
+    def compute(self, site: Site, node: Node) -> Node | None:
+        checked = check_node(self.tensors, node, self.options)
+        if checked is None:
             self.missing.append(node.operator)
-            return True
-        late = is_deferred(self.tensors, node)
-        try:
-            step = prepare(kernel, self.tensors, node, "generic")
-        except Refused as refused:
-            status = refused.error.status
+            return node
+        (kernel, step), late = checked, is_deferred(self.tensors, node)
+        node = replace(node, checked_by=(kernel.name, kernel.layout))
+        if isinstance(step, Refused):
+            status = step.error.status
             if STATUS_NAMES.get(status) in _ABOUT_TYPES or not (
                 late or status == lib.ARN_NOT_CONSTANT
             ):
-                self.failures[site] = refused.error
+                self.failures[site] = step.error
                 self.budget.add_work(sum(len(self.tensors[t].data or b"") for t in node.tensors))
-                return True
+                return node
             late, step = True, Prepared(kernel, tuple(self.tensors[t].shape for t in node.outputs))
+        if late and step.state_bytes:
+            raise self._refuse("it has state, so its shapes must not depend on the run.")
         for output, shape in zip(node.outputs, step.shapes, strict=True):
             self.settle(output, shape, late)
-        self.budget.add_work(work_of(self.tensors, node))
-        return late or not self._fold(step, node)
+        node = replace(node, report=Report(step.report.traits) if late else step.report)
+        self.budget.add_work(node.report.work + operand_bytes(self.tensors, node))
+        return None if not late and self._fold(step, node) else node
 
     def _fold(self, step: Prepared, node: Node) -> bool:
         """A subgraph's outputs are left to the target, and so are users' own operators."""
-        read = [
-            t for i, t in enumerate(node.inputs) if t is not None and not step.absorbed >> i & 1
-        ]
+        read = [tensor for tensor in step.reads(node) if tensor is not None]
         if not all(self.tensors[tensor].constant for tensor in read):
             return False
         given, made = (sum(self.tensors[t].nbytes for t in side) for side in (read, node.outputs))
         if (
             not 0 < made <= max(4 * given, _FREELY_FOLDED_BYTES)
-            or any(kernel.operator == node.operator for kernel in self.own)
+            or any(kernel.operator == node.operator for kernel in self.options.own)
+            or step.state_bytes
             or any(t in self.results or self.tensors[t].variable for t in node.outputs)
-            or (values := evaluate(step, self.tensors, node)) is None
+            or (values := evaluate(step.kernel, self.tensors, node)) is None
         ):
             return False
         self.budget.add_bytes(made)

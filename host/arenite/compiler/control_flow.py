@@ -42,8 +42,8 @@ class Flow(ABC):
         self._calls: list[Site] = []  # that lead to the node at hand, in the source's numbers
 
     @abstractmethod
-    def compute(self, site: Site, node: Node) -> bool:
-        """Settles the outputs of an ordinary node. False if that leaves it nothing to do."""
+    def compute(self, site: Site, node: Node) -> Node | None:
+        """Settles the outputs of an ordinary node. None if that leaves it nothing to do."""
 
     def walk(self, entries: Sequence[int]) -> Graph:
         for entry in entries:
@@ -77,8 +77,8 @@ class Flow(ABC):
             node = replace(node, origin=position)
             if node.operator in OPERATORS:
                 nodes.append(getattr(self, f"_{node.operator.lower()}")(node))
-            elif self.compute((index, len(nodes)), node):
-                nodes.append(node)
+            elif computed := self.compute((index, len(nodes)), node):
+                nodes.append(computed)
             self._calls.pop()
         self.subgraphs[index] = subgraph = replace(subgraph, nodes=tuple(nodes))
         return subgraph

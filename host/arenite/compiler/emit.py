@@ -1,17 +1,16 @@
 """Writes the program's bytes, in the format of micro/arenite/abi/program.h."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
 
 from arenite.compiler.arena_plan import align
 from arenite.compiler.control_flow import OPERATORS, callees
-from arenite.compiler.kernels import Kernel, Prepared, shape_fields, variants
+from arenite.compiler.kernels import Kernel, Prepared, options_for, shape_fields, variants
 from arenite.compiler.layout import Layout, Span
 from arenite.compiler.options import Options
-from arenite.formats.operator_options import packed_options
 from arenite.graph import Graph, Node, Quantization, Site
 from arenite.native import ffi, lib, pack
 
@@ -26,15 +25,21 @@ class Emitter:
     """After `finish`, `kernels` is the program's kernel list and `buffer_of` maps its tensors."""
 
     def __init__(
-        self, graph: Graph, steps: Mapping[Site, Prepared], layout: Layout, options: Options
+        self,
+        graph: Graph,
+        steps: Mapping[Site, Prepared],
+        layout: Layout,
+        options: Options,
+        entries: Sequence[int],
     ) -> None:
         self.graph, self.steps, self.layout, self.options = graph, steps, layout, options
+        self._entries = entries
         self._defer = variants("DEFER", "dynamic")[0]
         needed = (k for s in steps.values() for k in (s.kernel, *[self._defer] * s.deferred))
         self.kernels: list[Kernel] = list(dict.fromkeys(needed))
         on_the_heap = [s for s, p in steps.items() if p.deferred or p.kernel.variant == "dynamic"]
         self._beginnings = {
-            min((s for s in on_the_heap if s[0] == e), default=None) for e in options.entries
+            min((s for s in on_the_heap if s[0] == e), default=None) for e in entries
         }
         self._bodies = {callees(n)[1] for n in graph.nodes.values() if n.operator == "WHILE"}
         self.buffer_of: dict[int, int] = {}
@@ -144,6 +149,10 @@ class Emitter:
                 )
         return bytes(state).rstrip(b"\0")
 
+    def _owners(self, tensors: Sequence[int | None]) -> set[int]:
+        """To read a view is to read the tensor whose memory it shares."""
+        return {self.graph.owner(tensor) for tensor in tensors if tensor is not None}
+
     def _subgraph(self, index: int, first_node: int) -> bytes:
         """What a callee ignores, or a loop's body hands back unchanged, is not copied."""
         subgraph = self.graph.subgraphs[index]
@@ -153,9 +162,8 @@ class Emitter:
             outputs = [
                 None if made == given else made for given, made in zip(inputs, outputs, strict=True)
             ]
-        if index not in self.options.entries:
-            read = (*outputs, *(tensor for node in subgraph.nodes for tensor in node.inputs))
-            used = {self.graph.owner(tensor) for tensor in read if tensor is not None}
+        if index not in self._entries:
+            used = self._owners([*outputs, *(t for node in subgraph.nodes for t in node.inputs)])
             inputs = [tensor if tensor in used else None for tensor in inputs]
         return pack(
             "arn_subgraph",
@@ -185,18 +193,20 @@ class Emitter:
         )
 
     def _node(self, site: Site, node: Node) -> bytes:
-        step, inputs, options = self.steps[site], node.inputs, packed_options(node)
+        step, inputs = self.steps[site], node.inputs
+        options_or_weights = options_for(step.kernel, node)
         if site in self.layout.params:
             params = self._in_arena(self.layout.params[site])
         elif step.deferred or node.operator in OPERATORS:
             params = self._constant(self._flow_params(site, node))
         else:
-            params, options = self._constant(step.params), b""
-            inputs = tuple(None if step.absorbed >> i & 1 else t for i, t in enumerate(inputs))
+            params, inputs = self._constant(step.params), step.reads(node)
+            options_or_weights = step.weights
         operands = [
             params,
             self._in_arena(self.layout.scratch[site]) if step.scratch_bytes else lib.ARN_NO_BUFFER,
-            self._constant(options),
+            self._tensor(node.state),
+            self._constant(options_or_weights),
             *map(self._tensor, (*inputs, *node.outputs)),
         ]
         return pack(

@@ -5,14 +5,15 @@ from dataclasses import replace
 from itertools import accumulate
 
 from arenite.compiler.arena_plan import align
-from arenite.compiler.kernels import Prepared
+from arenite.compiler.kernels import Kernel, prepare
 from arenite.graph import Node, TensorSpec
 from arenite.native import aligned_copy, ffi, lib
 
 
-def evaluate(step: Prepared, tensors: Sequence[TensorSpec], node: Node) -> list[bytes] | None:
+def evaluate(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node) -> list[bytes] | None:
     """The outputs' bytes, or None if the kernel fails. The inputs that it reads have `data`."""
-    given = [step.params, bytes(step.scratch_bytes), b""]
+    step = prepare(kernel, tensors, node, "generic")
+    given = [step.params, bytes(step.scratch_bytes), bytes(step.state_bytes), step.weights]
     given += [b"" if tensor is None else tensors[tensor].data or b"" for tensor in node.inputs]
     made = (replace(tensors[t], shape=s) for t, s in zip(node.outputs, step.shapes, strict=True))
     parts = [*given, *(bytes(spec.nbytes) for spec in made)]
@@ -20,7 +21,7 @@ def evaluate(step: Prepared, tensors: Sequence[TensorSpec], node: Node) -> list[
     buffers = [(lib.ARN_IN_ARENA, at, len(p), 0) for at, p in zip(offsets, parts, strict=False)]
     arena = aligned_copy(b"".join(part.ljust(align(len(part)), b"\0") for part in parts))
     table, operands = ffi.new("arn_buffer[]", buffers), ffi.new("uint32_t[]", [*range(len(parts))])
-    model = ffi.new("arn_model *", {"arena": arena, "buffers": table})
+    model = ffi.new("arn_model *", {"program": arena, "arena": arena, "buffers": table})
     call = ffi.new("arn_call *", (model, operands, len(node.inputs), len(node.outputs)))
     if step.kernel.pointer.invoke(call) != lib.ARN_OK:
         return None

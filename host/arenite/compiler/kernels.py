@@ -1,7 +1,7 @@
 """The C library's kernels, and calling their prepare. The rules of an operator are all in C."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count, takewhile
@@ -12,8 +12,9 @@ from arenite.cores import CORES
 from arenite.errors import InputError
 from arenite.formats.kernel_dir import KernelDir
 from arenite.formats.operator_options import packed_options
-from arenite.graph import TYPES, Node, Shape, TensorSpec
+from arenite.graph import TYPES, Node, Reach, Report, Shape, TensorSpec
 from arenite.native import aligned_copy, ffi, lib
+from arenite.registry import Definition, built_in_definitions
 
 _MAX_BYTES = 2**31 - 1  # that prepare can be told of
 
@@ -24,10 +25,16 @@ class Kernel:
     layout: int
     pointer: Any = field(compare=False, repr=False)
     folder: KernelDir | None = field(default=None, compare=False)  # if it is a user's own
+    library: Any = field(default=None, compare=False, repr=False)  # which `pointer` points into
 
     @staticmethod
-    def at(pointer: Any, folder: KernelDir | None = None) -> "Kernel":
-        return Kernel(ffi.string(pointer.name).decode(), pointer.layout, pointer, folder)
+    def at(pointer: Any, folders: Mapping[str, KernelDir], library: Any = None) -> "Kernel":
+        name = ffi.string(pointer.name).decode()
+        return Kernel(name, pointer.layout, pointer, folders.get(name), library)
+
+    @property
+    def definition(self) -> Definition:
+        return (self.folder.definitions if self.folder else built_in_definitions())[self.name]
 
     @cached_property
     def operator(self) -> str:
@@ -45,10 +52,19 @@ class Prepared:
     kernel: Kernel
     shapes: tuple[Shape, ...] = ()
     params: bytes = b""
+    weights: bytes = b""
+    sizes: tuple[int, int] = (0, 0)  # of those two, which a survey leaves empty
     scratch_bytes: int = 0
+    state_bytes: int = 0
     absorbed: int = 0  # one bit per input that invoke does not read
     deferred: bool = False  # the target prepares it each time that it runs
     lead: int | None = None  # output 0 may overlap input 0 if it starts this far before it
+    cost: int = 0  # a tuned variant's estimate of its cycles
+    report: Report = field(default_factory=Report)
+
+    def reads(self, node: Node) -> tuple[int | None, ...]:
+        """The node's inputs, with None for each that invoke does not read."""
+        return tuple(None if self.absorbed >> i & 1 else t for i, t in enumerate(node.inputs))
 
 
 class Refused(Exception):
@@ -61,21 +77,25 @@ class Refused(Exception):
 @cache
 def registry() -> tuple[Kernel, ...]:
     pointers = takewhile(bool, (lib.arn_registry[i] for i in count()))
-    return tuple(map(Kernel.at, pointers))
+    return tuple(Kernel.at(pointer, {}) for pointer in pointers)
+
+
+@cache
+def _built_in() -> dict[str, list[Kernel]]:
+    found: dict[str, list[Kernel]] = {}
+    for kernel in sorted(registry(), key=lambda kernel: kernel.name):
+        found.setdefault(kernel.operator, []).append(kernel)
+    return found
 
 
 def variants(operator: str, choice: str, own: Sequence[Kernel] = ()) -> list[Kernel]:
-    """The kernels to try, the user's `own` first: all for "tuned", or else the variant named."""
-    found = [kernel for kernel in (*own, *registry()) if kernel.operator == operator]
+    """An operator's kernels, the user's `own` first: all for "tuned", or else the variant named."""
+    found = [k for k in own if k.operator == operator] + _built_in().get(operator, [])
     chosen = [kernel for kernel in found if choice in ("tuned", kernel.variant)]
     if found and not chosen:
         names = ", ".join(dict.fromkeys(["tuned", *(kernel.variant for kernel in found)]))
         raise InputError(f"{operator} has no kernel variant {choice!r}. Choose from: {names}.")
     return chosen
-
-
-def reference(operator: str, own: Sequence[Kernel] = ()) -> Kernel | None:
-    return next((k for k in variants(operator, "tuned", own) if k.variant == "reference"), None)
 
 
 def stored_bytes(spec: TensorSpec) -> int:
@@ -113,10 +133,29 @@ def _view(index: int | None, tensors: Sequence[TensorSpec]) -> dict[str, Any]:
     return view
 
 
+def options_for(kernel: Kernel, node: Node) -> bytes:
+    return packed_options(node, kernel.definition.options)
+
+
+def survey(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str) -> Prepared:
+    """Every answer of prepare but the parameters and weights themselves. Raises Refused."""
+    return _call(kernel, tensors, node, core, 0, 0)
+
+
+def fill(surveyed: Prepared, tensors: Sequence[TensorSpec], node: Node, core: str) -> Prepared:
+    """With its parameters and weights written. Raises Refused."""
+    return _call(surveyed.kernel, tensors, node, core, *surveyed.sizes)
+
+
 def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str) -> Prepared:
-    """Raises Refused."""
+    return fill(survey(kernel, tensors, node, core), tensors, node, core)
+
+
+def _call(
+    kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str, *room: int
+) -> Prepared:
     views = [_view(index, tensors) for index in (*node.inputs, *node.outputs)]
-    operands, options = ffi.new("arn_tensor[]", views), aligned_copy(packed_options(node))
+    operands, options = ffi.new("arn_tensor[]", views), aligned_copy(options_for(kernel, node))
     setup = ffi.new("arn_setup *")
     setup.inputs, setup.input_count = operands, len(node.inputs)
     setup.outputs, setup.output_count = operands + len(node.inputs), len(node.outputs)
@@ -124,25 +163,25 @@ def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str
     setup.core = sum(getattr(lib, f"ARN_CORE_{feature}") for feature in CORES[core].features)
     setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
-    for _ in ("size the parameters", "fill them"):
-        setup.params = params = aligned_copy(bytes(setup.params_bytes))
-        setup.params_capacity = setup.params_bytes
-        if lib.arn_prepare_node(kernel.pointer, setup) != lib.ARN_OK:
-            raise Refused(ffi.new("arn_error *", setup.error))
-        for view in operands:
-            if view.id >= 0 and view.bytes > limits.TENSOR_BYTES:
-                fields = {
-                    "tensor": view.id,
-                    "other": -1,
-                    "index": -1,
-                    "needed": limits.TENSOR_BYTES,
-                }
-                raise Refused(ffi.new("arn_error *", {"status": lib.ARN_SIZE_OVERFLOW, **fields}))
+    setup.params, setup.weights = params, weights = [ffi.new("uint8_t[]", size) for size in room]
+    setup.params_capacity, setup.weights_capacity = room
+    if lib.arn_prepare_node(kernel.pointer, setup) != lib.ARN_OK:
+        raise Refused(ffi.new("arn_error *", setup.error))
+    for view in operands:
+        if view.id >= 0 and view.bytes > limits.TENSOR_BYTES:
+            fields = {"tensor": view.id, "other": -1, "index": -1, "needed": limits.TENSOR_BYTES}
+            raise Refused(ffi.new("arn_error *", {"status": lib.ARN_SIZE_OVERFLOW, **fields}))
+    window = [Reach(w.span, w.stride, w.before, w.after) for w in setup.window if w.span]
     return Prepared(
         kernel,
         tuple(tuple(view.dims[0 : view.rank]) for view in setup.outputs[0 : setup.output_count]),
-        bytes(ffi.buffer(params, setup.params_capacity)),
-        setup.scratch_bytes,
-        setup.absorbed,
+        params=ffi.buffer(params)[:],
+        weights=ffi.buffer(weights)[:],
+        sizes=(setup.params_bytes, setup.weights_bytes),
+        scratch_bytes=setup.scratch_bytes,
+        state_bytes=setup.state_bytes,
+        absorbed=setup.absorbed,
         lead=None if setup.lead == lib.ARN_NO_OVERLAP else setup.lead,
+        cost=setup.cost,
+        report=Report(setup.traits, setup.work, setup.macs, tuple(window), setup.state_bytes > 0),
     )

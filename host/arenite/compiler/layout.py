@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from arenite import limits
 from arenite.compiler.arena_plan import Block, align, plan
 from arenite.compiler.budget import require_at_most
 from arenite.compiler.control_flow import callees
 from arenite.compiler.kernels import Prepared, stored_bytes
-from arenite.compiler.options import Options
+from arenite.compiler.options import DYNAMIC_BYTES, Harness, Options
 from arenite.graph import Graph, Site
 from arenite.native import ffi, lib
 
@@ -18,8 +18,8 @@ Span = tuple[int, int]  # start and end
 
 @dataclass(frozen=True)
 class Layout:
-    """Arena offsets. The state comes first: variables, the slots of dynamic tensors, their heap,
-    and the parameters that the target prepares itself."""
+    """Arena offsets. The state comes first: variables, nodes' own state, the slots of dynamic
+    tensors, their heap, and the parameters that the target prepares itself."""
 
     arena_bytes: int
     state_bytes: int
@@ -38,19 +38,19 @@ class Layout:
 class _Timeline:
     """Numbers the nodes in the order that they run. A call's own tensors last all through it."""
 
-    def __init__(self, graph: Graph, options: Options) -> None:
+    def __init__(self, graph: Graph, options: Options, harness: Harness) -> None:
         self.graph, self.now = graph, 0
         self.first: dict[int, int] = {}
         self.last: dict[int, int] = {}
         self.ends: dict[Site, int] = {}
-        entries = [graph.subgraphs[entry] for entry in options.entries]
+        entries = [graph.subgraphs[entry] for entry in harness.entries]
         kept = [t for e in entries for t in e.inputs] if options.keep_inputs else []
         if len(entries) > 1:  # which may run in any order
             kept = [tensor for entry in entries for tensor in (*entry.inputs, *entry.outputs)]
         self._touch(kept)
-        for entry in options.entries:
+        for entry in harness.entries:
             self._run(entry)
-        self._touch([*kept, *(self.first if options.keep_all else ())])
+        self._touch([*kept, *(self.first if harness.keep_all else ())])
 
     def _touch(self, tensors: Sequence[int]) -> None:
         self.now += 1
@@ -62,7 +62,7 @@ class _Timeline:
         subgraph = self.graph.subgraphs[index]
         self._touch(subgraph.inputs)
         for position, node in enumerate(subgraph.nodes):
-            self._touch(node.tensors)
+            self._touch(node.tensors if node.state is None else (*node.tensors, node.state))
             for callee in callees(node):
                 self._run(callee)
                 self._touch(node.tensors)
@@ -75,8 +75,14 @@ def _in_a_row(sizes: Sequence[int], start: int = 0, gap: int = 0) -> list[Span]:
     return [(offset, offset + size) for offset, size in zip(offsets, sizes, strict=False)]
 
 
-def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> Layout:
-    time, nodes = _Timeline(graph, options), graph.nodes
+def _between(spans: Sequence[Span]) -> tuple[Span, ...]:
+    return tuple((end, start) for (_, end), (start, _) in pairwise(spans) if end < start)
+
+
+def lay_out(
+    graph: Graph, steps: Mapping[Site, Prepared], options: Options, harness: Harness
+) -> Layout:
+    time, nodes = _Timeline(graph, options, harness), graph.nodes
     specs = {
         tensor: graph.tensors[tensor] for tensor in time.first if not graph.tensors[tensor].constant
     }
@@ -89,19 +95,21 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
     once = [
         s
         for s, step in steps.items()
-        if options.on_target and step.kernel.pointer.prepare and not step.deferred
+        if harness.on_target and step.kernel.pointer.prepare and not step.deferred
     ]
     widest = max((len(nodes[site].inputs) + len(nodes[site].outputs) for site in once), default=0)
-    heap_bytes = header and header + align(options.dynamic_bytes)
-    state = _in_a_row(
+    room = DYNAMIC_BYTES if options.dynamic_bytes is None else options.dynamic_bytes
+    *state, (state_end, _) = _in_a_row(
+        [*lasting.values(), 0], gap=harness.guard_bytes * bool(lasting)
+    )
+    heap, *params, views = _in_a_row(
         [
-            *lasting.values(),
-            heap_bytes,
+            header and header + align(room),
             *(len(steps[s].params) for s in once),
             widest * lib.ARN_VIEW_BYTES,
-        ]
+        ],
+        state_end,
     )
-    heap, *params, views = state[len(lasting) :]
     state_bytes = align(views[1])
 
     blocks = {
@@ -124,15 +132,17 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
         if p.scratch_bytes
     }
     every = [*blocks.values(), *scratch.values()]
-    if options.guard_bytes or options.keep_all:  # nothing is shared
-        spans = _in_a_row([block.size for block in every], state_bytes, options.guard_bytes)
+    if harness.guard_bytes or harness.keep_all:  # nothing is shared
+        spans = _in_a_row([block.size for block in every], state_bytes, harness.guard_bytes)
     else:
         spans = [
             (state_bytes + at, state_bytes + at + b.size)
             for at, b in zip(plan(every), every, strict=True)
         ]
-    ends = [state_bytes, *(end for _, end in spans)]
-    arena_bytes = max(1, *ends)  # C has no empty arrays
+    guards = (
+        _between([(0, 0), *state, (state_end, state_bytes), *spans]) if harness.guard_bytes else ()
+    )
+    arena_bytes = max(1, state_bytes, *(end for _, end in spans))  # C has no empty arrays
     require_at_most("bytes of arena", arena_bytes, limits.MEMORY_BYTES)
 
     placed = dict(zip(lasting, state, strict=False)) | dict(zip(blocks, spans, strict=False))
@@ -156,7 +166,7 @@ def lay_out(graph: Graph, steps: Mapping[Site, Prepared], options: Options) -> L
         scratch=dict(zip(scratch, spans[len(blocks) :], strict=True)),
         params=dict(zip(once, params, strict=True)),
         views=views if once else None,
-        guards=tuple((e, s) for e, (s, _) in zip(ends, spans, strict=False) if options.guard_bytes),
+        guards=guards,
         spent={site: spent(site) for site in steps},
         times=time.ends,
         lives={tensor: (block.first, block.last) for tensor, block in blocks.items()},

@@ -7,8 +7,8 @@ import numpy as np
 
 from arenite.arrays import integer_range
 from arenite.errors import PrepareError
-from arenite.formats.operator_options import SCHEMAS
-from arenite.graph import TYPES, Graph, Site
+from arenite.formats.operator_options import option_names
+from arenite.graph import TYPES, Graph, Node, Site, TensorSpec
 from arenite.native import STATUS_NAMES
 
 _REQUANTIZE = "Quantize it as that tensor is, or put a QUANTIZE between them."
@@ -18,8 +18,7 @@ _RESHAPE = "Correct its shape."
 _TEMPLATES = {
     "input_count": "it has {found} input(s); it needs {needed}.",
     "output_count": "it has {found} output(s); it needs {needed}.",
-    "unsupported_type": "tensor {tensor} is {found}; it needs {needed}. Convert the model to such "
-    "a type, with full-integer quantization or with none.",
+    "unsupported_type": "tensor {tensor} is {found}; it needs {needed}. {advice}",
     "type_mismatch": "tensor {tensor} is {found}; it needs to be {needed}, like tensor {other}. "
     "Convert it to {needed}.",
     "rank_too_high": "tensor {tensor} has rank {found}; it needs {needed} or less. "
@@ -95,6 +94,21 @@ def _values(status: str, error: Any) -> tuple[Any, Any]:
     return found, needed
 
 
+def _type_advice(graph: Graph, node: Node, spec: TensorSpec | None, needed: str) -> str:
+    """The way out depends on what kind of model this is."""
+    real = any(graph.tensors[tensor].dtype == "float32" for tensor in node.tensors)
+    full_integer = "with full-integer quantization to int8, or with no quantization."
+    if spec and spec.dtype == "float16":
+        return f"The model has float16 weights: convert it {full_integer}"
+    if spec and spec.quantization and spec.constant and real:
+        return f"The model is hybrid (dynamic-range quantized): convert it {full_integer}"
+    if spec and spec.quantization and spec.dtype == "int16":
+        return f"The model is 16x8, with int16 activations: convert it {full_integer}"
+    if spec and spec.quantization and "float32" in needed:
+        return "Leave this layer in float32, or write the kernel and give --kernel-dir."
+    return "Change the model to use such a type, or write the kernel and give --kernel-dir."
+
+
 def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
     """`error` is an arn_error, from any target's prepare, or from a node that was running."""
     status = STATUS_NAMES.get(error.status, f"status {error.status}")
@@ -102,8 +116,10 @@ def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
     fields = {"found": found, "needed": needed, "index": error.index, "status": status}
     template = _TEMPLATES.get(status, "it failed with {status} (found {found}, needed {needed}).")
     spec = graph.tensors[error.tensor] if error.tensor >= 0 else None
-    operator = graph.subgraphs[site[0]].nodes[site[1]].operator
-    options = list(SCHEMAS[operator].fields) if operator in SCHEMAS else []
+    node = graph.subgraphs[site[0]].nodes[site[1]]
+    options = option_names(node.operator)
+    if status == "unsupported_type":
+        fields["advice"] = _type_advice(graph, node, spec, needed)
     fields["option"] = options[error.index] if 0 <= error.index < len(options) else "an option"
     fields |= {"tensor": "?", "subject": "an option or an index", "dtype": "?", "shape": "?"}
     fields |= {"other": "?", "low": "?", "high": "?", "place": f"element {error.index}"}

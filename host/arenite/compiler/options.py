@@ -7,7 +7,7 @@ from arenite import limits
 from arenite.cores import DEFAULT_CORE
 from arenite.errors import InputError
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so that the command line can be parsed without loading the C library
     from arenite.compiler.kernels import Kernel
 
 DYNAMIC_BYTES = 16 * 1024
@@ -17,24 +17,33 @@ PASSES = ("uint8", "pads", "channels", "views")  # in order; each is a module of
 
 @dataclass(frozen=True)
 class Options:
+    """Those of a deployment."""
+
     core: str = DEFAULT_CORE
-    kernels: str = "tuned"  # the best variant that takes each node, or the name of one variant
+    kernels: str = "tuned"  # the cheapest variant that takes each node, or one variant's name
     keep_inputs: bool = False
-    keep_all: bool = False  # every tensor can be read after an invoke
-    guard_bytes: int = 0  # if not 0, no buffer is reused and this much lies between any two
-    on_target: bool = False  # reference kernels, which the target must prepare, and may refuse
     skip_pass: tuple[str, ...] = ()
     own: "tuple[Kernel, ...]" = ()  # the user's kernels
-    entries: tuple[int, ...] = (0,)  # the subgraphs that can be invoked
-    dynamic_bytes: int = DYNAMIC_BYTES
+    dynamic_bytes: int | None = None  # by default DYNAMIC_BYTES, or a test target's spare memory
     max_iterations: int = MAX_ITERATIONS
 
     def __post_init__(self) -> None:
-        for name, most in (
-            ("dynamic_bytes", limits.MEMORY_BYTES // 2),
-            ("max_iterations", 2**31 - 1),
+        for name, value, most in (
+            ("dynamic-bytes", self.dynamic_bytes or 0, limits.MEMORY_BYTES // 2),
+            ("max-iterations", self.max_iterations, 2**31 - 1),
         ):
-            if not 0 <= getattr(self, name) <= most:
-                raise InputError(
-                    f"{name.replace('_', '-')} is {getattr(self, name)}; it needs 0 to {most:,}."
-                )
+            if not 0 <= value <= most:
+                raise InputError(f"{name} is {value}; it needs 0 to {most:,}.")
+
+
+@dataclass(frozen=True)
+class Harness:
+    """What a test run, or the Interpreter, asks for that no deployment does."""
+
+    guard_bytes: int = 0  # if not 0, no buffer is reused and this much lies between any two
+    keep_all: bool = False  # every tensor can be read after an invoke
+    on_target: bool = False  # reference kernels, which the target must prepare, and may refuse
+    entries: tuple[int, ...] = (0,)  # the subgraphs that can be invoked
+
+
+DEFAULTS, NO_HARNESS = Options(), Harness()

@@ -2,24 +2,44 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from arenite import limits
+from arenite.compiler.kernels import variants
 from arenite.errors import InputError
 from arenite.graph import ELEMENT_BYTES, Graph, TensorSpec
 from arenite.native import lib
 
 DAMAGED = "The model is damaged: convert it again."
+_ACCELERATED = {
+    "ethos-u": "by Vela for an Ethos-U",
+    "edgetpu-custom-op": "for an Edge TPU",
+    "NeutronGraph": "for an NXP Neutron",
+}
 
 
-def missing_operators(missing: Sequence[str], known: Iterable[str]) -> str:
+def require_no_accelerator(graph: Graph, own_operators: Container[str]) -> None:
+    """Such a model has tensors that no node sets, and would otherwise be taken for damaged."""
+    for operator in (node.operator for node in graph.nodes.values()):
+        if operator in _ACCELERATED and operator not in own_operators:
+            raise InputError(
+                f"the model was compiled {_ACCELERATED[operator]}, and arenite runs on the CPU. "
+                "Give the .tflite file from before that step."
+            )
+
+
+def missing_operators(missing: Sequence[str]) -> str:
     listed = [
         f"{name if name.isprintable() else ascii(name)} ({count} node{'s' * (count > 1)})"
         for name, count in Counter(missing).items()
     ]
-    way_out = f"It has {', '.join(sorted(known))}; --kernel-dir adds your own."
-    if any(name.startswith("Flex") for name in missing):
+    way_out = "Build the model from other layers, or write the kernel and give --kernel-dir."
+    if meant := [name.upper() for name in missing if variants(name.upper(), "tuned")]:
+        way_out = f"Did you mean {meant[0]}?"
+    elif any(name.startswith("Flex") for name in missing):
         way_out = "Flex operators need all of TensorFlow: convert the model without SELECT_TF_OPS."
+    elif "TFLM_DECODE" in missing:
+        way_out = "Its weights are compressed: give the model from before that step."
     return f"arenite has no kernel for {', '.join(listed)}. {way_out}"
 
 

@@ -10,7 +10,7 @@ from arenite import paths
 from arenite.compiler.program import Program
 from arenite.errors import InputError
 from arenite.export.c_model import MARK, KnownAnswer, model_files
-from arenite.formats.kernel_dir import built_in_definitions
+from arenite.registry import built_in_definitions
 
 # With the folder on the include path, N.h would hide a standard header of that name.
 _STANDARD_HEADERS = re.compile(
@@ -101,6 +101,7 @@ def _runtime_files(micro: Path, program: Program, folder: Path) -> list[Path]:
         path
         for path in every
         if not path.is_relative_to(micro / "arenite/ops")
+        or (path.parent.name == "loops" and any(file.parent.name == "conv" for file in used))
         or path in used
         or (folder / path.relative_to(micro)).exists()
     ]

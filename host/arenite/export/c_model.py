@@ -10,11 +10,9 @@ import numpy as np
 
 from arenite.arrays import Array, to_bytes
 from arenite.compiler.arena_plan import align
-from arenite.compiler.kernels import Kernel
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import InputError
-from arenite.formats.kernel_dir import Definition, built_in_definitions
 from arenite.graph import TYPES, TensorSpec
 from arenite.native import ffi
 
@@ -33,10 +31,6 @@ def model_files(
 ) -> dict[str, str]:
     source = _source(program, core, name) + (_self_test(program, name, answer) if answer else "")
     return {f"{name}.h": _header(program, name, bool(answer)), f"{name}.c": source}
-
-
-def definition(kernel: Kernel) -> Definition:
-    return (kernel.folder.definitions if kernel.folder else built_in_definitions())[kernel.name]
 
 
 def _comment(text: str) -> str:
@@ -121,7 +115,7 @@ def _core_check(core: str, name: str) -> str:
 def _source(program: Program, core: str, name: str) -> str:
     upper = name.upper()
     whole = {step.kernel for step in program.steps if step.deferred}
-    symbols = [definition(k).symbol + ("" if k in whole else "_invoke") for k in program.kernels]
+    symbols = [k.definition.symbol + ("" if k in whole else "_invoke") for k in program.kernels]
     load = "arn_load(model, &image, arena, arena_bytes)"
     body = f"return {load};"
     if program.layout.state_bytes:

@@ -1,24 +1,44 @@
-"""Finds a model that is kept as an array in a C or C++ file."""
+"""Finds a model that is kept in a C or C++ file, as an array of bytes or as a string literal."""
 
 import re
+from collections.abc import Iterator
 
 from arenite.errors import InputError
 
 SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".inc", ".ino")
-_NOT_CODE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|^[ \t]*#[^\n]*', re.S | re.M)
+_STRING = r'"(?:\\.|[^"\\\n])*"'
+_NOT_CODE = re.compile(
+    rf"//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING})|^[ \t]*#(?![ \t]*define)[^\n]*", re.S | re.M
+)
 _INITIALIZER = re.compile(r"\{([^{}]*)(\})?")
-_NAME = re.compile(r"(\w+)\s*\[[^\]]*\][^\[\]]*$")
+_LITERALS = re.compile(rf"(?:{_STRING}\s*)+")
+_NAME = re.compile(r"(\w+)\s*(?:\[[^\]]*\][^\[\]]*|=\s*)$")
 _BYTE = re.compile(r"\s*(-?)(0[xX][0-9a-fA-F]+|0[0-7]*|[1-9]\d{0,3})[uU]?\s*")
+_ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]+|[0-7]{1,3}|.)", re.S)
+_ESCAPED_LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 
 
 def find_array(text: str, identifier: bytes) -> bytes | None:
     """The bytes of the one array that has `identifier` at index 4, however it is declared."""
-    code, found = _NOT_CODE.sub(" ", text), {}
+    joined = re.sub(r"\\[ \t]*\r?\n", "", text)  # as the preprocessor joins continued lines
+    with_strings = _NOT_CODE.sub(lambda match: match[1] or " ", joined)
+    found = dict(_lists(_LITERALS.sub(" ", with_strings), identifier))
+    found |= _strings(with_strings, identifier)
+    if len(found) > 1:
+        raise InputError(f"it holds several models: {', '.join(found.values())}. Keep one in it.")
+    return next(iter(found), None)
+
+
+def _name_before(match: re.Match[str]) -> str:
+    declared = _NAME.search(match.string[max(0, match.start() - 300) : match.start()])
+    return declared[1] if declared else "an array"
+
+
+def _lists(code: str, identifier: bytes) -> Iterator[tuple[bytes, str]]:
     for match in _INITIALIZER.finditer(code):
         if [_byte(item) for item in match[1].split(",", 8)[4:8]] != list(identifier):
             continue
-        declared = _NAME.search(code[max(0, match.start() - 300) : match.start()])
-        name = declared[1] if declared else "an array"
+        name = _name_before(match)
         if not match[2]:
             raise InputError(f"the file ends inside {name}. Copy it again.")
         items = match[1].rstrip().removesuffix(",").split(",")
@@ -26,10 +46,7 @@ def find_array(text: str, identifier: bytes) -> bytes | None:
         for index, item in enumerate(items if None in known.values() else ()):
             if known[item] is None:
                 raise InputError(f"element {index} of {name} is {item.strip()!r:.40}, not a byte.")
-        found[bytes(known[item] or 0 for item in items)] = name
-    if len(found) > 1:
-        raise InputError(f"it holds several models: {', '.join(found.values())}. Keep one in it.")
-    return next(iter(found), None)
+        yield bytes(known[item] or 0 for item in items), name
 
 
 def _byte(item: str) -> int | None:
@@ -38,3 +55,19 @@ def _byte(item: str) -> int | None:
     sign, digits = match[1], match[2].lower()
     value = int(sign + digits, 16 if digits[:2] == "0x" else 8 if digits[0] == "0" else 10)
     return value % 256 if -128 <= value < 256 else None
+
+
+def _strings(code: str, identifier: bytes) -> Iterator[tuple[bytes, str]]:
+    """Neighbouring literals are one string, but an escape ends with its own literal."""
+    for match in _LITERALS.finditer(code):
+        parts = (part[1:-1].encode() for part in re.findall(_STRING, match[0]))
+        content = b"".join(_ESCAPE.sub(_unescaped, part) for part in parts)
+        if content[4:8] == identifier:
+            yield content, _name_before(match)
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    code = escape[1]
+    if code[:1] in b"01234567" or len(code) > 1:
+        return bytes([(int(code[1:], 16) if code[:1] == b"x" else int(code, 8)) % 256])
+    return bytes([_ESCAPED_LETTERS.get(code[0], code[0])])

@@ -4,6 +4,7 @@ import glob
 import io
 import math
 import re
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 
 from arenite.arrays import Array, convert
 from arenite.errors import InputError
+from arenite.formats import c_array
 from arenite.formats.csv_values import read_values
 from arenite.formats.npy import read_archive
 from arenite.formats.tflite_reader import read_model
@@ -23,6 +25,7 @@ from arenite.paths import write_whole
 
 VERSION = 1
 DEFAULT_ATOL = 1e-5
+_CSV_NAME = re.compile(r"(.+)_golden_[a-z]+\d*\.csv", re.I)
 _CASE_KEY = re.compile(r"case(\d{1,9})/(?:input|output)\d+")
 
 
@@ -44,11 +47,43 @@ class Golden:
     atol: float = DEFAULT_ATOL
 
 
+def beside(path: Path, *suffixes: str) -> Path | None:
+    """The file with this one's stem and the first of these suffixes, in any letter case."""
+    if path.with_suffix(suffixes[0]).exists():
+        return path.with_suffix(suffixes[0])
+    found = {
+        file.suffix.lower(): file
+        for file in path.parent.glob(f"{glob.escape(path.stem)}.*")
+        if file.stem == path.stem
+    }
+    return next((found[suffix] for suffix in suffixes if suffix in found), None)
+
+
+def model_for(path: Path) -> Path | None:
+    """The model that a file in a folder of goldens is or belongs to, whether or not that exists."""
+    suffix, csv = path.suffix.lower(), _CSV_NAME.fullmatch(path.name)
+    if path.name.startswith(".") or not (csv or suffix in (".tflite", ".npz")):
+        return None
+    if suffix == ".tflite":
+        return path
+    named = path.with_name(f"{csv[1] if csv else path.stem}.tflite")
+    found = beside(named, ".tflite", *c_array.SUFFIXES)
+    return found or (named if csv or _has_cases(path) else None)
+
+
+def _has_cases(archive: Path) -> bool:
+    """Other .npz files, such as data sets, may lie among goldens."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            return any(name.startswith(("case", "refusal")) for name in opened.namelist())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return True
+
+
 def read_golden(model: Path) -> Golden:
     """A model with nothing beside it gives a Golden with no cases."""
     graph = read_model(model)
-    archive = model.with_suffix(".npz")
-    if archive.exists():
+    if archive := beside(model, ".npz"):
         try:
             return _from_arrays(graph, read_archive(archive))
         except InputError as error:
@@ -141,14 +176,20 @@ def _tensor(arrays: Mapping[str, Array], key: str, spec: TensorSpec) -> Array:
 
 def _read_csv_case(model: Path, graph: Graph) -> tuple[Case, ...]:
     def candidates(role: str) -> list[Path]:
-        return sorted(model.parent.glob(f"{glob.escape(model.stem)}_{role}_*.csv"))
+        start, files = (
+            f"{model.stem}_{role}_".lower(),
+            model.parent.glob(f"{glob.escape(model.stem)}_*"),
+        )
+        return sorted(
+            f for f in files if f.name.lower().startswith(start) and f.suffix.lower() == ".csv"
+        )
 
     def read(role: str, tensor: int) -> Array:
         spec = graph.tensors[tensor]
         names = [
             f"{model.stem}_{role}_{t}.csv" for t in (spec.dtype, spec.dtype.removesuffix("32"))
         ]
-        found = [path for path in candidates(role) if path.name in names]
+        found = [path for path in candidates(role) if path.name.lower() in map(str.lower, names)]
         if not found or spec.dtype not in ELEMENT_BYTES:
             raise InputError(
                 f"tensor {graph.label(tensor)} is {spec.dtype}, and has no {names[0]} beside the "

@@ -1,48 +1,16 @@
 """A folder of the user's own kernels: its sources, its settings, and what it defines."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from arenite import paths
 from arenite.errors import InputError
 from arenite.formats.settings import read_settings
+from arenite.registry import Definition, definitions_in
 
 SETTINGS = "kernels.toml"
 VERSION = 1
 LANGUAGES = {".c": "c", ".cc": "c++", ".cpp": "c++", ".S": "assembly", ".s": "assembly"}
 _HEADERS = (".h", ".hh", ".hpp", ".inc")
-_DEFINITION = re.compile(
-    r'^\s*ARN_(?:KERNEL\(\s*(\w+),\s*(\w+)|CUSTOM_KERNEL\(\s*(\w+),\s*"([^"]+)")', re.M
-)
-
-
-@dataclass(frozen=True)
-class Definition:
-    symbol: str
-    file: Path
-
-
-def definitions_in(files: Iterable[Path]) -> dict[str, Definition]:
-    """By kernel name, from the ARN_KERNEL and ARN_CUSTOM_KERNEL lines."""
-    found: dict[str, Definition] = {}
-    for file in files:
-        text = re.sub(r"/\*.*?\*/", "", file.read_text("utf-8-sig", "replace"), flags=re.S)
-        for operator, variant, identifier, custom in _DEFINITION.findall(text):
-            name = f"{operator or custom}.{variant or 'reference'}"
-            if name in found and found[name].file != file:
-                raise InputError(f"{found[name].file} and {file} both define {name}. Rename one.")
-            found[name] = Definition(
-                f"arn_kernel_{operator or identifier}_{variant or 'reference'}", file
-            )
-    return found
-
-
-@cache
-def built_in_definitions() -> dict[str, Definition]:
-    return definitions_in((paths.SOURCES / "micro").rglob("*.c"))
 
 
 @dataclass(frozen=True)
@@ -80,11 +48,12 @@ class KernelDir:
             raise InputError(
                 f"no source file in {folder} has an ARN_KERNEL or ARN_CUSTOM_KERNEL line."
             )
-        for name in definitions.keys() & built_in_definitions().keys():
-            raise InputError(
-                f"{definitions[name].file} defines {name}, which is built in. Rename the variant."
-            )
         return KernelDir(folder, settings, sources, definitions)
+
+    @property
+    def defines(self) -> tuple[str, ...]:
+        """The first gives its kernels symbols of their own, whatever ours are called."""
+        return ("ARN_OWN_KERNELS", *self.settings.defines)
 
     @property
     def include_folders(self) -> list[Path]:
@@ -103,7 +72,7 @@ class KernelDir:
 
     def standalone_files(self) -> dict[Path, bytes]:
         """For a compiled folder, whose only include path is itself and which has no defines."""
-        pairs = (define.partition("=") for define in self.settings.defines)
+        pairs = (define.partition("=") for define in self.defines)
         defines = "".join(f"#define {name} {value if sign else 1}\n" for name, sign, value in pairs)
         home = Path("kernels", self.path.name)
         files = {home / f.relative_to(self.path): f.read_bytes() for f in self.headers(self.path)}

@@ -12,13 +12,14 @@ from arenite import limits
 from arenite.errors import InputError
 from arenite.formats import c_array
 from arenite.formats.files import read_bytes
-from arenite.formats.operator_options import SCHEMAS, camel_case
+from arenite.formats.operator_options import schema_of
 from arenite.graph import TYPES, Graph, Node, Quantization, Signature, Subgraph, TensorSpec
 
 IDENTIFIER = b"TFL3"
 SCHEMA_VERSION = 3
 OPERATORS: dict[int, str] = tflite.BUILTIN_OPCODE2NAME
-_BUILTIN_CODE_SLOT = 10
+_BUILTIN_CODE_SLOT, _EXTERNAL_BUFFER_SLOT = 10, 24
+_QUANTIZATION_DETAILS = {1: "custom", 2: "blockwise", 3: "multi-axis"}
 _MOST_AXES = 64  # that are read; prepare refuses more than 6, and names the node
 _OTHER_KINDS = {
     b"version https://git-lfs": "It is a Git LFS pointer: run `git lfs pull`.",
@@ -140,8 +141,15 @@ class _Reader:
             self.count(getattr(self.model, f"{field}Length")(), 2 * limits.TENSORS, field)
         for index in set(range(self.model.BuffersLength())) - self.buffers.keys():
             self.spend(len(self.buffer(index) or b""))
-        for table in (*self.tables(self.model, "Metadata"), *self.tables(self.model, "Subgraphs")):
+        for table in self.tables(self.model, "Subgraphs"):
             self.text(table.Name())
+        if "COMPRESSION_METADATA" in (
+            self.text(t.Name()) for t in self.tables(self.model, "Metadata")
+        ):
+            raise InputError(
+                "its weights are compressed, by TensorFlow Lite Micro's compression tool. "
+                "Give the model from before that step."
+            )
         for table in self.tables(self.model, "OperatorCodes"):
             table.Version()
         self.text(self.model.Description())
@@ -180,19 +188,20 @@ class _Reader:
         return Subgraph(nodes, inputs, outputs, range(first, first + count))
 
     def options(self, operator: str, node: Any) -> dict[str, Any] | bytes:
-        schema, raw = SCHEMAS.get(operator), node.BuiltinOptions()
-        if schema is None or raw is None or node.BuiltinOptionsType() != schema.number:
-            return bytes(self.vector(node, "CustomOptions"))
+        schema = schema_of(operator)
+        raw = getattr(node, schema.union)() if schema else None
+        if schema is None or raw is None or getattr(node, f"{schema.union}Type")() != schema.number:
+            return bytes(self.vector(node, "CustomOptions")) or (schema.zeros() if schema else b"")
         table = getattr(tflite, schema.table)()
         table.Init(raw.Bytes, raw.Pos)
 
-        def value(field: str, kind: type) -> Any:
+        def value(accessor: str, kind: type) -> Any:
             if kind is tuple:
-                return self.vector(table, field)
-            found = getattr(table, field)()
+                return self.vector(table, accessor)
+            found = getattr(table, accessor)()
             return self.text(found) if kind is str else kind(found)
 
-        return {name: value(camel_case(name), type(d)) for name, d in schema.fields.items()}
+        return {name: value(f.accessor, type(f.default)) for name, f in schema.fields.items()}
 
     def operator(self, code: Any) -> str:
         # The larger of two fields counts. The schema package ignores a small value in the newer.
@@ -214,6 +223,11 @@ class _Reader:
         signature = self.vector(table, "ShapeSignature")
         if table.Sparsity() is not None:
             raise InputError(f"tensor {name!r} is sparse. Convert the model without sparsity.")
+        if table._tab.GetSlot(_EXTERNAL_BUFFER_SLOT, 0, number_types.Uint32Flags):
+            raise InputError(
+                f"tensor {name!r} has its data in an external buffer, outside this file. "
+                "Convert the model with its weights inside it."
+            )
         return TensorSpec(
             name,
             TYPES[table.Type()],
@@ -226,6 +240,11 @@ class _Reader:
         )
 
     def quantization(self, table: Any, name: str) -> Quantization | None:
+        if table is not None and (details := table.DetailsType()):
+            raise InputError(
+                f"tensor {name!r} has {_QUANTIZATION_DETAILS.get(details, 'an unknown kind of')} "
+                "quantization. Convert the model with a scale for each tensor or each channel."
+            )
         scales = self.vector(table, "Scale") if table is not None else ()
         if not scales:
             return None

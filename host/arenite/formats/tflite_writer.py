@@ -6,7 +6,7 @@ from importlib import import_module
 import flatbuffers
 import numpy as np
 
-from arenite.formats.operator_options import SCHEMAS, camel_case
+from arenite.formats.operator_options import schema_of
 from arenite.formats.tflite_reader import IDENTIFIER, OPERATORS, SCHEMA_VERSION
 from arenite.graph import TYPES, Graph, Node, TensorSpec
 
@@ -73,20 +73,18 @@ class _Writer:
                 if node.options
                 else None
             }
-        schema, fields = SCHEMAS[node.operator], {}
-        for name, value in node.options.items():
-            kind = type(schema.fields[name])
-            stored = (
-                self.numbers(value)
-                if kind is tuple
-                else self.builder.CreateString(value)
-                if kind is str
-                else value
-            )
-            fields[camel_case(name)] = stored
+        schema, fields = schema_of(node.operator), {}
+        assert schema is not None
+        for name, field in schema.fields.items():
+            value = node.options[name]
+            if isinstance(field.default, tuple):
+                value = self.numbers(value, field.dtype)
+            elif isinstance(field.default, str):
+                value = self.builder.CreateString(value)
+            fields[field.accessor] = value
         return {
-            "BuiltinOptions": self.table(schema.table, **fields),
-            "BuiltinOptionsType": schema.number,
+            schema.union: self.table(schema.table, **fields),
+            f"{schema.union}Type": schema.number,
         }
 
     def subgraph(self, index: int) -> int:

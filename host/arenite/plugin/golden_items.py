@@ -1,24 +1,31 @@
 """Golden cases as pytest items: one for each case and target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import pytest
 
+from arenite.compiler.kernels import Kernel
+from arenite.compiler.options import Options
 from arenite.targets.station import Station
 from arenite.testing.golden_runs import GoldenFile
 from arenite.testing.results import CaseResult
 
-if TYPE_CHECKING:
-    from arenite.plugin.stations import Lab
+
+class Place(NamedTuple):
+    """A target of the run, with its label in test ids and the marks of its tests."""
+
+    label: str
+    station: Station
+    marks: list[pytest.MarkDecorator]
 
 
 class ModelRun:
     """A model's cases on one target. They run together, since state carries between them."""
 
     def __init__(self, file: GoldenFile, station: Station, kernels: str) -> None:
-        self.file, self.station, self.options = file, station, {"kernels": kernels}
+        self.file, self.station, self.options = file, station, Options(kernels=kernels)
         self.results: dict[str, CaseResult] = {}
 
     def result(self, name: str) -> CaseResult:
@@ -46,19 +53,21 @@ class GoldenItem(pytest.Item):
 
 
 class ModelFile(pytest.File):
-    def __init__(self, *, lab: "Lab", **node: Any) -> None:
+    def __init__(
+        self, *, model: Path, own: Sequence[Kernel], places: Sequence[Place], **node: Any
+    ) -> None:
         super().__init__(**node)
-        self.lab = lab
+        self.model, self.kernels, self.places = model, own, places
 
     def collect(self) -> Iterator[GoldenItem]:
-        file = GoldenFile.read(self.path, self.lab.own)
+        file = GoldenFile.read(self.model, self.kernels)
         chosen = self.config.option.arenite_kernels
-        for label, station in self.lab.stations.items():
+        for label, station, marks in self.places:
             for kernels in chosen or ["tuned"]:
                 run, suffix = ModelRun(file, station, kernels), f"-{kernels}" if chosen else ""
                 for case in file.names:
                     name = f"{case}[{label}{suffix}]"
                     item = GoldenItem.from_parent(self, name=name, run=run, case=case)
-                    for mark in self.lab.marks(label):
+                    for mark in marks:
                         item.add_marker(mark)
                     yield item

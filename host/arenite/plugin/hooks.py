@@ -28,7 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("flash", "flash each board that holds anything else")
     add("firmware", "use what `arenite build` wrote there", metavar="DIR")
     add("baud", "instead of the board's own rate", type=int, metavar="BAUD")
-    add("timeout", "for each invoke on a board", type=float, metavar="SECONDS")
+    add("timeout", "for each invoke", type=float, metavar="SECONDS")
     add("kernels", "tuned, reference or a variant; repeatable", action="append", metavar="NAME")
     add("kernel-dir", "a folder of your own kernels; repeatable", action="append", metavar="DIR")
     add("sanitize", "run the host's tests under ASan and UBSan")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,6 +13,7 @@ from arenite.plugin.fixture import Runner
 from arenite.plugin.golden_items import GoldenItem
 from arenite.reports.html import to_html
 from arenite.reports.json_and_junit import to_json
+from arenite.reports.writing import write_each
 from arenite.targets.station import Station
 from arenite.testing.results import (
     IDLE_ADVICE,
@@ -35,6 +35,7 @@ class Recorder:
         self.cases: dict[str, CaseResult] = {}  # by test id
         self.collected: dict[str, None] = {}  # the ids of tests that may have a target, in order
         self._counts_before = (0, 0)
+        self._unwritten: list[str] = []  # why each report that is missing could not be written
 
     def _split(self, nodeid: str) -> tuple[str, str, str] | None:
         """A test's target, its file, and its name without the target."""
@@ -131,9 +132,13 @@ class Recorder:
         if not self._reports:
             return
         runs, option = self._runs(), self.config.option
-        for path, render in ((option.arenite_json, to_json), (option.arenite_html, to_html)):
-            if path:
-                write_whole(self.config.invocation_params.dir / Path(path), render(runs).encode())
+        wanted = ((option.arenite_json, to_json), (option.arenite_html, to_html))
+        reports = [(self.config.invocation_params.dir / path, how) for path, how in wanted if path]
+        self._unwritten = write_each(
+            reports, runs, lambda path, text: write_whole(path, text.encode())
+        )
+        if session.exitstatus == pytest.ExitCode.OK and self._unwritten:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
         if session.exitstatus == pytest.ExitCode.OK and not any(r.counts()["passed"] for r in runs):
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
         if session.exitstatus == pytest.ExitCode.OK and idle_kernels(self.own, runs):
@@ -145,5 +150,7 @@ class Recorder:
             for run in self._runs():
                 error = f"; {run.target.error}" if run.target.error else ""
                 terminalreporter.line(f"{run.target.title}: {run.summary()}{error}")
+            for problem in self._unwritten:
+                terminalreporter.line(problem, red=True)
             if idle := idle_kernels(self.own, self._runs()):
                 terminalreporter.line(f"{', '.join(idle)} took no case: {IDLE_ADVICE}", red=True)

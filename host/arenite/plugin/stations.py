@@ -10,16 +10,17 @@ import pytest
 
 from arenite.errors import InputError
 from arenite.formats.board_manifest import find_board
+from arenite.formats.golden import model_for
 from arenite.plugin.fixture import Runner
-from arenite.plugin.golden_items import ModelFile
+from arenite.plugin.golden_items import ModelFile, Place
 from arenite.plugin.recorder import Recorder
 from arenite.targets.lab import read_lab
-from arenite.targets.setup import Setup
+from arenite.targets.setup import HOST_SETTINGS, Setup
 from arenite.targets.station import Station
 from arenite.testing.golden_runs import SUITE
 from arenite.toolchains import own_kernels
 
-# These also apply to a lab's boards, and the last two to the host.
+# These also apply to a lab's boards.
 _SHARED = ("flash", "firmware", "baud", "timeout", "serial_log", "dynamic_bytes", "max_iterations")
 
 
@@ -30,7 +31,7 @@ def _setups(option: Any) -> list[Setup]:
     }
     if option.arenite_kernel_dir:
         shared["kernel_dir"] = tuple(option.arenite_kernel_dir)
-    for_host = {k: v for k, v in shared.items() if k in ("kernel_dir", *_SHARED[-2:])}
+    for_host = {key: value for key, value in shared.items() if key in HOST_SETTINGS}
     host = Setup(sanitize=option.arenite_sanitize, **for_host)
     place = {key: getattr(option, f"arenite_{key}") for key in ("port", "serial", "emulate")}
     boards = list(dict.fromkeys(option.arenite_board or ()))
@@ -89,6 +90,9 @@ class Lab:
         )
         return [pytest.mark.xdist_group(label)] if grouped else []
 
+    def places(self) -> list[Place]:
+        return [Place(label, s, self.marks(label)) for label, s in self.stations.items()]
+
     def runners(self, marked: Sequence[str]) -> list[Any]:
         """The parameters of a kernel test."""
         option = self.config.option
@@ -106,8 +110,14 @@ class Lab:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> ModelFile | None:
         option = self.config.option
         wanted = option.arenite_goldens or (option.arenite_suite and file_path.parent == SUITE)
-        if wanted and file_path.suffix == ".tflite" and not file_path.name.startswith("."):
-            return ModelFile.from_parent(parent, path=file_path, lab=self)
+        model = model_for(file_path) if wanted else None
+        # A golden stands in for a model that is missing, or that is in a C file.
+        if model and (
+            model == file_path or not (model.suffix.lower() == ".tflite" and model.exists())
+        ):
+            return ModelFile.from_parent(
+                parent, path=file_path, model=model, own=self.own, places=self.places()
+            )
         return None
 
     def pytest_unconfigure(self) -> None:

@@ -4,11 +4,12 @@ import shlex
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from arenite.compiler.program import Program
+from arenite.compiler.program import Options, Program
 from arenite.errors import LinkError
 from arenite.formats.board_manifest import Board, find_board, shipped_boards
 from arenite.targets.base import Target
@@ -73,7 +74,7 @@ def connect(
 def open_target(setup: Setup) -> Target:
     if not setup.is_host:
         return open_board(setup)
-    target: Target = HostTarget()
+    target: Target = HostTarget(timeout=setup.timeout)
     if setup.sanitize:
         server = own_kernels.sanitized_server(own_kernels.folders(setup.kernel_dir))
         target = SerialTarget(SanitizedConnection([str(server)]), setup.timeout, None)
@@ -85,12 +86,12 @@ def open_target(setup: Setup) -> Target:
 def _configure(target: Target, setup: Setup) -> None:
     own = own_kernels.load(setup.kernel_dir)
     if isinstance(target, SerialTarget):
-        target.own_kernels = tuple(k for k in own if (k.name, k.layout) in target.kernels)
+        own = tuple(kernel for kernel in own if (kernel.name, kernel.layout) in target.kernels)
     else:
-        target.own_kernels = tuple(kernel for kernel in own if kernel.pointer.invoke)
-    target.dynamic_bytes = setup.dynamic_bytes
+        own = tuple(kernel for kernel in own if kernel.pointer.invoke)
+    target.options = Options(own=own, dynamic_bytes=setup.dynamic_bytes)
     if setup.max_iterations is not None:
-        target.max_iterations = setup.max_iterations
+        target.options = replace(target.options, max_iterations=setup.max_iterations)
 
 
 def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = False) -> SerialTarget:

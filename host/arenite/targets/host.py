@@ -1,14 +1,24 @@
 """Runs programs in this process, through cffi."""
 
+import math
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from arenite.compiler.budget import operand_bytes
 from arenite.compiler.layout import Span
 from arenite.compiler.program import Program
 from arenite.cores import DEFAULT_CORE
 from arenite.native import aligned_copy, ffi, lib
 from arenite.targets.base import Target, Transcript
+from arenite.targets.deadlines import most_cycles
+from arenite.targets.failures import failure, timeout_error
+
+_DYNAMIC_BYTES = 16 << 20
+_BRIEF_WORK = 10**7  # operations, which take a small part of a second
+_STOP_SECONDS = 0.3  # for the node at hand to end, once the invoke has been told to stop
+_OWN_KERNEL_SECONDS, _SLOWEST_HZ = 60, 10**9  # for the default deadline of a user's kernel
 
 
 class HostTarget(Target):
@@ -16,37 +26,40 @@ class HostTarget(Target):
 
     where = "host"
 
-    def __init__(self, core: str = DEFAULT_CORE) -> None:
-        self.core = core
-        self._model = ffi.new("arn_model *")
-        self._transcript, self._size = ffi.new("arn_transcript *"), ffi.new("uint32_t *")
-        self._memory: list[Any] = []  # all that the model points to
+    def __init__(self, core: str = DEFAULT_CORE, timeout: float | None = None) -> None:
+        self.core, self.timeout = core, timeout
+        self._size = ffi.new("uint32_t *")
+        self.close()
 
     def close(self) -> None:
-        self._model = ffi.new("arn_model *")
-        self._memory = []
+        self._model, self._run = ffi.new("arn_model *"), ffi.new("arn_stoppable *")
+        self._memory: list[Any] = []  # all that the model points to
 
     def recover(self) -> None:
         self.close()
+
+    def dynamic_room(self, program: Program) -> int:
+        return _DYNAMIC_BYTES
 
     def load(self, program: Program) -> None:
         self.program = program
         size, fence = program.layout.arena_bytes, lib.ARN_FENCE_BYTES
         data, pool = aligned_copy(program.data), ffi.new("uint8_t[]", size + 2 * fence)
         table = ffi.new("arn_kernel *[]", [kernel.pointer for kernel in program.kernels])
-        self._memory = [data, pool, table]
+        self._memory = [data, pool, table, program, self._run]
         image = ffi.new("arn_image *", (data, len(data), table, len(table)))
         self._require("load", lib.arn_load(self._model, image, pool + fence, size))
-        self._model.transcript = self._transcript
-        self._model.supervisor = ffi.addressof(lib, "arn_invoke_sanitized")
+        self._model.transcript = ffi.addressof(self._run, "transcript")
+        self._model.supervisor = ffi.addressof(lib, "arn_invoke_stoppable")
+        self._brief = _is_brief(program) and self.timeout is None
         self.reset()
 
     def reset(self) -> None:
         self._require("reset", lib.arn_reset(self._model))
 
     def transcript(self) -> Transcript:
-        self._transcript.dynamic_peak = lib.arn_dynamic_peak(self._model)
-        return Transcript.of(self._transcript)
+        self._run.transcript.dynamic_peak = lib.arn_dynamic_peak(self._model)
+        return Transcript.of(self._run.transcript)
 
     def _resize(self, buffer: int, shape: dict[str, Any]) -> None:
         self._require("resize", lib.arn_resize(self._model, buffer, ffi.new("arn_shape *", shape)))
@@ -59,7 +72,7 @@ class HostTarget(Target):
 
     def fill_with_junk(self, pattern: int) -> None:
         layout, fence = self.program.layout, lib.ARN_FENCE_BYTES
-        for span in ((-fence, 0), (layout.state_bytes, layout.arena_bytes + fence)):
+        for span in ((-fence, 0), (layout.state_bytes, layout.arena_bytes + fence), *layout.guards):
             lib.arn_junk_fill(self._model.arena, span, pattern)
         lib.arn_heap_use_junk(self._model, pattern)
 
@@ -74,19 +87,65 @@ class HostTarget(Target):
         return data
 
     def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float:
-        self._transcript.length = 0
-        start = time.perf_counter()
-        for _ in range(repeat):
-            status = lib.arn_invoke_nodes(self._model, subgraph, nodes.start, len(nodes))
-            self._require("invoke", status)
-        return time.perf_counter() - start
+        self._run.transcript.length = 0
+        model = self._model
 
-    def _find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
+        def work() -> tuple[int, float]:
+            status, start = lib.ARN_OK, time.perf_counter()
+            for _ in range(repeat):
+                status = status or lib.arn_invoke_nodes(model, subgraph, nodes.start, len(nodes))
+            return status, time.perf_counter() - start
+
+        status, seconds = work() if self._brief else self._interruptibly(work, repeat)
+        self._require("invoke", status)
+        return seconds
+
+    def _interruptibly(
+        self, work: Callable[[], tuple[int, float]], repeat: int
+    ) -> tuple[int, float]:
+        """Python handles no signal while this thread is in C, so another does the work."""
+        allowed = self.timeout or math.inf
+        if self.timeout is None and self.program.folders and not self.program.graph.has_loops:
+            allowed = _OWN_KERNEL_SECONDS + most_cycles(self.program) / _SLOWEST_HZ
+        results: list[tuple[int, float]] = []
+        done = threading.Event()
+
+        def worker(keeping_alive: object) -> None:
+            results.append(work())
+            done.set()
+
+        deadline = time.monotonic() + allowed * repeat
+        try:
+            threading.Thread(target=worker, args=[self._memory], daemon=True).start()
+            while not done.wait(0.05):
+                if time.monotonic() > deadline:
+                    raise timeout_error(allowed)
+        except BaseException:
+            # A kernel that never returns keeps the memory, and the target starts afresh without.
+            self._run.stop = 1
+            done.wait(_STOP_SECONDS)
+            self.close()
+            self.install(self.program)
+            raise
+        return results[0]
+
+    def find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
         scans = ((lib.arn_junk_scan(self._model.arena, span, pattern), span[1]) for span in spans)
         return next((int(found) for found, end in scans if found != end), None)
 
     def _require(self, action: str, status: int) -> None:
         if status != lib.ARN_OK:
-            failure = self._failure(action, self._model.error)
+            error = failure(self, action, self._model.error)
             self._model.error.status = lib.ARN_OK  # so that the next failure is recorded too
-            raise failure
+            raise error
+
+
+def _is_brief(program: Program) -> bool:
+    """Whether an invoke surely ends too soon for anyone to want to interrupt it."""
+    nodes = program.graph.nodes.values()
+    unknown = any(
+        step.deferred and step.report.traits & (lib.ARN_WEIGHTED | lib.ARN_WINDOWED)
+        for step in program.steps
+    )
+    work = sum(node.report.work + operand_bytes(program.graph.tensors, node) for node in nodes)
+    return work < _BRIEF_WORK and not (unknown or program.folders or program.graph.has_loops)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 from arenite.errors import InputError
 
+HOST_SETTINGS = ("kernel_dir", "timeout", "dynamic_bytes", "max_iterations")
 FLASHERS = ("openocd", "pyocd", "gdb", "drive")
 
 
@@ -32,6 +33,8 @@ class Setup:
     max_iterations: int | None = None
 
     def __post_init__(self) -> None:
+        if self.board == "host":
+            object.__setattr__(self, "board", None)
         given = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
         for needs_a_board in {"emulate", "firmware", "flash"}.intersection(given):
             if not self.board:

@@ -2,55 +2,49 @@
 
 import fnmatch
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any
 
 from arenite.compiler.check import check
 from arenite.compiler.kernels import Kernel
-from arenite.compiler.program import Program
+from arenite.compiler.program import Harness, Options, Program
 from arenite.errors import (
     BoardError,
     DoesNotFitError,
     FaultError,
     InputError,
+    InternalError,
     KernelError,
     PrepareError,
 )
-from arenite.formats import c_array
-from arenite.formats.golden import Case, Golden, read_golden
+from arenite.formats.golden import Case, Golden, model_for, read_golden
 from arenite.graph import Graph
-from arenite.targets.base import RunError, Target
+from arenite.targets.base import Target
+from arenite.targets.compiling import compile_for
+from arenite.targets.failures import RunError
 from arenite.targets.station import Station
 from arenite.testing.compare import compare
+from arenite.testing.guards import run_checked, run_in_junk
 from arenite.testing.inputs import blaming_resize
-from arenite.testing.kernel_runner import run_checked
 from arenite.testing.pictures import picture
 from arenite.testing.results import CaseResult, Status
 
 SUITE = Path(__file__).parent / "suite"
+_CHECKED_WITH_STATE = 8  # cases, in the runs that hold a user's kernel to its contract
 _REFUSAL = "refusal"  # the name of the one case of a golden that expects one
 
 
-def _model_for(path: Path) -> Path:
-    """A .npz stands for the model beside it: a .tflite file, or else a C file."""
-    if path.suffix != ".npz":
-        return path
-    beside = [path.with_suffix(suffix) for suffix in (".tflite", *c_array.SUFFIXES)]
-    return next((model for model in beside if model.exists()), beside[0])
-
-
 def find_models(paths: Iterable[Path]) -> list[Path]:
-    """Folders are searched to any depth, for .tflite files and for C files that have a .npz."""
+    """Folders are searched to any depth. A golden stands for its model, even a missing one."""
     models: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
-        found = [_model_for(path)]
+        found = [model_for(path) or path]
         if path.is_dir():
-            within = {*path.rglob("*.tflite"), *map(_model_for, path.rglob("*.npz"))}
-            found = sorted(p for p in within if p.exists() and not p.name.startswith("."))
+            found = sorted({*filter(None, map(model_for, path.rglob("*")))})
         if not found:
             raise InputError(f"{path} holds no .tflite file.")
         for model in found:
@@ -66,13 +60,18 @@ class GoldenFile:
     names: tuple[str, ...]
     golden: Golden | None = None
     problem: str = ""
+    verdict: Status = "refused"  # for that problem
 
     @staticmethod
     def read(path: Path, own: Sequence[Kernel] = ()) -> "GoldenFile":
         try:
+            if not path.exists():
+                raise InputError(
+                    "the model is missing, though it has a golden. Put it beside that."
+                )
             golden = read_golden(path)
             if not golden.cases and not golden.refusal:
-                check(golden.graph, own).require_accepted()
+                check(golden.graph, Options(own=tuple(own))).require_accepted()
                 raise InputError(
                     f"the model has no cases. Put {path.stem}.npz beside it, or CSV files."
                 )
@@ -80,6 +79,10 @@ class GoldenFile:
             return GoldenFile(path, (path.stem,), problem=str(error))
         except MemoryError:
             return GoldenFile(path, (path.stem,), problem="there is not enough memory to read it.")
+        except Exception as error:
+            return GoldenFile(
+                path, (path.stem,), problem=str(InternalError.of(error)), verdict="failed"
+            )
         cases = [_REFUSAL] if golden.refusal else [case.name for case in golden.cases]
         return GoldenFile(path, tuple(f"{path.stem}/{case}" for case in cases), golden)
 
@@ -92,9 +95,7 @@ class GoldenFile:
         shown = f"built-in/{self.path.name}" if self.path.parent == SUITE else str(self.path)
         return CaseResult(name, shown, status, message)
 
-    def run(
-        self, station: Station, options: Mapping[str, Any], report: Callable[[CaseResult], None]
-    ) -> None:
+    def run(self, station: Station, options: Options, report: Callable[[CaseResult], None]) -> None:
         """Reports each name once. After a link failure the cases run again from the first, for the
         state that they leave, and a verdict that was already reached stands."""
         pending, replays = list(self.names), station.replays
@@ -107,8 +108,7 @@ class GoldenFile:
                 if not pending:
                     return
 
-        status: Status = "refused"
-        message = self.problem
+        status, message = self.verdict, self.problem
         try:
             if self.golden and pending:
                 station.attempt(work)
@@ -116,10 +116,12 @@ class GoldenFile:
             status, message = "skipped", str(error)
         except (BoardError, InputError) as error:
             status, message = "not_run" if station.failure else "refused", str(error)
+        except Exception as error:
+            status, message = "failed", str(InternalError.of(error))
         for name in pending:
             report(self.result(name, status, message))
 
-    def _results(self, target: Target, options: Mapping[str, Any]) -> Iterator[CaseResult]:
+    def _results(self, target: Target, options: Options) -> Iterator[CaseResult]:
         assert self.golden is not None
         player = _Player(self.golden, target, options)
         cases: list[Case | None] = [None] if self.golden.refusal else list(self.golden.cases)
@@ -139,7 +141,7 @@ class GoldenFile:
                 else:
                     result = player.observed(result)
                 full = isinstance(error, RunError) and error.status == "dynamic_full"
-                if full and target.where != "host" and target.dynamic_bytes is None:
+                if full and target.where != "host" and target.options.dynamic_bytes is None:
                     result = replace(result, status="skipped")  # it had all the RAM that there is
             yield replace(
                 result,
@@ -152,7 +154,7 @@ class GoldenFile:
 class _Player:
     """Keeps one golden's program on a target from case to case."""
 
-    def __init__(self, golden: Golden, target: Target, options: Mapping[str, Any]) -> None:
+    def __init__(self, golden: Golden, target: Target, options: Options) -> None:
         self.golden, self.target = golden, target
         self.options = options
         self.loaded: Graph | None = None
@@ -177,7 +179,9 @@ class _Player:
 
     def refuse(self, passed: CaseResult) -> CaseResult:
         try:
-            self._install(self.target.compile(self.golden.graph, on_target=True))
+            self._install(
+                compile_for(self.target, self.golden.graph, harness=Harness(on_target=True))
+            )
             outcome = "prepare accepted the model."
         except PrepareError as error:
             if error.status == self.golden.refusal:
@@ -189,28 +193,37 @@ class _Player:
     def _compile(self, graph: Graph, case: Case) -> Program:
         """A case that resizes the model, and then does not suit it, is probably another model's."""
         with blaming_resize(self.golden.graph, graph, f"its golden's {case.name}"):
-            program = self.target.compile(graph, **self.options)
+            program = compile_for(self.target, graph, self.options)
             for k, tensor in enumerate(graph.main.outputs if graph != self.golden.graph else ()):
                 spec, found = program.graph.tensors[tensor], case.outputs[k].shape
                 if not (spec.dynamic or spec.shape == found):
                     raise InputError(f"output {k} is {list(spec.shape)}, and not {list(found)}.")
         return program
 
+    def _resized(self, case: Case) -> Graph:
+        given = zip(self.golden.graph.main.inputs, case.inputs, strict=True)
+        return self.golden.graph.resized({tensor: values.shape for tensor, values in given})
+
     def play(self, case: Case, number: int, passed: CaseResult) -> CaseResult:
-        main = self.golden.graph.main
-        shapes = {t: values.shape for t, values in zip(main.inputs, case.inputs, strict=True)}
-        graph = self.golden.graph.resized(shapes)
+        graph = self._resized(case)
         if graph != self.loaded:
             program = self._compile(graph, case)
             self.variants = program.variants
-            if program.folders and not program.variables and not self.target.debugged:
-                self.loaded = None  # first apart from its neighbours, as under KernelRunner
-                run_checked(self.target, graph, case.inputs, **self.options)
+            if (
+                program.folders
+                and not (program.variables and self.loaded)
+                and not self.target.debugged
+            ):
+                # First between guard bytes, as under KernelRunner; with state, a few cases in turn.
+                alike = takewhile(lambda c: self._resized(c) == graph, self.golden.cases[number:])
+                turns = islice(alike, _CHECKED_WITH_STATE if program.variables else 1)
+                self.loaded = None
+                run_checked(self.target, program, [turn.inputs for turn in turns])
             (self.target.carry_over if self.loaded else self.target.install)(program)
             self.loaded = graph
-        outputs, seconds = self.target.run(case.inputs, pattern=number % 2)
+        outputs, seconds = run_in_junk(self.target, case.inputs, pattern=number % 2)
         messages, pictures = [], []
-        for k, tensor in enumerate(main.outputs):
+        for k, tensor in enumerate(graph.main.outputs):
             if mismatch := compare(outputs[k], case.outputs[k], self.golden.atol):
                 title = f"output {k} ({graph.label(tensor)})"
                 messages.append(f"{title}: {mismatch.message}")

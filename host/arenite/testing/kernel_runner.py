@@ -3,18 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arenite.arrays import Array, to_bytes
 from arenite.builders.draft import Operand, single_operator
-from arenite.compiler.program import Program
-from arenite.errors import KernelError
-from arenite.graph import Graph
+from arenite.compiler.program import Harness, Options, Program
 from arenite.targets.base import Target
+from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
 from arenite.tensor import Tensor
-from arenite.testing.compare import compare
-
-# For each junk pattern. They differ, so that the two runs have their buffers at other offsets.
-_GUARD_BYTES = (32, 40)
+from arenite.testing.guards import GUARD_BYTES, run_checked
 
 
 class KernelRunner:
@@ -40,11 +35,8 @@ class KernelRunner:
     ) -> None:
         self._graph, self._inputs = single_operator(operator, inputs, outputs, options)
         self._target = target or HostTarget()
-        self._choice: dict[str, Any] = {
-            "kernels": kernels,
-            "on_target": kernels == "reference",
-            "skip_pass": ("views",),
-        }
+        self._options = Options(kernels=kernels, skip_pass=("views",))
+        self._harness = Harness(GUARD_BYTES, on_target=kernels == "reference")
         self._program: Program | None = None
 
     @property
@@ -61,7 +53,7 @@ class KernelRunner:
 
     def _prepared(self) -> Program:
         if self._program is None:
-            program = self._target.compile(self._graph, guard_bytes=_GUARD_BYTES[0], **self._choice)
+            program = compile_for(self._target, self._graph, self._options, self._harness)
             if program.layout.views:
                 self._target.install(program)
             self._program = program
@@ -75,33 +67,6 @@ class KernelRunner:
         leave everything else alone.
         """
         graph = self._prepared().graph
-        outputs = run_checked(self._target, self._graph, self._inputs, **self._choice)
+        (outputs,) = run_checked(self._target, self._prepared(), [self._inputs])
         specs = (graph.tensors[tensor] for tensor in graph.main.outputs)
         return tuple(Tensor._of(spec, values) for spec, values in zip(specs, outputs, strict=True))
-
-
-def run_checked(
-    target: Target, graph: Graph, inputs: Sequence[Array], **options: Any
-) -> list[Array]:
-    """The runs that KernelRunner.invoke describes, for any graph."""
-
-    def run(pattern: int, guard_bytes: int) -> list[Array]:
-        target.install(target.compile(graph, guard_bytes=guard_bytes, **options))
-        outputs, _ = target.run(inputs, pattern)
-        for tensor, given in zip(graph.main.inputs, inputs, strict=True):
-            if guard_bytes and to_bytes(target.read(tensor)) != to_bytes(given):
-                raise KernelError(f"{target.suspect} changed its input {graph.label(tensor)}.")
-        return outputs
-
-    def require_same(second: list[Array], fault: str) -> None:
-        for tensor, one, other in zip(graph.main.outputs, first, second, strict=True):
-            if to_bytes(one) != to_bytes(other):
-                mismatch = compare(other, one, atol=0)
-                detail = f" Between two runs, {mismatch.message}" if mismatch else ""
-                raise KernelError(f"{target.suspect} {fault.format(graph.label(tensor))}.{detail}")
-
-    first = run(0, _GUARD_BYTES[0])
-    require_same(run(1, _GUARD_BYTES[1]), "skips part of {}, or reads memory that it has not set")
-    if any(step.lead is not None for step in target.program.steps):
-        require_same(run(0, 0), "gets {} wrong when it overlaps the input")
-    return first

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from os import PathLike
@@ -16,17 +17,24 @@ from arenite.cores import CORES
 from arenite.errors import ToolchainError
 from arenite.export.c_model import model_files
 from arenite.toolchains import own_kernels
-from arenite.toolchains.object_cache import compile_sources, includes, library_sources
+from arenite.toolchains.object_cache import (
+    compile_sources,
+    compiler_version,
+    includes,
+    library_sources,
+)
 from arenite.toolchains.programs import find_tool, run_tool
 
 _FLAGS = ("-std=c11", "-O2", "-g", "-ffunction-sections", "-fdata-sections", "-nostartfiles")
 
 
 @cache
-def _libc(gcc: str) -> str:
-    """Debian's RISC-V compiler comes with picolibc, and the others with newlib."""
-    has_newlib = Path(run_tool(gcc, "-print-file-name=nano.specs").strip()).is_absolute()
-    return f"--specs={'nano' if has_newlib else 'picolibc'}.specs"
+def _libc(gcc: str, choices: tuple[str, ...]) -> str:
+    """Debian's RISC-V compiler comes with picolibc, and most others with newlib."""
+    found = (
+        c for c in choices if Path(run_tool(gcc, f"-print-file-name={c}").strip()).is_absolute()
+    )
+    return f"--specs={next(found, choices[-1])}"
 
 
 class Toolchain:
@@ -39,15 +47,20 @@ class Toolchain:
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return (*_FLAGS, *self._core.flags, _libc(find_tool(self.gcc)), "-Wl,--gc-sections")
+        libc = _libc(find_tool(self.gcc), self._core.architecture.c_libraries)
+        return (*_FLAGS, *self._core.flags, libc, "-Wl,--gc-sections")
 
     def version(self) -> str:
-        return run_tool(self.gcc, "--version").splitlines()[0]
+        return compiler_version(self.gcc).splitlines()[0]
+
+    def compile(self, sources: Sequence[Path]) -> list[Path]:
+        """Files of arenite's own, through the cache."""
+        return compile_sources(self.gcc, self.flags, sources)
 
     def link(self, elf: Path, *arguments: str | PathLike[str]) -> None:
-        """With the kernel library, of which only what is used stays."""
-        library = compile_sources(self.gcc, self.flags, library_sources())
-        run_tool(self.gcc, *self.flags, *includes(), *arguments, *library, "-o", elf)
+        """With the kernel library, and libm for users' kernels. Only what is used stays."""
+        library = self.compile(library_sources())
+        run_tool(self.gcc, *self.flags, *includes(), *arguments, *library, "-lm", "-o", elf)
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,15 @@ from arenite import paths
 from arenite.errors import InputError
 from arenite.formats.board_manifest import Board
 from arenite.formats.kernel_dir import KernelDir
+from arenite.registry import built_in_definitions
 from arenite.toolchains import own_kernels
 from arenite.toolchains.cross import Toolchain
-from arenite.toolchains.object_cache import library_sources, registry_source
+from arenite.toolchains.object_cache import (
+    cache_folder,
+    library_sources,
+    registry_file,
+    server_sources,
+)
 from arenite.toolchains.programs import run_tool
 
 VERSION = 1
@@ -76,8 +82,6 @@ def _include_folders(board: Board) -> list[Path]:
 
 def _sources(board: Board) -> list[Path]:
     return [
-        registry_source(),
-        *sorted((paths.SOURCES / "firmware" / "arenite").rglob("*.c")),
         paths.SOURCES / "firmware" / "main.c",
         *map(board.file, ("common/start.c", "common/supervise.c", *board.manifest.sources)),
     ]
@@ -87,7 +91,8 @@ def source_id(board: Board, own: Sequence[KernelDir] = ()) -> str:
     """The first half of a build id: it covers the sources, and needs no compiler to work out."""
     manifest = board.manifest
     headers = [path for root in _include_folders(board) for path in sorted(root.rglob("*.h"))]
-    files = [*library_sources(), *_sources(board), *headers, board.file(manifest.linker_script)]
+    files = [*library_sources(), *server_sources(), *_sources(board), *headers]
+    files += [board.file(manifest.linker_script)]
     texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in files]
     return _digest(
         board.name,
@@ -105,7 +110,7 @@ def build_firmware(
 ) -> Firmware:
     toolchain, baud = Toolchain(board.manifest.core), baud or board.manifest.baud
     build_id = f"{source_id(board, own)}-{_digest(toolchain.version(), toolchain.flags, baud)}"
-    folder = paths.cache_folder() / "firmware" / build_id
+    folder = cache_folder() / "firmware" / build_id
     if not all((folder / f"{board.name}.{suffix}").is_file() for suffix in _SUFFIXES):
         with tempfile.TemporaryDirectory() as scratch:
             built = Firmware(Path(scratch), board.name, build_id, baud)
@@ -116,7 +121,7 @@ def build_firmware(
 
 def cached_elf(board: str | None, build_id: str | None) -> Path | None:
     """The ELF file of a build that a board reports, if it was made on this machine."""
-    builds = (paths.cache_folder() / "firmware").glob("*/*.elf")
+    builds = (cache_folder() / "firmware").glob("*/*.elf")
     return next((elf for elf in builds if (elf.stem, elf.parent.name) == (board, build_id)), None)
 
 
@@ -127,6 +132,7 @@ def _compile(
     texts = {"BUILD_ID": firmware.build_id, "BOARD_NAME": board.name, "BOARD_CORE": manifest.core}
     defines = {**manifest.defines, "BOARD_BAUD": firmware.baud, **texts}
     memory = {"flash": manifest.flash, "ram": manifest.ram}
+    kernels = [*built_in_definitions().values(), *own_kernels.definitions_of(own)]
     toolchain.link(
         elf,
         *(f"-D{name}={json.dumps(value)}" for name, value in defines.items()),
@@ -135,7 +141,8 @@ def _compile(
         *(f"-Wl,--defsym={name}_bytes={region.bytes}" for name, region in memory.items()),
         *("-T", board.file(manifest.linker_script)),
         *_sources(board),
-        *own_kernels.link_arguments(
+        *toolchain.compile([*server_sources(), registry_file(kernels)]),
+        *own_kernels.compile_folders(
             own, toolchain.gcc, toolchain.flags, firmware.folder, board=True
         ),
     )

@@ -12,18 +12,19 @@ from cffi import FFI
 from arenite import paths
 from arenite.compiler.kernels import Kernel
 from arenite.errors import InputError
-from arenite.formats.kernel_dir import LANGUAGES, KernelDir, definitions_in
-from arenite.native import ffi
+from arenite.formats.kernel_dir import LANGUAGES, KernelDir
+from arenite.native import ffi, lib
+from arenite.registry import Definition, built_in_definitions, definitions_in
 from arenite.toolchains.object_cache import (
     cached,
     compile_sources,
-    includes,
     library_sources,
-    registry_source,
+    registry_file,
+    server_sources,
 )
 from arenite.toolchains.programs import run_tool
 
-_HOST_FLAGS = ("-O1", "-g", "-fPIC", "-ffp-contract=off")
+_HOST_FLAGS = ("-O1", "-g", "-fPIC", "-ffp-contract=off", "-DARN_EVERY_KERNEL")
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _STANDARDS = {
     "c": ["-std=gnu11", "-Werror=implicit-function-declaration"],
@@ -54,7 +55,7 @@ def compile_folders(
                     *(flag for flag in flags if not flag.startswith(("-std=", "-Wl,"))),
                     *_STANDARDS[language],
                     *(f"-I{path}" for path in (paths.SOURCES / "micro", *folder.include_folders)),
-                    *(f"-D{define}" for define in settings.defines),
+                    *(f"-D{define}" for define in folder.defines),
                     *settings.flags,
                     *(settings.board_flags if board else ()),
                     *("-c", source, "-o", objects[-1]),
@@ -62,54 +63,36 @@ def compile_folders(
     return objects
 
 
-def link_arguments(
-    own: Sequence[KernelDir], compiler: str, flags: Sequence[str], into: Path, *, board: bool
-) -> list[str]:
-    """For a build that also compiles ops/registry.c, which then lists these kernels too."""
-    symbols = [d.symbol for folder in own for d in folder.definitions.values()]
-    declarations = "".join(f"extern const arn_kernel {symbol};\n" for symbol in symbols)
-    entries = "".join(f"&{symbol}, " for symbol in symbols)
-    (into / "more_kernels.h").write_text(f"{declarations}#define MORE_KERNELS {entries}\n")
-    objects = compile_folders(own, compiler, flags, into, board=board)
-    return [f"-I{into}", '-DARN_MORE_KERNELS="more_kernels.h"', *map(str, objects)]
+def definitions_of(own: Sequence[KernelDir]) -> list[Definition]:
+    return [definition for folder in own for definition in folder.definitions.values()]
 
 
 def _cc() -> str:
     return os.environ.get("CC", "cc")
 
 
-def _link(own: Sequence[KernelDir], flags: Sequence[str], extra: Sequence[Path], *how: str) -> Path:
-    name = "kernels.so" if how else "server"
+def _link(
+    name: str, own: Sequence[KernelDir], flags: Sequence[str], more: Sequence[Path], *how: str
+) -> Path:
+    sources = [*(path for path in library_sources() if path.suffix == ".c"), *more]
+    ours = compile_sources(_cc(), ["-std=c11", *flags], sources)
 
-    def build(folder: Path) -> None:
-        arguments = link_arguments(own, _cc(), flags, folder, board=False)
-        sources = [*(path for path in library_sources() if path.suffix == ".c"), *extra]
-        ours = compile_sources(_cc(), ["-std=c11", *flags], sources)
-        run_tool(
-            _cc(),
-            *flags,
-            *how,
-            *includes(),
-            registry_source(),
-            *ours,
-            *arguments,
-            "-lm",
-            "-o",
-            folder / name,
-        )
+    def build(file: Path) -> None:
+        theirs = compile_folders(own, _cc(), flags, file.parent, board=False)
+        run_tool(_cc(), *flags, *how, *ours, *theirs, "-lm", "-o", file)
 
-    return cached(_cc(), [name, flags, [folder.contents() for folder in own]], build) / name
+    headers = [file.read_bytes() for file in sorted((paths.SOURCES / "micro").rglob("*.h"))]
+    return cached(name, [ours, headers, [folder.contents() for folder in own]], build)
 
 
 def sanitized_server(own: Sequence[KernelDir]) -> Path:
-    firmware = paths.SOURCES / "firmware"
-    server = [*firmware.glob("native/*.c"), *firmware.glob("arenite/server/*.c")]
-    return _link(own, (*_HOST_FLAGS, *_SANITIZERS), sorted(server))
+    registry = registry_file([*built_in_definitions().values(), *definitions_of(own)])
+    main = sorted((paths.SOURCES / "firmware/native").glob("*.c"))
+    return _link("server", own, (*_HOST_FLAGS, *_SANITIZERS), [*main, *server_sources(), registry])
 
 
 @cache
 def _open(library: Path) -> Any:
-    """It stays open, since kernels point into it."""
     opener = FFI()
     opener.cdef("extern void *const arn_registry[];")
     return opener.dlopen(str(library))
@@ -123,13 +106,13 @@ def load(names: Sequence[str]) -> tuple[Kernel, ...]:
     shared = (
         ("-shared", "-Wl,--no-undefined,-Bsymbolic") if sys.platform == "linux" else ("-shared",)
     )
-    table = ffi.cast("arn_kernel **", _open(_link(own, _HOST_FLAGS, (), *shared)).arn_registry)
+    library = _open(
+        _link("kernels.so", own, _HOST_FLAGS, [registry_file(definitions_of(own))], *shared)
+    )
+    table = ffi.cast("arn_kernel **", library.arn_registry)
     homes = {name: folder for folder in own for name in folder.definitions}
-    kernels = []
-    while table[0]:
-        kernel = Kernel.at(table[0], homes.get(ffi.string(table[0].name).decode()))
-        if kernel.folder and (not kernel.pointer.prepare or not kernel.layout):
+    kernels = [Kernel.at(table[i], homes, library) for i in range(len(homes))]
+    for kernel in kernels:
+        if not kernel.pointer.prepare or kernel.layout == lib.ARN_OWN_LAYOUT:
             raise InputError(f"{kernel.name} needs a prepare, and a layout version of 1 or more.")
-        kernels += [kernel] if kernel.folder else []
-        table += 1
-    return tuple(kernels)
+    return tuple(sorted(kernels, key=lambda kernel: list(homes).index(kernel.name)))

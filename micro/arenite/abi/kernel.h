@@ -12,6 +12,28 @@ enum {
     ARN_CORE_HELIUM = 4
 };
 
+/* Private: a node's traits, which tell the compiler what it may do with the node. */
+enum {
+    ARN_VIEW = 1,        /* output 0 has the very bytes of input 0 */
+    ARN_ELEMENTWISE = 2, /* each result comes from the inputs' elements at its own position */
+    /* Each index of the last axis is worked on alone and alike, however many there are. */
+    ARN_CHANNELWISE = 4,
+    /* Sums of products of input 0 with the weights in input 1, plus a bias in input 2. The weights
+     * have the output's channels on axis 0; or on their last axis, if the node is channelwise. */
+    ARN_WEIGHTED = 8,
+    ARN_WINDOWED = 16,           /* each output pixel comes from the input pixels in `window` */
+    ARN_FUSES_ZERO_PADDING = 32, /* it takes `padding` in place of a PAD that fills with zero... */
+    ARN_FUSES_LOW_PADDING = 64,  /* ...or with the type's least value */
+    ARN_SAME_AS_INT8 = 128,  /* with `lowered` set, int8 gives the results that uint8 would... */
+    ARN_FASTER_AS_INT8 = 256 /* ...and has tuned variants that uint8 lacks */
+};
+
+/* Private: along one axis, output i reads `span` inputs from i * stride - before on. Of all that
+ * the outputs read, `before` lie before the first input and `after` past the last. */
+typedef struct {
+    int32_t span, stride, before, after;
+} arn_reach;
+
 /* To a kernel, each element of a string tensor is one of these; see arn_text. */
 typedef struct {
     uint32_t start, length;
@@ -46,11 +68,24 @@ typedef struct {
     int32_t padding[2][2]; /* of a PAD before it: rows, then columns; before, then after */
     void *params;          /* reached through arn_reserve_params */
     uint32_t params_capacity;
+    uint32_t weights_capacity; /* these two are private too */
+    void *weights;
 
-    /* The answers. arn_prepare_node starts them at none. */
+    /* The answers, which start at none. */
     uint32_t params_bytes, scratch_bytes;
     uint32_t absorbed; /* one bit per input that invoke does not read */
     int32_t lead; /* output 0 may overlap input 0 if it starts this many bytes before it, or more */
+    /* Memory of the node's own, which lasts from one invoke to the next. It starts as zeros, and
+     * arn_reset makes it so again. The node's shapes must be static. */
+    uint32_t state_bytes;
+    /* The simple operations that invoke does, such as multiply-accumulates, if they are many more
+     * than its operands have bytes. Deadlines follow it. */
+    uint64_t work;
+    /* The rest are private, and only the compiler reads them. */
+    uint64_t macs; /* of that work, the multiply-accumulates */
+    uint64_t cost; /* a tuned variant's estimate of its cycles; the cheapest variant is chosen */
+    uint32_t traits, weights_bytes;
+    arn_reach window[2]; /* rows, then columns */
     arn_error error;
 } arn_setup;
 
@@ -60,6 +95,10 @@ typedef struct arn_call {
     const uint32_t *operands;
     uint32_t input_count, output_count;
 } arn_call;
+
+enum {
+    ARN_OWN_LAYOUT = 0x40000000 /* private: set in the layout version of each of a user's kernels */
+};
 
 /* prepare checks the node, sets the outputs' shapes and writes a parameter block of fixed-width
  * numbers, which is valid on any little-endian target. invoke writes every byte of the outputs and
@@ -75,5 +114,5 @@ typedef struct arn_kernel {
  * for parameters to learn params_bytes, and again with that much to have them written. */
 arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup);
 
-/* Every kernel of this build, then NULL. An operator's variants are in order of preference. */
+/* Every kernel of this build, then NULL. It is generated from the ARN_KERNEL lines. */
 extern const arn_kernel *const arn_registry[];

@@ -9,10 +9,10 @@ enum {
 };
 
 enum {
-    ARN_PROGRAM_FORMAT = 1,
+    ARN_PROGRAM_FORMAT = 2,
     ARN_NO_BUFFER = 0,   /* buffer 0 is empty, and stands for an operand that is left out */
     ARN_MAX_NESTING = 8, /* of subgraphs inside subgraphs */
-    ARN_VIEW_BYTES = 80  /* room for one arn_tensor, whatever the size of a pointer */
+    ARN_VIEW_BYTES = 72  /* room for one arn_tensor, whatever the size of a pointer */
 };
 
 enum {
@@ -60,11 +60,14 @@ typedef struct {
     int32_t axis;
 } arn_description;
 
-/* A node's operands are these three, then its inputs, then its outputs. */
+/* A node's operands are these four, then its inputs, then its outputs. */
 enum {
     ARN_OPERAND_PARAMS, /* in the program if the host prepared the node, or else in the arena */
     ARN_OPERAND_SCRATCH,
-    ARN_OPERAND_OPTIONS,
+    ARN_OPERAND_STATE,
+    ARN_OPERAND_OPTIONS, /* of a node that the target prepares... */
+    ARN_OPERAND_WEIGHTS =
+        ARN_OPERAND_OPTIONS, /* ...or the packed weights of one that the host did */
     ARN_OPERAND_INPUTS
 };
 

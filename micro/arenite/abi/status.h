@@ -22,6 +22,7 @@ typedef enum {
     ARN_BAD_STRINGS = 12,      /* a string tensor's count or offsets are wrong */
     ARN_BROKE_CONVENTION = 13, /* found: a register that a kernel did not preserve */
     ARN_SELF_TEST_FAILED = 14, /* index: the output; found, needed: CRC-32s of its bytes */
+    ARN_STOPPED = 15,          /* the invoke was told to stop before this node */
 
     /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */

@@ -2,6 +2,15 @@
 #ifndef ARENITE_ARCH_FEATURES_H
 #define ARENITE_ARCH_FEATURES_H
 
+/* What the core can do, whether or not this compiler can build the assembly that does it. */
+#if defined(__ARM_FEATURE_DSP) || defined(__ARM_ARCH_8M_MAIN__)
+#define ARN_CORE_HAS_DSP
+#endif
+
+#ifdef __ARM_FEATURE_MVE
+#define ARN_CORE_HAS_HELIUM
+#endif
+
 #if defined(__GNUC__) && defined(__ELF__) && defined(__thumb__)
 
 #if !defined(__thumb2__)

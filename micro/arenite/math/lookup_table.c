@@ -19,6 +19,7 @@ arn_status arn_lookup_prepare(arn_setup *setup, arn_element_function *function,
         return ARN_DECLINED;
     }
     arn_allow_overlap(setup, 0);
+    setup->cost = 4 * (uint64_t)count;
     lookup_params *lookup = arn_reserve_params(setup, sizeof *lookup + ENTRIES * entry_bytes);
     if (lookup != NULL) {
         lookup->count = count;

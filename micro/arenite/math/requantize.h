@@ -3,7 +3,8 @@
 #define ARENITE_MATH_REQUANTIZE_H
 
 #include "arenite/arch/intrinsics.h"
-#include "arenite/ops.h"
+#include "arenite/kernel.h"
+#include "arenite/math/rescale.h"
 
 /* For four channels. The assembly knows these offsets. */
 typedef struct {

@@ -39,6 +39,9 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
     } else {
         axis->outputs = (length - span) / axis->stride + 1;
     }
+    const int32_t after = (axis->outputs - 1) * axis->stride + span - axis->before - axis->inputs;
+    setup->window[which - 1] = (arn_reach){span, axis->stride, axis->before, after > 0 ? after : 0};
+    setup->traits |= ARN_WINDOWED;
     return ARN_OK;
 }
 

@@ -34,6 +34,7 @@ static arn_status check(arn_setup *setup, bool product, arn_arithmetic_params *p
         ARN_TRY(check_scales(setup, product, params));
     }
     ARN_TRY(arn_require_activation(setup, 0, &params->activation));
+    setup->traits = ARN_ELEMENTWISE | ARN_SAME_AS_INT8 | ARN_FASTER_AS_INT8;
     return arn_broadcast(setup, &params->walk);
 }
 
@@ -138,6 +139,7 @@ static arn_status fit(arn_setup *setup, const arn_arithmetic_params *checked, ar
         .bytes = setup->outputs[0].bytes,
         .range = {checked->zero_points[2], checked->activation.least, checked->activation.most},
     };
+    setup->cost = 12 * (uint64_t)tuned->bytes;
     if (setup->inputs[0].bytes == tuned->bytes) {
         arn_allow_overlap(setup, 0);
     }

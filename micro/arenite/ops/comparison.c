@@ -29,6 +29,7 @@ static arn_status prepare(arn_setup *setup, uint32_t types) {
                               arn_float_bits(inputs[i].scales[0]), 0);
         }
     }
+    setup->traits = ARN_ELEMENTWISE;
     ARN_TRY(arn_broadcast(setup, &params.walk));
     return arn_save_params(setup, &params, sizeof params);
 }

@@ -1,6 +1,7 @@
 /* CONCATENATION and PACK join parts into a whole. SPLIT, SPLIT_V and UNPACK take one apart. */
 #include "arenite/arch/intrinsics.h"
 #include "arenite/ops.h"
+#include "arenite/prepare/built_in.h"
 
 enum {
     TABLE_BYTES = 256
@@ -38,13 +39,19 @@ static arn_status save(arn_setup *setup, const arn_tensor *whole, const arn_tens
     return ARN_OK;
 }
 
-static arn_status check_encodings(arn_setup *setup, const arn_tensor *whole,
-                                  const arn_tensor *parts, uint32_t count) {
+static arn_status check_types(arn_setup *setup, const arn_tensor *whole, const arn_tensor *parts,
+                              uint32_t count) {
     ARN_TRY(arn_require_type(setup, parts == setup->inputs ? parts : whole, ARN_EVERY_TYPE));
     for (uint32_t i = 0; i < count; i++) {
-        ARN_TRY(arn_require_same_encoding(setup, &parts[i], whole));
+        ARN_TRY(arn_require_movable(setup, &parts[i], whole));
     }
     return ARN_OK;
+}
+
+/* Converters leave such differences, with which the codes are copied as they are. */
+static bool is_nearly_alike(const arn_tensor *part, const arn_tensor *whole) {
+    const float ratio = part->scales[0] / whole->scales[0];
+    return part->zero_points[0] == whole->zero_points[0] && ratio > 0.999f && ratio < 1.001f;
 }
 
 /* The options are the axis and an activation, which LiteRT does not take either. */
@@ -53,14 +60,15 @@ arn_status arn_concatenation_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, count > 0 ? count : 1, 0, 1));
     const arn_tensor *parts = setup->inputs;
     arn_tensor *whole = &setup->outputs[0];
-    const arn_status encodings = check_encodings(setup, whole, parts, count);
-    const bool tables = whole->type == ARN_UINT8 &&
-                        (encodings == ARN_SCALE_MISMATCH || encodings == ARN_ZERO_POINT_MISMATCH);
-    ARN_TRY(tables ? ARN_OK : encodings);
-    for (uint32_t i = 0; tables && i < count; i++) {
-        ARN_TRY(arn_require_same_type(setup, &parts[i], whole));
-        ARN_TRY(arn_require_quantized(setup, &parts[i]));
+    ARN_TRY(check_types(setup, whole, parts, count));
+    bool tables = false; /* LiteRT requantizes uint8 parts, and both runtimes refuse other types' */
+    for (uint32_t i = 0; i < count; i++) {
+        const arn_status encoding = arn_require_same_encoding(setup, &parts[i], whole);
+        const bool differs = encoding == ARN_SCALE_MISMATCH || encoding == ARN_ZERO_POINT_MISMATCH;
+        tables |= differs && whole->type == ARN_UINT8;
+        ARN_TRY(differs && (tables || is_nearly_alike(&parts[i], whole)) ? ARN_OK : encoding);
     }
+    setup->traits = tables ? 0 : setup->traits;
     ARN_TRY(arn_require_option(setup, 1, 0));
     uint32_t axis = 0;
     int64_t dims[ARN_MAX_RANK], total = 0;
@@ -75,19 +83,20 @@ arn_status arn_concatenation_prepare(arn_setup *setup) {
     return save(setup, whole, parts, count, axis, tables);
 }
 
-/* Option 0 is the number of parts. */
-static arn_status read_count(arn_setup *setup, uint32_t *count) {
-    *count = (uint32_t)arn_option(setup, 0);
-    return arn_require_within(setup, NULL, 0, arn_option(setup, 0), 1, INT32_MAX);
+/* Option 0 is the number of parts. Where it is left out, that is how many the node has. */
+static arn_status read_count(arn_setup *setup, uint32_t operands, uint32_t *count) {
+    const int64_t given = arn_option(setup, 0) != 0 ? arn_option(setup, 0) : (int64_t)operands;
+    *count = (uint32_t)given;
+    return arn_require_within(setup, NULL, 0, given, 1, INT32_MAX);
 }
 
 /* Option 1 is the new axis. */
 arn_status arn_pack_prepare(arn_setup *setup) {
     uint32_t count = 0, axis = 0;
-    ARN_TRY(read_count(setup, &count));
+    ARN_TRY(read_count(setup, setup->input_count, &count));
     ARN_TRY(arn_require_operands(setup, count, 0, 1));
     const arn_tensor *parts = setup->inputs;
-    ARN_TRY(check_encodings(setup, &setup->outputs[0], parts, count));
+    ARN_TRY(check_types(setup, &setup->outputs[0], parts, count));
     ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, 1), parts[0].rank + 1, &axis));
     int64_t dims[ARN_MAX_RANK + 1];
     arn_copy_dims(&parts[0], dims);
@@ -101,9 +110,9 @@ arn_status arn_pack_prepare(arn_setup *setup) {
 
 /* For an operator of that many inputs. All but the whole hold indices, which must be known. */
 static arn_status check_whole(arn_setup *setup, uint32_t inputs, uint32_t whole, uint32_t *count) {
-    ARN_TRY(read_count(setup, count));
+    ARN_TRY(read_count(setup, setup->output_count, count));
     ARN_TRY(arn_require_operands(setup, inputs, 0, *count));
-    ARN_TRY(check_encodings(setup, &setup->inputs[whole], setup->outputs, *count));
+    ARN_TRY(check_types(setup, &setup->inputs[whole], setup->outputs, *count));
     return arn_absorb_indices(setup, whole);
 }
 

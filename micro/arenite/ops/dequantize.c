@@ -16,6 +16,7 @@ static arn_status check(arn_setup *setup, arn_dequantize_params *params) {
         .zero_point = (int32_t)input->zero_points[0],
         .scale = input->scales[0],
     };
+    setup->traits = ARN_ELEMENTWISE | ARN_SAME_AS_INT8;
     return arn_keep_shape(setup);
 }
 
@@ -63,6 +64,7 @@ ARN_KERNEL(DEQUANTIZE, table, 1, dequantize_table_prepare, arn_lookup_invoke);
 static arn_status dequantize_tuned_prepare(arn_setup *setup) {
     ARN_TRY(arn_dequantize_prepare(setup));
     arn_allow_overlap(setup, 0);
+    setup->cost = 8 * (uint64_t)arn_element_count(&setup->inputs[0]);
     return ARN_OK;
 }
 

@@ -1,13 +1,13 @@
 /* GATHER: the input and the indices, with the options axis and batch_dims. */
 #include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
+#include "arenite/prepare/built_in.h"
 
 arn_status arn_gather_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     const arn_tensor *input = &setup->inputs[0], *indices = &setup->inputs[1];
-    ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE));
     ARN_TRY(arn_require_type(setup, indices, ARN_INDEX_TYPES | ARN_TYPE_BIT(ARN_INT16)));
-    ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
+    ARN_TRY(arn_require_movable(setup, &setup->outputs[0], input));
     uint32_t axis = 0, rank = 0;
     ARN_TRY(arn_require_axis(setup, NULL, arn_option(setup, 0), input->rank, &axis));
     const int64_t given = arn_option(setup, 1), shared = given < 0 ? given + indices->rank : given;

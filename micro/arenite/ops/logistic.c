@@ -19,6 +19,7 @@ static arn_status check(arn_setup *setup, uint32_t types, arn_unary_params *para
     }
     ARN_TRY(arn_keep_shape(setup));
     arn_allow_overlap(setup, 0);
+    setup->traits = ARN_ELEMENTWISE;
     return ARN_OK;
 }
 
@@ -56,8 +57,8 @@ static void hyperbolic_tangent(const void *params, const void *input, void *outp
 /* In 256ths, by TensorFlow Lite Micro's steps for int8: through Q4, within a radius. */
 static int32_t fixed_logistic(int32_t steps, arn_multiplier multiplier) {
     const int32_t shift = arn_clamp32(multiplier.shift, 0, 31), radius = (15 << 27) >> shift;
-    if (steps <= -radius || steps >= radius) {
-        return steps <= -radius ? 0 : 256;
+    if (steps <= -radius || steps >= radius) { /* which is 0 for a scale of 8 or more */
+        return steps < 0 ? 0 : steps > 0 ? 256 : 128;
     }
     const int32_t x = (int32_t)arn_rescale(steps, multiplier);
     const int32_t upper = arn_fixed_reciprocal(arn_fixed_exp(x < 0 ? x : -x, 4));

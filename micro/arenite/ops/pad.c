@@ -52,6 +52,7 @@ static arn_status check(arn_setup *setup, arn_pad_params *pad) {
     const arn_tensor *input = &setup->inputs[INPUT], *paddings = &setup->inputs[PADDINGS];
     ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE & ~ARN_TYPE_BIT(COMPLEX128)));
     ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
+    setup->traits = ARN_SAME_AS_INT8;
     *pad = (arn_pad_params){.rank = input->rank};
     ARN_TRY(check_fill(setup, &pad->fill));
 
@@ -180,6 +181,7 @@ static arn_status pad_tuned_prepare(arn_setup *setup) {
         runs.narrow_runs = setup->core & ARN_CORE_UNALIGNED ? count_narrow_runs(&runs) : 0;
         arn_allow_overlap(setup, runs.narrow_runs > 0 ? NARROW_BYTES : 0);
     }
+    setup->cost = setup->outputs[0].bytes;
     return arn_save_params(setup, &runs, sizeof runs);
 }
 

@@ -2,6 +2,10 @@
 #include "arenite/prepare/network.h"
 #include "arenite/math/requantize.h"
 
+static uint64_t taps_inside(const arn_window_axis *axis) {
+    return (uint64_t)(axis->taps < axis->inputs ? axis->taps : axis->inputs);
+}
+
 static arn_status check(arn_setup *setup, arn_pool_params *pool) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));
     ARN_TRY(arn_require_network_types(setup));
@@ -17,13 +21,23 @@ static arn_status check(arn_setup *setup, arn_pool_params *pool) {
     pool->ties_up = arn_is_unsigned(setup);
     ARN_TRY(arn_require_activation(setup, ARN_WINDOW_ACTIVATION, &pool->activation));
     ARN_TRY(arn_require_rank(setup, input, 4));
-    return arn_require_window(setup, NULL, pool->channels, &pool->window);
+    ARN_TRY(arn_require_window(setup, NULL, pool->channels, &pool->window));
+    setup->traits |= ARN_CHANNELWISE | ARN_SAME_AS_INT8 | ARN_FASTER_AS_INT8;
+    setup->work =
+        arn_element_count(output) * taps_inside(&pool->window.y) * taps_inside(&pool->window.x);
+    return ARN_OK;
 }
 
 arn_status arn_pool_prepare(arn_setup *setup) {
     arn_pool_params pool;
     ARN_TRY(check(setup, &pool));
     return arn_save_params(setup, &pool, sizeof pool);
+}
+
+static arn_status max_prepare(arn_setup *setup) {
+    ARN_TRY(arn_pool_prepare(setup));
+    setup->traits |= setup->inputs[0].type != ARN_FLOAT32 ? ARN_FUSES_LOW_PADDING : 0;
+    return ARN_OK;
 }
 
 /* The part of the input under one output pixel's window. */
@@ -108,7 +122,7 @@ static arn_status max_invoke(const arn_call *call) {
 }
 
 ARN_KERNEL(AVERAGE_POOL_2D, reference, 1, arn_pool_prepare, average_invoke);
-ARN_KERNEL(MAX_POOL_2D, reference, 1, arn_pool_prepare, max_invoke);
+ARN_KERNEL(MAX_POOL_2D, reference, 1, max_prepare, max_invoke);
 
 /* ---- words and bytes: int8, four channels at a time or one ---- */
 
@@ -120,6 +134,7 @@ static arn_status tuned_prepare(arn_setup *setup, int32_t step) {
         return ARN_DECLINED;
     }
     arn_allow_window_overlap(setup, &pool.window, false);
+    setup->cost = setup->work * (step == 4 ? 2 : 6) + (step == 1);
     return arn_save_params(setup, &pool, sizeof pool);
 }
 

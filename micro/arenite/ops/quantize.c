@@ -26,6 +26,7 @@ static arn_status check(arn_setup *setup, arn_quantize_params *params) {
         ARN_TRY(arn_require_multiplier(setup, (double)input->scales[0] / (double)output->scales[0],
                                        &params->multiplier));
     }
+    setup->traits = ARN_ELEMENTWISE | ARN_SAME_AS_INT8;
     return arn_keep_shape(setup);
 }
 
@@ -91,6 +92,7 @@ static arn_status quantize_flip_prepare(arn_setup *setup) {
         }
     }
     arn_allow_overlap(setup, 0);
+    setup->cost = params.count;
     return arn_save_params(setup, &params, sizeof params);
 }
 
@@ -127,6 +129,7 @@ static arn_status quantize_real_prepare(arn_setup *setup) {
         return ARN_DECLINED;
     }
     arn_allow_overlap(setup, 0);
+    setup->cost = 24 * (uint64_t)params.count;
     return arn_save_params(setup, &params, sizeof params);
 }
 
@@ -208,6 +211,7 @@ static arn_status quantize_integer_prepare(arn_setup *setup) {
     integer.low = (int32_t)arn_clamp(arn_type_min(node->output_type) - zero, INT32_MIN, INT32_MAX);
     integer.high = (int32_t)arn_clamp(arn_type_max(node->output_type) - zero, INT32_MIN, INT32_MAX);
     arn_allow_overlap(setup, 0);
+    setup->cost = 16 * (uint64_t)node->count;
     return arn_save_params(setup, &integer, sizeof integer);
 }
 

@@ -25,7 +25,8 @@ static arn_status check_axes(arn_setup *setup, arn_reduce_params *params) {
                      (int32_t)arn_span_of(input, axis + 1, input->rank), 0);
     }
     params->count = params->reduced.rows * params->reduced.lengths[0];
-    return arn_set_shape(setup, &setup->outputs[0], rank, dims);
+    setup->traits = input->rank > 0 && !(reduced >> (input->rank - 1)) ? ARN_CHANNELWISE : 0;
+    return arn_suggest_shape(setup, &setup->outputs[0], rank, dims);
 }
 
 arn_status arn_sum_prepare(arn_setup *setup) {
@@ -53,6 +54,7 @@ arn_status arn_mean_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     ARN_TRY(arn_require_network_types(setup));
     ARN_TRY(check_axes(setup, &params));
+    setup->traits |= ARN_SAME_AS_INT8;
     const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
     if (input->type != ARN_FLOAT32) {
         ARN_TRY(arn_require_multiplier(setup, (double)input->scales[0] / (double)output->scales[0],

@@ -3,6 +3,12 @@
 #include "arenite/math/lookup_table.h"
 #include "arenite/prepare/network.h"
 
+/* LiteRT works in float32 for uint8, and TensorFlow Lite Micro in double for int8. */
+static double ratio(const arn_setup *setup, float from, float slope, float to) {
+    return arn_is_unsigned(setup) ? (double)(from * slope / to)
+                                  : (double)from * (double)slope / (double)to;
+}
+
 static arn_status check(arn_setup *setup, uint32_t kind, arn_rectifier_params *params) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));
     ARN_TRY(arn_require_network_types(setup));
@@ -18,12 +24,13 @@ static arn_status check(arn_setup *setup, uint32_t kind, arn_rectifier_params *p
         const float slope = params->alpha < 0 ? -params->alpha : params->alpha;
         params->input_zero_point = (int32_t)input->zero_points[0];
         params->output_zero_point = (int32_t)output->zero_points[0];
-        ARN_TRY(arn_require_multiplier(setup, (double)(from / to), &params->above));
-        ARN_TRY(arn_require_multiplier(setup, (double)(from * slope / to), &params->below));
+        ARN_TRY(arn_require_multiplier(setup, ratio(setup, from, 1, to), &params->above));
+        ARN_TRY(arn_require_multiplier(setup, ratio(setup, from, slope, to), &params->below));
         params->below.mantissa *= params->alpha < 0 ? -1 : 1;
     }
     ARN_TRY(arn_keep_shape(setup));
     arn_allow_overlap(setup, 0);
+    setup->traits = ARN_ELEMENTWISE | ARN_SAME_AS_INT8;
     return ARN_OK;
 }
 

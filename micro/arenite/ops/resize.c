@@ -1,6 +1,7 @@
 /* RESIZE_NEAREST_NEIGHBOR: the input, and the output's rows and columns. */
 #include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
+#include "arenite/prepare/built_in.h"
 
 enum {
     ALIGN_CORNERS,
@@ -20,13 +21,13 @@ static uint32_t nearest(const arn_setup *setup, int32_t at, int32_t inputs, int3
 arn_status arn_resize_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     const arn_tensor *input = &setup->inputs[0], *size = &setup->inputs[1];
-    ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE));
     ARN_TRY(arn_require_type(setup, size, ARN_INDEX_TYPES));
-    ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
+    ARN_TRY(arn_require_movable(setup, &setup->outputs[0], input));
     ARN_TRY(arn_require_rank(setup, input, 4));
     ARN_TRY(arn_require_count(setup, size, 2));
     ARN_TRY(arn_require_constant(setup, size));
     setup->absorbed = 1u << 1;
+    setup->traits |= ARN_CHANNELWISE;
     int64_t dims[ARN_MAX_RANK];
     arn_copy_dims(input, dims);
     for (uint32_t i = 0; i < 2; i++) {

@@ -2,12 +2,12 @@
  * invoke. */
 #include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
+#include "arenite/prepare/built_in.h"
 
 /* `source` is the input with the values. Every other one holds indices, which must be known. */
 static arn_status check(arn_setup *setup, uint32_t source, arn_select_params *params) {
     const arn_tensor *input = &setup->inputs[source];
-    ARN_TRY(arn_require_type(setup, input, ARN_EVERY_TYPE));
-    ARN_TRY(arn_require_same_encoding(setup, &setup->outputs[0], input));
+    ARN_TRY(arn_require_movable(setup, &setup->outputs[0], input));
     *params = (arn_select_params){arn_walk_start(), source, 0, arn_type_bytes(input->type)};
     return arn_absorb_indices(setup, source);
 }
@@ -25,7 +25,8 @@ static arn_status read_shape(arn_setup *setup, const arn_tensor *shape, uint32_t
 
 static arn_status finish_flat(arn_setup *setup, arn_select_params *params, uint32_t rank,
                               const int64_t *dims, int32_t stride) {
-    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], rank, dims));
+    ARN_TRY(arn_suggest_shape(setup, &setup->outputs[0], rank, dims));
+    setup->traits |= stride == 1 ? ARN_VIEW : 0;
     arn_walk_add(&params->walk, arn_element_count(&setup->outputs[0]), stride, 0);
     return arn_save_params(setup, params, sizeof *params);
 }
@@ -44,18 +45,22 @@ arn_status arn_fill_prepare(arn_setup *setup) {
     return finish_flat(setup, &params, arn_element_count(shape), dims, 0);
 }
 
-/* The shape is input 1 if that is a vector, or else the options. One length may be -1. */
+/* The shape is input 1, unless that is no vector and the options have one. With neither, it is the
+ * output's own. One length may be -1. */
 arn_status arn_reshape_prepare(arn_setup *setup) {
     arn_select_params params;
     int64_t dims[ARN_MAX_RANK] = {0}, known = 1, *unknown = NULL;
     ARN_TRY(arn_require_operands(setup, 1, 1, 1));
     ARN_TRY(check(setup, 0, &params));
     const arn_tensor *input = &setup->inputs[0], *shape = arn_optional_input(setup, 1);
-    shape = shape != NULL && shape->rank == 1 ? shape : NULL;
+    shape = shape != NULL && (shape->rank == 1 || setup->options_bytes == 0) ? shape : NULL;
     const uint32_t count = arn_element_count(input);
     uint32_t rank = shape != NULL ? arn_element_count(shape) : setup->options_bytes / 4;
     ARN_TRY(read_shape(setup, shape, rank, dims));
-    if (shape == NULL && rank == 1 && dims[0] == 0 && count == 1) {
+    if (shape == NULL && rank == 0 && count != 1) {
+        rank = setup->outputs[0].rank < ARN_MAX_RANK ? setup->outputs[0].rank : ARN_MAX_RANK;
+        arn_copy_dims(&setup->outputs[0], dims);
+    } else if (shape == NULL && rank == 1 && dims[0] == 0 && count == 1) {
         rank = 0; /* how old converters wrote a scalar */
     }
     for (uint32_t axis = 0; axis < rank; axis++) {

@@ -28,6 +28,7 @@ static arn_status check(arn_setup *setup, arn_softmax_params *params) {
     params->rows = params->depth > 0 ? arn_element_count(input) / params->depth : 0;
     ARN_TRY(arn_keep_shape(setup));
     arn_allow_overlap(setup, 0);
+    setup->traits = ARN_SAME_AS_INT8;
     return ARN_OK;
 }
 
@@ -111,6 +112,7 @@ static arn_status softmax_table_prepare(arn_setup *setup) {
     if (checked.type == ARN_FLOAT32) {
         return ARN_DECLINED;
     }
+    setup->cost = 60 * (uint64_t)setup->outputs[0].bytes;
     arn_softmax_params *params =
         arn_reserve_params(setup, sizeof checked + (size_t)(checked.radius + 1) * sizeof(int32_t));
     if (params != NULL) {

@@ -3,6 +3,7 @@
 #define ARENITE_PREPARE_NETWORK_H
 
 #include "arenite/ops.h"
+#include "arenite/prepare/built_in.h"
 
 #define ARN_NETWORK_TYPES                                                                          \
     (ARN_TYPE_BIT(ARN_FLOAT32) | ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8))

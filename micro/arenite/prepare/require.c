@@ -1,9 +1,9 @@
 /* The checks that kernels' prepare functions share. */
 #include "arenite/arch/scalar.h"
-#include "arenite/kernel.h"
+#include "arenite/prepare/built_in.h"
 
-arn_status arn_refuse(arn_setup *setup, arn_status status, const arn_tensor *tensor, int32_t index,
-                      int64_t found, int64_t needed) {
+ARN_COLD arn_status arn_refuse(arn_setup *setup, arn_status status, const arn_tensor *tensor,
+                               int32_t index, int64_t found, int64_t needed) {
     setup->error = (arn_error){
         .status = status,
         .node = -1,
@@ -16,8 +16,8 @@ arn_status arn_refuse(arn_setup *setup, arn_status status, const arn_tensor *ten
     return status;
 }
 
-arn_status arn_refuse_pair(arn_setup *setup, arn_status status, const arn_tensor *tensor,
-                           const arn_tensor *other, int64_t found, int64_t needed) {
+ARN_COLD arn_status arn_refuse_pair(arn_setup *setup, arn_status status, const arn_tensor *tensor,
+                                    const arn_tensor *other, int64_t found, int64_t needed) {
     arn_refuse(setup, status, tensor, -1, found, needed);
     setup->error.other = other->id;
     return status;
@@ -160,6 +160,13 @@ arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
                                tensor->zero_points[0], other->zero_points[0]);
     }
     return ARN_OK;
+}
+
+arn_status arn_require_movable(arn_setup *setup, const arn_tensor *tensor,
+                               const arn_tensor *other) {
+    ARN_TRY(arn_require_type(setup, other, ARN_EVERY_TYPE));
+    setup->traits |= ARN_SAME_AS_INT8;
+    return arn_require_same_type(setup, tensor, other);
 }
 
 arn_status arn_require_within(arn_setup *setup, const arn_tensor *tensor, int32_t index,

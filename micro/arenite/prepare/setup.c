@@ -1,6 +1,7 @@
 /* Calls a kernel's prepare on well-formed inputs, and takes its answers. */
 #include "arenite/arch/scalar.h"
-#include "arenite/kernel.h"
+#include "arenite/math/walk.h"
+#include "arenite/prepare/built_in.h"
 
 /* Empty axes count as 1 towards the limit, so that no stride of a valid tensor overflows. */
 static arn_status measure(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
@@ -35,8 +36,15 @@ static arn_status check_input(arn_setup *setup, const arn_tensor *input) {
     return ARN_OK;
 }
 
+static void *zeroed(uint8_t *block, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        block[i] = 0;
+    }
+    return block;
+}
+
 arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup) {
-    setup->params_bytes = setup->scratch_bytes = setup->absorbed = 0;
+    setup->params_bytes = setup->scratch_bytes = setup->state_bytes = setup->absorbed = 0;
     setup->lead = ARN_NO_OVERLAP;
     setup->error.status = ARN_OK;
     for (uint32_t i = 0; i < setup->input_count; i++) {
@@ -45,7 +53,8 @@ arn_status arn_prepare_node(const arn_kernel *kernel, arn_setup *setup) {
         }
     }
     const arn_status status = kernel->prepare(setup);
-    if (status == ARN_OK && (setup->params_bytes | setup->scratch_bytes) > INT32_MAX) {
+    if (status == ARN_OK && (setup->params_bytes | setup->scratch_bytes | setup->state_bytes |
+                             setup->weights_bytes) > INT32_MAX) {
         return arn_refuse(setup, ARN_SIZE_OVERFLOW, setup->output_count > 0 ? setup->outputs : NULL,
                           -1, 0, INT32_MAX);
     }
@@ -75,6 +84,16 @@ arn_status arn_keep_shape(arn_setup *setup) {
     return arn_set_shape(setup, &setup->outputs[0], setup->inputs[0].rank, dims);
 }
 
+arn_status arn_suggest_shape(arn_setup *setup, arn_tensor *output, uint32_t rank,
+                             const int64_t *dims) {
+    uint32_t bytes = 0;
+    ARN_TRY(measure(setup, output, rank, dims, &bytes));
+    if (setup->shapes_bind && bytes > 0 && bytes == output->bytes && output->rank <= ARN_MAX_RANK) {
+        return check_input(setup, output);
+    }
+    return arn_set_shape(setup, output, rank, dims);
+}
+
 void arn_allow_overlap(arn_setup *setup, uint32_t overshoot) {
     const uint32_t in = setup->inputs[0].bytes, out = setup->outputs[0].bytes;
     const uint32_t lead = (out > in ? out - in : 0) + overshoot;
@@ -83,14 +102,12 @@ void arn_allow_overlap(arn_setup *setup, uint32_t overshoot) {
 
 void *arn_reserve_params(arn_setup *setup, uint64_t bytes) {
     setup->params_bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
-    if (bytes > setup->params_capacity) {
-        return NULL;
-    }
-    uint8_t *params = setup->params;
-    for (size_t i = 0; i < bytes; i++) {
-        params[i] = 0;
-    }
-    return params;
+    return bytes <= setup->params_capacity ? zeroed(setup->params, (size_t)bytes) : NULL;
+}
+
+void *arn_reserve_weights(arn_setup *setup, uint64_t bytes) {
+    setup->weights_bytes = bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
+    return bytes <= setup->weights_capacity ? zeroed(setup->weights, (size_t)bytes) : NULL;
 }
 
 int32_t arn_option(const arn_setup *setup, uint32_t index) {
@@ -103,9 +120,9 @@ float arn_real_option(const arn_setup *setup, uint32_t index) {
 }
 
 arn_status arn_save_params(arn_setup *setup, const void *params, size_t bytes) {
-    uint8_t *block = arn_reserve_params(setup, bytes);
-    for (size_t i = 0; block != NULL && i < bytes; i++) {
-        block[i] = ((const uint8_t *)params)[i];
+    setup->params_bytes = (uint32_t)bytes;
+    if (bytes <= setup->params_capacity) {
+        arn_copy(setup->params, params, bytes);
     }
     return ARN_OK;
 }

@@ -105,20 +105,25 @@ static arn_status set_up(const arn_call *call, const arn_kernel *kernel, arn_ten
             return ARN_BAD_PROGRAM;
         }
     }
-    arn_setup setup = {
-        .model = model,
-        .inputs = views,
-        .outputs = views + call->input_count,
-        .input_count = call->input_count,
-        .output_count = call->output_count,
-        .options = arn_buffer_data(model, options),
-        .options_bytes = model->buffers[options].bytes,
-    };
+    arn_setup setup;
+    for (size_t i = 0; i < sizeof setup / sizeof(arn_word); i++) {
+        ((volatile arn_word *)&setup)[i] = 0; /* a small C library's memset goes byte by byte */
+    }
+    setup.model = model;
+    setup.inputs = views;
+    setup.outputs = views + call->input_count;
+    setup.input_count = call->input_count;
+    setup.output_count = call->output_count;
+    setup.options = arn_buffer_data(model, options);
+    setup.options_bytes = model->buffers[options].bytes;
     ARN_TRY(prepare(model, kernel, &setup));
     for (uint32_t i = call->input_count; i < count; i++) {
         ARN_TRY(place_output(model, tensors[i], &views[i], &buffers[ARN_OPERAND_INPUTS + i]));
     }
-    buffers[ARN_OPERAND_OPTIONS] = model->buffers[options];
+    if (setup.state_bytes > 0) {
+        return ARN_BAD_PROGRAM; /* the compiler refuses every such node that it can foresee */
+    }
+    buffers[ARN_OPERAND_STATE] = buffers[ARN_OPERAND_OPTIONS] = model->buffers[options];
     ARN_TRY(take_scratch(model, setup.scratch_bytes, &buffers[ARN_OPERAND_SCRATCH]));
     ARN_TRY(take_scratch(model, setup.params_bytes, &buffers[ARN_OPERAND_PARAMS]));
     setup.params = model->arena + buffers[ARN_OPERAND_PARAMS].offset;

@@ -32,12 +32,15 @@ static bool state_is_in_order(const arn_model *model) {
     return comes_next(model, header->views, &floor) && (trusted || header->heap == ARN_NO_BUFFER);
 }
 
+static uint32_t writable_bytes(const arn_model *model, uint32_t buffer) {
+    return arn_is_writable(model, buffer) ? model->buffers[buffer].bytes : 0;
+}
+
 /* Whether the program's plan has room for all that the prepared node will touch. */
 static bool plan_agrees(const arn_model *model, const uint32_t *operands, const arn_setup *setup) {
-    const uint32_t scratch = operands[ARN_OPERAND_SCRATCH];
-    if (setup->params_bytes > setup->params_capacity ||
-        setup->scratch_bytes >
-            (arn_is_writable(model, scratch) ? model->buffers[scratch].bytes : 0)) {
+    if (setup->params_bytes > setup->params_capacity || setup->weights_bytes > 0 ||
+        setup->scratch_bytes > writable_bytes(model, operands[ARN_OPERAND_SCRATCH]) ||
+        setup->state_bytes > writable_bytes(model, operands[ARN_OPERAND_STATE])) {
         return false;
     }
     for (uint32_t i = 0; i < setup->input_count + setup->output_count; i++) {

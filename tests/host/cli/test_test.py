@@ -207,7 +207,7 @@ def test_an_interrupted_run_keeps_its_results_and_leaves_no_emulator(tmp_path, s
         while not (log.exists() and log.read_text().count(" > ") > 100):
             assert time.monotonic() < deadline
             time.sleep(0.02)
-        (emulator,) = psutil.Process(process.pid).children()
+        (emulator,) = (p for p in psutil.Process(process.pid).children() if "qemu" in p.name())
         process.send_signal(stop)
         assert process.communicate(timeout=30)[1] == b"arenite: interrupted.\n"
     summary = json.loads(report.read_text())["summary"]

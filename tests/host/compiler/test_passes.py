@@ -13,7 +13,9 @@ from arenite.compiler.options import PASSES
 from arenite.compiler.program import Options, compile_graph
 from arenite.formats.tflite_reader import parse_model
 from arenite.targets.host import HostTarget
+from arenite.testing.guards import run_in_junk
 from arenite.testing.inputs import random_inputs
+from arenite.toolchains import own_kernels
 
 
 def operators(graph, **options):
@@ -23,7 +25,7 @@ def operators(graph, **options):
 def answers(graph, **options):
     target = HostTarget()
     target.install(compile_graph(graph, Options(**options)))
-    return [target.run(inputs, n)[0] for n, inputs in enumerate(random_inputs(graph, 2))]
+    return [run_in_junk(target, inputs, n)[0] for n, inputs in enumerate(random_inputs(graph, 2))]
 
 
 def assert_unchanged(graph, **options):
@@ -109,13 +111,14 @@ def test_uint8_is_converted_once_at_each_end():
     assert program.variants[0] == program.variants[-1] == "QUANTIZE.flip"
 
 
-def test_a_users_kernel_gets_its_node_as_the_model_has_it():
+def test_a_users_kernel_gets_its_node_as_the_model_has_it(tmp_path):
     net = Network(0, "uint8", (1, 5, 6, 4))
     graph = net.finish(net.window("CONV_2D", net.pad(net.input, (1, 1, 1, 1))))
-    own = replace(
-        compile_graph(graph, Options(kernels="reference")).kernels[1], name="CONV_2D.mine"
+    (tmp_path / "mine.c").write_text(
+        '#include "arenite/ops.h"\nARN_KERNEL(CONV_2D, mine, 1, arn_conv_prepare, NULL);'
     )
-    assert compile_graph(graph, Options(own=(own,))).variants == ("PAD.tuned", "CONV_2D.mine")
+    own = own_kernels.load([tmp_path])
+    assert compile_graph(graph, Options(own=own)).variants == ("PAD.tuned", "CONV_2D.mine")
 
 
 def test_an_op_can_give_its_output_an_encoding():
@@ -176,4 +179,4 @@ def test_a_subgraph_that_reads_its_input_only_through_a_view_is_given_it(caller)
         outputs = main.while_(test, inner, *state)
     target = HostTarget()
     target.install(compile_graph(parse_model(main.returns(outputs[1]).tflite()), Options()))
-    np.testing.assert_equal(target.run([np.int32([2, 3, 4])], 0)[0], [[4, 9, 16]])
+    np.testing.assert_equal(run_in_junk(target, [np.int32([2, 3, 4])], 0)[0], [[4, 9, 16]])

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arenite.compiler.arena_plan import Block, _reuse_by_size, plan
-from arenite.compiler.program import Options, compile_graph
+from arenite.compiler.program import Harness, Options, compile_graph
 from arenite.graph import Graph, Node, Quantization, Subgraph, TensorSpec
 from arenite.targets.host import HostTarget
+from arenite.testing.guards import run_in_junk
 
 
 @st.composite
@@ -66,7 +67,9 @@ def trees_of_pads(draw):
 def test_a_planned_graph_computes_what_numpy_does(tree, keep_inputs, on_target):
     graph, source, expected = tree
     target = HostTarget()
-    target.install(compile_graph(graph, Options(keep_inputs=keep_inputs, on_target=on_target)))
-    np.testing.assert_equal(target.run([source], 0)[0], expected)
+    target.install(
+        compile_graph(graph, Options(keep_inputs=keep_inputs), Harness(on_target=on_target))
+    )
+    np.testing.assert_equal(run_in_junk(target, [source], 0)[0], expected)
     if keep_inputs:
         np.testing.assert_equal(target.read(0), source)

@@ -14,8 +14,9 @@ from support.wire import Wire, noisy
 
 from arenite import BoardError, KernelError, LinkError, Tensor, connect
 from arenite.builders.draft import single_operator
-from arenite.compiler.program import Options, compile_graph
+from arenite.compiler.program import Harness, Options, compile_graph
 from arenite.native import lib
+from arenite.targets.compiling import compile_for
 from arenite.targets.serial import link
 from arenite.targets.serial.link import Frame
 from arenite.targets.serial.ports import open_port
@@ -125,7 +126,7 @@ def test_a_port_that_never_answers_is_exit_3(cli, impatient, command, words):
 def test_the_server_survives_any_request(sketch):
     """The sketch is built with sanitizers, and its death would be a LinkError."""
     chance, refused = random.Random(0), 0
-    program = compile_graph(pad_golden().graph, Options(on_target=True))
+    program = compile_graph(pad_golden().graph, harness=Harness(on_target=True))
     words = [0, 1, 2, 3, 8, 255, 24 * 1024, 2**31 - 1, 2**31, 2**32 - 1]
     kinds = ["kernels", "store", "load", "prepare", "junk", "write", "read", "guards"]
     with Wire([sketch]) as wire, connect(port=wire.port) as board:
@@ -187,7 +188,7 @@ def test_an_unplugged_board_keeps_the_results_so_far(sketch, cli, tmp_path, monk
 
 def test_a_request_cannot_overwrite_the_parameters_that_the_board_prepared(sketch):
     with Wire([sketch]) as wire, connect(port=wire.port) as target:
-        target.install(target.compile(pad_golden().graph, on_target=True))
+        target.install(compile_for(target, pad_golden().graph, harness=Harness(on_target=True)))
         written = set()
         for buffer in range(40):
             with contextlib.suppress(KernelError):
@@ -223,5 +224,5 @@ def test_the_serial_log_has_every_byte(sketch, cli, tmp_path):
 def test_a_kernel_that_the_firmware_lacks_is_named(sketch):
     with Wire([sketch]) as wire, connect(port=wire.port) as board:
         board.kernels = [(name, layout + (name == "PAD.tuned")) for name, layout in board.kernels]
-        with pytest.raises(BoardError, match=r"lacks PAD.tuned \(layout 1\)"):
+        with pytest.raises(BoardError, match=r"lacks PAD\.tuned\. Build"):
             board.load(compile_graph(pad_golden().graph, Options()))

@@ -1,11 +1,14 @@
 """Subgraphs, variables and dynamic tensors, on the host and on the smallest board."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import need_board
 
 from arenite import Interpreter, connect
 from arenite import SubgraphBuilder as G
+from arenite.compiler.options import Options
 
 
 @pytest.fixture(scope="module", params=[None, "microbit"])
@@ -17,7 +20,7 @@ def opened(request):
 
 @pytest.fixture
 def target(opened):
-    opened.dynamic_bytes, opened.max_iterations = None, 1_000_000
+    opened.options = Options()
     return opened
 
 
@@ -127,25 +130,28 @@ def test_a_long_loop_needs_no_more_than_a_short_one_and_its_peak_is_enough(targe
 
     peak = loop(2)
     assert loop(100_000 if target.where == "host" else 2000) == peak
-    target.dynamic_bytes = peak
+    target.options = replace(target.options, dynamic_bytes=peak)
     assert loop(50) == peak
-    target.dynamic_bytes = peak - 8
+    target.options = replace(target.options, dynamic_bytes=peak - 8)
     with pytest.raises(RuntimeError, match=f"has {peak - 8} bytes, and this run needs {peak}"):
         loop(50)
 
 
 def test_an_endless_loop_and_an_endless_tensor_name_their_node_and_the_next_run_works(target):
-    target.max_iterations = 1_000_000 if target.where == "host" else 500
+    target.options = replace(
+        target.options, max_iterations=1_000_000 if target.where == "host" else 500
+    )
     endless = Model(
         G.while_model(G.less_equal_condition(2**31 - 2), G.accumulate_loop_body()), target
     )
     with pytest.raises(
-        RuntimeError, match=rf"WHILE \(op 0\): .* limit of {target.max_iterations} iterations"
+        RuntimeError,
+        match=rf"WHILE \(op 0\): .* limit of {target.options.max_iterations} iterations",
     ):
         endless([0], [0])
-    assert endless([2**31 - 1 - target.max_iterations], [0])[0] == [2**31 - 1]
+    assert endless([2**31 - 1 - target.options.max_iterations], [0])[0] == [2**31 - 1]
 
-    target.dynamic_bytes = 2000
+    target.options = replace(target.options, dynamic_bytes=2000)
     growing = Model(G.while_model(G.less_equal_condition(400), G.pad_loop_body((0, 9))), target)
     with pytest.raises(
         RuntimeError, match=r"\(op \d.*\): the dynamic part of the arena has 2000 bytes"
@@ -155,7 +161,7 @@ def test_an_endless_loop_and_an_endless_tensor_name_their_node_and_the_next_run_
 
 
 def test_of_two_nested_loops_the_endless_one_is_named(target):
-    target.max_iterations = 300
+    target.options = replace(target.options, max_iterations=300)
     body = G()
     counter, total = body.input(), body.input()
     inner = body.while_(G.less_equal_condition(3), G.accumulate_loop_body(), total, total)

@@ -75,8 +75,8 @@ def test_a_kernel_that_changes_its_input_fails(monkeypatch):
 
 def test_the_target_itself_prepares_reference_kernels(target, monkeypatch):
     verdicts = []
-    failure = target._failure
-    monkeypatch.setattr(target, "_failure", lambda *a: verdicts.append(a[0]) or failure(*a))
+    prepare = target.prepare
+    monkeypatch.setattr(target, "prepare", lambda: verdicts.append("prepare") or prepare())
     kernel = KernelRunner("PAD", [Tensor([1]), [[-1, 0]]], target=target, kernels="reference")
     for step in kernel.prepare, kernel.invoke:
         with pytest.raises(PrepareError, match="negative padding -1"):
@@ -85,7 +85,7 @@ def test_the_target_itself_prepares_reference_kernels(target, monkeypatch):
 
 
 def test_unknown_operators_and_variants_list_the_choices():
-    with pytest.raises(InputError, match=r"no kernel for pad .* PAD, PADV2"):
+    with pytest.raises(InputError, match=r"no kernel for pad .* Did you mean PAD\?"):
         KernelRunner("pad", [Tensor([1])]).prepare()
     with pytest.raises(InputError, match="Choose from: tuned, reference"):
         pad(kernels="fast").prepare()

@@ -10,11 +10,11 @@ import numpy as np
 
 from arenite.arrays import Array, from_bytes, to_bytes
 from arenite.compiler.fold import evaluate
-from arenite.compiler.kernels import prepare, variants
+from arenite.compiler.kernels import variants
 from arenite.compiler.passes.editor import Editor
-from arenite.graph import FILTERS, Node
+from arenite.graph import Node
+from arenite.native import lib
 
-_APART = ("DEPTHWISE_CONV_2D", "AVERAGE_POOL_2D", "MAX_POOL_2D", "RESHAPE")
 _WORD = 4  # channels, of which the tuned kernels like a whole number
 
 
@@ -48,7 +48,7 @@ class _Chains:
 
     def is_plain(self, node: Node) -> bool:
         """Quantized to int8, with a constant for every input but the first."""
-        if node.operator not in (*FILTERS, *_APART) or not self.editor.may_change(node):
+        if len(node.outputs) != 1 or not node.inputs or not self.editor.may_change(node):
             return False
         source, *others, result = (self.editor.tensors[tensor] for tensor in node.tensors)
         return all(spec.constant for spec in others) and all(
@@ -57,14 +57,17 @@ class _Chains:
 
     def mixes(self, node: Node) -> bool:
         return (
-            node.operator in ("CONV_2D", "FULLY_CONNECTED")
+            node.has(lib.ARN_WEIGHTED)
+            and not node.has(lib.ARN_CHANNELWISE)
             and self.is_plain(node)
             and self.width(node.tensors[1]) == self.width(node.tensors[0])
+            and self.width(node.outputs[0]) == self.editor.tensors[node.tensors[1]].shape[0]
         )
 
     def keeps_apart(self, node: Node) -> bool:
+        unary = node.has(lib.ARN_ELEMENTWISE) and len(node.inputs) == 1
         return (
-            node.operator in _APART
+            (unary or node.has(lib.ARN_CHANNELWISE | lib.ARN_VIEW))
             and self.is_plain(node)
             and self.width(node.tensors[0]) == self.width(node.outputs[0])
         )
@@ -73,7 +76,7 @@ class _Chains:
         """Less their zero point, by output channel, tap and input channel."""
         values = self.editor.values(node.inputs[1])
         assert values is not None
-        if node.operator == "DEPTHWISE_CONV_2D":
+        if node.has(lib.ARN_CHANNELWISE):
             values = values.swapaxes(0, 3)
         shaped = values.reshape(len(values), -1, values.shape[-1])
         return shaped.astype(np.int16) - self.zero_point(node.tensors[1])
@@ -111,13 +114,12 @@ class _Chains:
             self.nodes[index] = replace(node, inputs=inputs)
 
     def sees_no_padding(self, node: Node) -> bool:
-        assert not isinstance(node.options, bytes)
-        valid = node.options.get("padding") == 1
-        return not any(node.padding) and (valid or self.weights(node).shape[1] == 1)
+        return not any(node.padding) and not any(w.before or w.after for w in node.report.window)
 
     def constants(self, chain: list[Node]) -> tuple[Array, Array]:
         """Which channels end up the same everywhere for any input, and their steps from zero."""
-        blind = np.any([~self.weights(n).any((1, 2)) for n in chain if n.operator in FILTERS], 0)
+        filters = (node for node in chain if node.has(lib.ARN_WEIGHTED))
+        blind = np.any([~self.weights(node).any((1, 2)) for node in filters], 0)
         if not blind.any():
             return blind, np.zeros(len(blind), np.int64)
         data = bytes(self.editor.tensors[chain[0].tensors[0]].nbytes)
@@ -125,8 +127,7 @@ class _Chains:
             specs = [self.editor.tensors[tensor] for tensor in node.tensors]
             specs[0] = replace(specs[0], data=data)
             alone = replace(node, inputs=tuple(range(len(specs) - 1)), outputs=(len(specs) - 1,))
-            step = prepare(variants(node.operator, "reference")[0], specs, alone, "generic")
-            data = b"".join(evaluate(step, specs, alone) or [])
+            data = b"".join(evaluate(variants(node.operator, "reference")[0], specs, alone) or [])
         pixels = from_bytes(data, "int8", (len(data) // len(blind), len(blind)))
         levels = pixels[0].astype(np.int64) - self.zero_point(chain[-1].outputs[0])
         return blind & (pixels == pixels[0]).all(0), levels
@@ -155,11 +156,12 @@ class _Chains:
         spec = self.editor.tensors[node.outputs[0]]
         shape = (*spec.shape[:-1], len(kept))
         channels = tuple((kept if spec.channels is None else np.take(spec.channels, kept)).tolist())
-        others: tuple[int, ...] = ()
-        if node.operator in FILTERS:
-            weights = self.taken(node.tensors[1], 3 * (node.operator in _APART), kept)
+        others = node.inputs[1:]
+        if node.has(lib.ARN_WEIGHTED):
+            weights = self.taken(node.tensors[1], -1 if node.has(lib.ARN_CHANNELWISE) else 0, kept)
             others = (weights, self.editor.constant(self.biases(node)[kept]))
-        elif node.operator == "RESHAPE":
+        elif node.has(lib.ARN_VIEW):
+            node = replace(node, operator="RESHAPE", options=b"", checked_by=None)
             others = (self.editor.constant(np.array(shape, np.int32)),)
         result = self.editor.derive(node.outputs[0], shape=shape, channels=channels)
         return replace(node, inputs=(source, *others), outputs=(result,))

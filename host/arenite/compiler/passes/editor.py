@@ -1,7 +1,7 @@
 """What a pass works on: the tensors of the whole graph, and one subgraph at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,10 +20,10 @@ class Editor:
     is_entry: bool
     readers: dict[int, list[Node]]
 
-    def __init__(self, graph: Graph, options: Options) -> None:
+    def __init__(self, graph: Graph, options: Options, entries: Sequence[int]) -> None:
         self.tensors = list(graph.tensors)
         self._source, self._subgraphs = graph, list(graph.subgraphs)
-        self._entries = options.entries
+        self._entries = entries
         self._fixed = OPERATORS | {kernel.operator for kernel in options.own}
 
     def apply(self, index: int, rewrite: Callable[["Editor"], list[Node]]) -> None:
@@ -41,7 +41,8 @@ class Editor:
     def may_change(self, node: Node) -> bool:
         """A user's own kernel gets its node as the model has it."""
         specs = [self.tensors[tensor] for tensor in node.tensors]
-        return node.operator not in self._fixed and not any(
+        free = node.operator not in self._fixed and not node.report.stateful
+        return free and not any(
             spec.dynamic or spec.variable or spec.dtype == "string" for spec in specs
         )
 

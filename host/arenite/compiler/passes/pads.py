@@ -9,6 +9,7 @@ import numpy as np
 
 from arenite.compiler.passes.editor import Editor
 from arenite.graph import Node
+from arenite.native import lib
 
 
 def rewrite(editor: Editor) -> list[Node]:
@@ -45,9 +46,9 @@ def _fusable(editor: Editor, node: Node) -> tuple[int, ...] | None:
     def ignores(reader: Node) -> bool:
         if not editor.may_change(reader) or result in reader.inputs[1:]:
             return False
-        if reader.operator == "MAX_POOL_2D":
-            return spec.dtype != "float32" and fill.item() == np.iinfo(spec.dtype).min
-        if reader.operator not in ("CONV_2D", "DEPTHWISE_CONV_2D"):
+        if reader.has(lib.ARN_FUSES_LOW_PADDING):
+            return bool(fill.item() == np.iinfo(spec.dtype).min)
+        if not reader.has(lib.ARN_FUSES_ZERO_PADDING):
             return False
         weights = editor.values(reader.inputs[1])
         finite = spec.dtype != "float32" or (weights is not None and np.isfinite(weights).all())

@@ -7,15 +7,9 @@ round uint8 in their own way.
 from dataclasses import replace
 
 from arenite.compiler.passes.editor import Editor
-from arenite.graph import FILTERS, Node
+from arenite.graph import Node
+from arenite.native import lib
 
-_GAINING = {*FILTERS, "AVERAGE_POOL_2D", "MAX_POOL_2D", "ADD"}
-# These follow their input, which saves converting it back.
-_INDIFFERENT = {
-    *("SUB", "MUL", "MEAN", "SOFTMAX", "RELU", "RELU6", "LEAKY_RELU", "QUANTIZE", "DEQUANTIZE"),
-    *("PAD", "PADV2", "RESHAPE", "SQUEEZE", "EXPAND_DIMS", "TRANSPOSE", "SLICE", "STRIDED_SLICE"),
-    *("CONCATENATION", "PACK", "SPLIT", "SPLIT_V", "UNPACK", "RESIZE_NEAREST_NEIGHBOR"),
-}
 _FLIP = bytes(byte ^ 0x80 for byte in range(256))
 
 
@@ -45,13 +39,14 @@ def rewrite(editor: Editor) -> list[Node]:
 
     for node in editor.subgraph.nodes:
         specs = [editor.tensors[t] for t in node.tensors if editor.tensors[t].dtype == "uint8"]
-        follows = node.operator in _INDIFFERENT and any(t in only_twin for t in node.tensors)
-        rescales = node.operator == "CONCATENATION" and len({s.quantization for s in specs}) > 1
+        # A node that gains nothing still follows its input, which saves converting that back.
+        worthwhile = node.has(lib.ARN_FASTER_AS_INT8) or any(t in only_twin for t in node.tensors)
         if (
             specs
-            and (node.operator in _GAINING or follows)
+            and all(spec.quantization for spec in specs)
+            and node.has(lib.ARN_SAME_AS_INT8)
+            and worthwhile
             and editor.may_change(node)
-            and not rescales
         ):
             inputs = tuple(None if tensor is None else twin(tensor, node) for tensor in node.inputs)
             outputs = tuple(twin(tensor, None) for tensor in node.outputs)

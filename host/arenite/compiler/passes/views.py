@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from arenite.compiler.passes.editor import Editor
 from arenite.graph import Node
+from arenite.native import lib
 
 
 def rewrite(editor: Editor) -> list[Node]:
@@ -11,7 +12,7 @@ def rewrite(editor: Editor) -> list[Node]:
     # A caller copies a subgraph's outputs over its inputs, so those two must not share memory.
     apart = set() if editor.is_entry else set(editor.subgraph.outputs)
     for node in editor.subgraph.nodes:
-        renames = node.operator in ("RESHAPE", "SQUEEZE", "EXPAND_DIMS") and editor.may_change(node)
+        renames = node.has(lib.ARN_VIEW) and editor.may_change(node)
         if not renames or node.outputs[0] in apart or editor.tensors[node.tensors[0]].constant:
             nodes.append(node)
             continue

@@ -10,11 +10,14 @@ import serial
 from arenite.errors import Error, FaultError, LinkError
 from arenite.formats.board_manifest import DEFAULT_BAUD, Board
 from arenite.targets.base import Where
+from arenite.targets.failures import timeout_error
 from arenite.targets.serial import ports
 from arenite.targets.serial.emulator import Emulator, chosen_chardev, emulator_command
 from arenite.targets.setup import Setup
 from arenite.toolchains.firmware import Firmware
 from arenite.toolchains.programs import run_tool
+
+_TIMED_OUT = 124  # the exit code of firmware/native/main.c
 
 
 class Connection(ABC):
@@ -31,8 +34,8 @@ class Connection(ABC):
         """Restarts the board, if there is a way to."""
 
     @abstractmethod
-    def explain(self, failure: LinkError) -> Error:
-        """The failure, with whatever more is known of its cause."""
+    def explain(self, failure: LinkError, allowed: float) -> Error:
+        """The failure, with whatever more is known of its cause. `allowed` is its deadline."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -79,7 +82,7 @@ class EmulatedConnection(_ProcessConnection):
         super().close()
         self._image.close()
 
-    def explain(self, failure: LinkError) -> Error:
+    def explain(self, failure: LinkError, allowed: float) -> Error:
         ending = self.emulator.ending()
         return LinkError(ending) if ending else failure
 
@@ -89,9 +92,11 @@ class SanitizedConnection(_ProcessConnection):
 
     where = "host"
 
-    def explain(self, failure: LinkError) -> Error:
+    def explain(self, failure: LinkError, allowed: float) -> Error:
         if not self.emulator.ending():
             return failure
+        if self.emulator.process.returncode == _TIMED_OUT:
+            return timeout_error(allowed)
         telling = r"runtime error|ERROR: \w+Sanitizer|^(READ|WRITE) of|^ +#[01] "
         said = self.emulator.said()
         lines = [line.strip() for line in said if re.search(telling, line)]
@@ -137,7 +142,7 @@ class PortConnection(Connection):
         if self.setup.reset:
             run_tool(*self.setup.reset, timeout=60)
 
-    def explain(self, failure: LinkError) -> Error:
+    def explain(self, failure: LinkError, allowed: float) -> Error:
         return failure
 
     def close(self) -> None:

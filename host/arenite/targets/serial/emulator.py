@@ -7,8 +7,8 @@ import sys
 import tempfile
 import time
 import weakref
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from arenite.errors import InputError, LinkError
@@ -19,6 +19,7 @@ from arenite.toolchains.programs import find_tool
 STDIO = "stdio,signal=off"
 LOOPBACK = "socket,host=127.0.0.1,port=0,server=on,wait=on,nodelay=on"  # QEMU says which port
 _START_SECONDS = 30
+_NEW_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # on Windows, for no Ctrl-C
 
 
 def chosen_chardev() -> str:
@@ -48,8 +49,26 @@ def emulator_command(board: Board, chardev: str, image: Path | None) -> list[str
     ]
 
 
+@contextmanager
+def _minder_of(pid: int) -> Iterator[None]:
+    """A process that kills that one when its pipe closes, as it does however this one dies."""
+    script = f"import os, sys; sys.stdin.read(); os.kill({pid}, 9)"
+    with subprocess.Popen(
+        [sys.executable, "-ISc", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=_NEW_GROUP,
+    ) as minder:
+        try:
+            yield
+        finally:
+            minder.kill()
+
+
 class Emulator:
-    """Runs until `close`, or until Python exits. Unless its command has the LOOPBACK chardev, it
+    """Runs until `close`, or until this process ends. Without the LOOPBACK chardev, its command
     serves on stdin and stdout. A `sheltered` one does not get the terminal's Ctrl-C."""
 
     def __init__(self, command: Sequence[str], sheltered: bool = False) -> None:
@@ -69,10 +88,11 @@ class Emulator:
                 stdout=theirs,
                 stderr=handed_over.enter_context(self._log.open("wb")),
                 start_new_session=sheltered,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0) * sheltered,
+                creationflags=_NEW_GROUP * sheltered,
             )
             held.callback(self.process.wait, 10)
             held.callback(self.process.kill)
+            held.enter_context(_minder_of(self.process.pid))
             if listens:
                 self.port = held.enter_context(open_port(self._url(), DEFAULT_BAUD))
             self.close = weakref.finalize(self, held.pop_all().close)

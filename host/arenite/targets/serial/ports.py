@@ -15,7 +15,7 @@ from serial.tools import list_ports
 
 from arenite.errors import BoardError, InputError, LinkError
 from arenite.formats.board_manifest import Board
-from arenite.paths import cache_folder
+from arenite.toolchains.object_cache import cache_folder
 
 _LOCK_SECONDS = 5.0
 _POLL_SECONDS = 0.05

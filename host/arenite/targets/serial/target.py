@@ -7,21 +7,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from arenite.compiler.kernels import stored_bytes
 from arenite.compiler.layout import Span
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
 from arenite.native import ffi, lib, pack, unpack
-from arenite.targets.base import RunError, Target, Transcript
+from arenite.targets.base import Target, Transcript
+from arenite.targets.deadlines import most_cycles
+from arenite.targets.failures import RunError, failure
 from arenite.targets.serial.connection import Connection
 from arenite.targets.serial.faults import fault_error
 from arenite.targets.serial.link import Link
 
 RECOVERY_SECONDS = 4.0  # for a port to come back after a failure or a reset
-_BASE_SECONDS = 1.0  # that any request may take...
-_CYCLES_PER_BYTE = 2000  # ...plus this for each byte of each operand: several times the slowest
-_CYCLES_PER_MAC = 1000  # ...and this for each multiply-accumulate, which may be in soft float
+_BASE_SECONDS = 1.0  # that any request may take, besides its work
 _LOOP_SECONDS = 300  # more for a model with a loop, which its iteration limit ends sooner
 _MOST_DYNAMIC_BYTES = 1 << 20
 _QUICKLY_SENT_BYTES = 16 << 10  # an emulator boots with a larger program sooner than it takes one
@@ -123,8 +122,8 @@ class SerialTarget(Target):
         before = self.link.retries
         try:
             reply = self.link.request(kind, body, busy, watched=works and self.watched)
-        except LinkError as failure:
-            explained = self.connection.explain(failure)
+        except LinkError as lost:
+            explained = self.connection.explain(lost, self._allowed)
             if isinstance(explained, FaultError):
                 self.recover()
             raise explained from None
@@ -133,7 +132,7 @@ class SerialTarget(Target):
         if reply.kind == lib.ARN_REPLY_OK:
             return reply.body
         if reply.kind == lib.ARN_REPLY_ERROR:
-            raise self._failure(request, unpack("arn_error", reply.body))
+            raise failure(self, request, unpack("arn_error", reply.body))
         if request == "hello":
             raise WrongFirmwareError(f"the board on {self.link.port.name} refused the handshake.")
         allowed = self._allowed
@@ -152,7 +151,7 @@ class SerialTarget(Target):
 
     def load(self, program: Program) -> None:
         wanted = [(kernel.name, kernel.layout) for kernel in program.kernels]
-        if missing := [f"{n} (layout {v})" for n, v in wanted if (n, v) not in self.kernels]:
+        if missing := [n for n, v in wanted if (n, v) not in self.kernels]:
             raise WrongFirmwareError(
                 f"the firmware on {self} lacks {', '.join(missing)}. "
                 "Build it again from this arenite's sources, and flash it."
@@ -214,12 +213,9 @@ class SerialTarget(Target):
 
     def _expect(self, program: Program) -> None:
         """Sets the deadlines for a program that is about to be loaded."""
-        self.program, graph, nodes = program, program.graph, program.graph.nodes.values()
-        touched = sum(stored_bytes(graph.tensors[t]) for node in nodes for t in node.tensors)
-        cycles = (len(program.data) + program.layout.arena_bytes + touched) * _CYCLES_PER_BYTE
-        cycles += sum(map(graph.macs, nodes)) * _CYCLES_PER_MAC
-        self._usual = _BASE_SECONDS + cycles / self.clock_hz
-        self._looping = _LOOP_SECONDS * any(node.operator == "WHILE" for node in nodes)
+        self.program = program
+        self._usual = _BASE_SECONDS + most_cycles(program) / self.clock_hz
+        self._looping = _LOOP_SECONDS * program.graph.has_loops
         self.allow(self._usual)
 
     def _send(self, request: str, data: bytes, address: Callable[[int], bytes]) -> None:
@@ -227,7 +223,7 @@ class SerialTarget(Target):
             len(data), lambda at, n: self.ask(request, address(at) + data[at : at + n])
         )
 
-    def _room(self, program: Program) -> int:
+    def dynamic_room(self, program: Program) -> int:
         spare, size = self._spare(program), len(program.data)
         return min(max(0, spare - (size if size <= spare else 0)) // 8 * 8, _MOST_DYNAMIC_BYTES)
 
@@ -250,7 +246,10 @@ class SerialTarget(Target):
         self.ask("prepare")
 
     def fill_with_junk(self, pattern: int) -> None:
-        self.ask("junk", _u32(pattern))
+        layout = self.program.layout
+        in_state = [span for span in layout.guards if span[0] < layout.state_bytes]
+        for spans in _batches(in_state) or [b""]:
+            self.ask("junk", _u32(pattern) + spans)
 
     def _write(self, buffer: int, data: bytes) -> None:
         self._send("write", data, lambda at: pack("arn_place", buffer=buffer, offset=at))
@@ -270,14 +269,17 @@ class SerialTarget(Target):
         self.allow(self._usual)
         return ticks / self.counter_hz
 
-    def _find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
-        for at in range(0, len(spans), _SPANS_PER_REQUEST):
-            some = [
-                pack("arn_span", start=s, end=e) for s, e in spans[at : at + _SPANS_PER_REQUEST]
-            ]
-            if damage := self.ask("guards", _u32(pattern) + b"".join(some)):
+    def find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
+        for some in _batches(spans):
+            if damage := self.ask("guards", _u32(pattern) + some):
                 return int.from_bytes(damage, "little", signed=True)
         return None
+
+
+def _batches(spans: Sequence[Span]) -> list[bytes]:
+    packed = [pack("arn_span", start=start, end=end) for start, end in spans]
+    starts = range(0, len(packed), _SPANS_PER_REQUEST)
+    return [b"".join(packed[at : at + _SPANS_PER_REQUEST]) for at in starts]
 
 
 def _u32(value: int) -> bytes:

@@ -75,6 +75,15 @@ static arn_status check_types(arn_setup *setup, uint32_t activation, uint32_t ra
     return bias != NULL ? arn_require_count(setup, bias, (uint32_t)filter->channels) : ARN_OK;
 }
 
+static arn_status report_work(arn_setup *setup, const arn_filter_params *filter) {
+    const arn_window *window = &filter->window;
+    setup->work = setup->macs = (uint64_t)arn_element_count(&setup->outputs[0]) *
+                                (uint32_t)window->y.taps * (uint32_t)window->x.taps *
+                                (uint32_t)filter->depth;
+    setup->traits |= ARN_WEIGHTED | ARN_SAME_AS_INT8 | ARN_FASTER_AS_INT8;
+    return ARN_OK;
+}
+
 static arn_status check_image(arn_setup *setup, bool depthwise, arn_filter_params *filter) {
     ARN_TRY(check_types(setup, ARN_WINDOW_ACTIVATION, 4, depthwise ? 3 : 0, filter));
     const arn_tensor *input = &setup->inputs[0], *weights = &setup->inputs[ARN_FILTER_WEIGHTS];
@@ -93,7 +102,9 @@ static arn_status check_image(arn_setup *setup, bool depthwise, arn_filter_param
     }
     filter->tap_stride = weights->dims[3];
     filter->channel_stride = depthwise ? 1 : (int32_t)arn_span_of(weights, 1, 4);
-    return arn_require_window(setup, weights, filter->channels, &filter->window);
+    ARN_TRY(arn_require_window(setup, weights, filter->channels, &filter->window));
+    setup->traits |= ARN_FUSES_ZERO_PADDING | (depthwise ? ARN_CHANNELWISE : 0);
+    return report_work(setup, filter);
 }
 
 arn_status arn_check_conv(arn_setup *setup, arn_filter_params *filter) {
@@ -126,7 +137,8 @@ arn_status arn_check_fully_connected(arn_setup *setup, arn_filter_params *filter
         ARN_TRY(arn_require_shape(setup, input, rank, dims));
     }
     dims[rank - 1] = filter->channels;
-    return arn_set_shape(setup, &setup->outputs[0], rank, dims);
+    ARN_TRY(arn_suggest_shape(setup, &setup->outputs[0], rank, dims));
+    return report_work(setup, filter);
 }
 
 static arn_status prepare(arn_setup *setup, arn_filter_check *check) {

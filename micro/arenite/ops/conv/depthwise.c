@@ -9,7 +9,6 @@ enum {
     POINTER_BYTES = 8 /* on any target */
 };
 
-/* The records follow. */
 typedef struct {
     arn_layer layer;
     uint32_t width;   /* the channels, rounded up */
@@ -60,20 +59,18 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
     setup->scratch_bytes = (uint32_t)arn_clamp(
         (int64_t)(POINTER_BYTES * layer->terms + pixels * taps.width), 0, UINT32_MAX);
     arn_allow_window_overlap(setup, &layer->window, false);
+    const uint32_t copying = taps.repeats ? 20 + 5 * taps.width : 0;
+    arn_report_cost(&node, taps.width, layer->terms,
+                    (arn_prices){dsp ? 40 : 96, 14, 4 + copying, 150});
 
-    depthwise_params *params =
-        arn_reserve_params(setup, sizeof taps + (uint64_t)taps.width / 4 * record_bytes(layer));
-    if (params != NULL) {
-        *params = taps;
-    }
+    uint8_t *records = arn_reserve_weights(setup, (uint64_t)taps.width / 4 * record_bytes(layer));
     for (uint32_t group = 0; group < taps.width / 4; group++) {
-        void *record =
-            params != NULL ? (uint8_t *)(params + 1) + group * record_bytes(layer) : NULL;
+        void *record = records != NULL ? records + group * record_bytes(layer) : NULL;
         if (!pack_record(&node, 4 * group, dsp, record)) {
             return ARN_DECLINED;
         }
     }
-    return ARN_OK;
+    return arn_save_params(setup, &taps, sizeof taps);
 }
 
 /* A tap that only fills the loop has weights of 0, and may point at anything that can be read. */
@@ -115,10 +112,10 @@ ARN_HOT static void copy_taps(const depthwise_params *params, const int8_t **tap
 }
 
 ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_depthwise_job *)) {
-    const depthwise_params *params = arn_call_params(call);
+    const depthwise_params *params = arn_call_packed(call, ARN_OPERAND_PARAMS);
     const arn_layer *layer = &params->layer;
     const uint32_t width = params->width, bytes = layer->pixels * layer->channels;
-    const uint8_t *records = (const uint8_t *)(params + 1);
+    const uint8_t *records = arn_call_packed(call, ARN_OPERAND_WEIGHTS);
     const int8_t **taps = arn_call_scratch(call);
     int8_t *blank = (int8_t *)taps + POINTER_BYTES * layer->terms;
     for (uint32_t i = 0; i < width / 4; i++) {
@@ -169,5 +166,5 @@ ARN_HOT static arn_status taps_dsp_invoke(const arn_call *call) {
     return run(call, arn_depthwise_dsp);
 }
 
-ARN_KERNEL(DEPTHWISE_CONV_2D, taps, 1, taps_prepare, taps_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, taps_dsp, 1, taps_dsp_prepare, taps_dsp_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, taps, 2, taps_prepare, taps_invoke);
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, taps_dsp, 2, taps_dsp_prepare, taps_dsp_invoke);

@@ -14,7 +14,7 @@ enum {
     STEP_BYTES = 8
 };
 
-/* The records follow. If the channels are no multiple of 4, the last is for the last four. */
+/* If the channels are no multiple of 4, the last record of weights is for the last four. */
 typedef struct {
     arn_layer layer;
     uint32_t rows, row_bytes, row_steps; /* of a patch */
@@ -98,20 +98,16 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, bool offset
     const gemm_params gemm = plan(&node, offset);
     setup->scratch_bytes = gemm.pairs * STEP_BYTES * gemm.steps + gemm.layer.terms;
     arn_allow_window_overlap(setup, &gemm.layer.window, true);
+    arn_report_cost(&node, 4 * groups, 2 * gemm.steps, (arn_prices){17, 12, 2, 40});
 
-    gemm_params *params =
-        arn_reserve_params(setup, sizeof gemm + (uint64_t)groups * record_bytes(&gemm));
-    if (params != NULL) {
-        *params = gemm;
-    }
+    uint8_t *records = arn_reserve_weights(setup, (uint64_t)groups * record_bytes(&gemm));
     for (uint32_t group = 0; group < groups; group++) {
-        void *record =
-            params != NULL ? (uint8_t *)(params + 1) + group * record_bytes(&gemm) : NULL;
+        void *record = records != NULL ? records + group * record_bytes(&gemm) : NULL;
         if (!pack_record(&node, &gemm, group + 1 < groups ? 4 * group : channels - 4, record)) {
             return ARN_DECLINED;
         }
     }
-    return ARN_OK;
+    return arn_save_params(setup, &gemm, sizeof gemm);
 }
 
 /* The patches of `count` pixels, from the cursor on. It stops at the last. */
@@ -186,10 +182,11 @@ ARN_INLINE void fill_extra_steps(const gemm_params *gemm, arn_word *step, uint32
 
 ARN_INLINE arn_status run(const arn_call *call, bool offset) {
     void (*const loop)(const arn_gemm_job *) = offset ? arn_gemm_offset_dsp : arn_gemm_dsp;
-    const gemm_params *gemm = arn_call_params(call);
+    const gemm_params *gemm = arn_call_packed(call, ARN_OPERAND_PARAMS);
     const arn_layer *layer = &gemm->layer;
     const uint32_t channels = layer->channels;
-    const uint8_t *records = (const uint8_t *)(gemm + 1), *in = arn_call_input(call, 0);
+    const uint8_t *records = arn_call_packed(call, ARN_OPERAND_WEIGHTS),
+                  *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     arn_word *lanes = arn_call_scratch(call);
     arn_cursor at = {in, 0, 0};
@@ -252,9 +249,9 @@ PREPARES(conv)
 PREPARES(depthwise) /* of one input channel */
 PREPARES(fully_connected)
 
-ARN_KERNEL(CONV_2D, tiles, 1, conv_tiles, gemm_invoke);
-ARN_KERNEL(CONV_2D, tiles_offset, 1, conv_offset, offset_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, tiles, 1, depthwise_tiles, gemm_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, tiles_offset, 1, depthwise_offset, offset_invoke);
-ARN_KERNEL(FULLY_CONNECTED, tiles, 1, fully_connected_tiles, gemm_invoke);
-ARN_KERNEL(FULLY_CONNECTED, tiles_offset, 1, fully_connected_offset, offset_invoke);
+ARN_KERNEL_FOR(DSP, CONV_2D, tiles, 2, conv_tiles, gemm_invoke);
+ARN_KERNEL_FOR(DSP, CONV_2D, tiles_offset, 2, conv_offset, offset_invoke);
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, tiles, 2, depthwise_tiles, gemm_invoke);
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, tiles_offset, 2, depthwise_offset, offset_invoke);
+ARN_KERNEL_FOR(DSP, FULLY_CONNECTED, tiles, 2, fully_connected_tiles, gemm_invoke);
+ARN_KERNEL_FOR(DSP, FULLY_CONNECTED, tiles_offset, 2, fully_connected_offset, offset_invoke);

@@ -44,17 +44,18 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
 
     const uint32_t size = kind == HELIUM ? 4 : 8, groups = (rows.layer.channels + size - 1) / size;
     const size_t record_bytes = size * terms + size / 4 * sizeof(arn_requantizer);
-    gemv_params *params = arn_reserve_params(setup, sizeof rows + (uint64_t)groups * record_bytes);
+    static const arn_prices prices[] = {{64, 20, 2, 120}, {22, 14, 2, 120}, {5, 3, 1, 40}};
+    arn_report_cost(&node, size * groups, terms, prices[kind]);
+    uint8_t *records = arn_reserve_weights(setup, (uint64_t)groups * record_bytes);
     for (uint32_t first = 0; first < size * groups; first += 4) {
         arn_requantizer scaling;
         if (!arn_fit_channels(&node, first, &scaling)) {
             return ARN_DECLINED;
         }
-        if (params == NULL) {
+        if (records == NULL) {
             continue;
         }
-        *params = rows;
-        uint8_t *record = (uint8_t *)(params + 1) + first / size * record_bytes;
+        uint8_t *record = records + first / size * record_bytes;
         ((arn_requantizer *)(void *)(record + size * terms))[first % size / 4] = scaling;
         for (uint32_t channel = first; channel < first + 4; channel++) {
             for (uint32_t term = 0; term < terms; term++) {
@@ -63,7 +64,7 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, style kind)
             }
         }
     }
-    return ARN_OK;
+    return arn_save_params(setup, &rows, sizeof rows);
 }
 
 /* What the stored weights add to a sum, for each step of excess. */
@@ -77,13 +78,14 @@ ARN_INLINE uint32_t sum_of(const uint8_t *patch, uint32_t terms) {
 }
 
 ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_gemv_job *)) {
-    const gemv_params *rows = arn_call_params(call);
+    const gemv_params *rows = arn_call_packed(call, ARN_OPERAND_PARAMS);
     const arn_layer *layer = &rows->layer;
     uint8_t *start = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
     const uint32_t bytes = layer->pixels * layer->channels;
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_gemv_job job = {NULL,  (const uint8_t *)(rows + 1), start, layer->channels, layer->terms,
-                        {0, 0}};
+    arn_gemv_job job = {NULL,         arn_call_packed(call, ARN_OPERAND_WEIGHTS),
+                        start,        layer->channels,
+                        layer->terms, {0, 0}};
     for (; job.out != start + bytes; job.out += layer->channels) {
         const uint8_t *patch = scratch;
         if (rows->in_place) {
@@ -132,12 +134,12 @@ PREPARES(conv)
 PREPARES(depthwise) /* of one input channel */
 PREPARES(fully_connected)
 
-ARN_KERNEL(CONV_2D, rows, 1, conv_plain, rows_invoke);
-ARN_KERNEL(CONV_2D, rows_dsp, 1, conv_dsp, rows_dsp_invoke);
-ARN_KERNEL(CONV_2D, rows_helium, 1, conv_helium, rows_helium_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, rows, 1, depthwise_plain, rows_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, rows_dsp, 1, depthwise_dsp, rows_dsp_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, rows_helium, 1, depthwise_helium, rows_helium_invoke);
-ARN_KERNEL(FULLY_CONNECTED, rows, 1, fully_connected_plain, rows_invoke);
-ARN_KERNEL(FULLY_CONNECTED, rows_dsp, 1, fully_connected_dsp, rows_dsp_invoke);
-ARN_KERNEL(FULLY_CONNECTED, rows_helium, 1, fully_connected_helium, rows_helium_invoke);
+ARN_KERNEL(CONV_2D, rows, 2, conv_plain, rows_invoke);
+ARN_KERNEL_FOR(DSP, CONV_2D, rows_dsp, 2, conv_dsp, rows_dsp_invoke);
+ARN_KERNEL_FOR(HELIUM, CONV_2D, rows_helium, 2, conv_helium, rows_helium_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, rows, 2, depthwise_plain, rows_invoke);
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, rows_dsp, 2, depthwise_dsp, rows_dsp_invoke);
+ARN_KERNEL_FOR(HELIUM, DEPTHWISE_CONV_2D, rows_helium, 2, depthwise_helium, rows_helium_invoke);
+ARN_KERNEL(FULLY_CONNECTED, rows, 2, fully_connected_plain, rows_invoke);
+ARN_KERNEL_FOR(DSP, FULLY_CONNECTED, rows_dsp, 2, fully_connected_dsp, rows_dsp_invoke);
+ARN_KERNEL_FOR(HELIUM, FULLY_CONNECTED, rows_helium, 2, fully_connected_helium, rows_helium_invoke);

@@ -93,3 +93,10 @@ bool arn_has_uniform_signs(const arn_packing *node, const arn_requantizer *scali
     const int8_t *sign = scaling->sign;
     return !arn_has_negatives(node->layer.range) || (sign[0] && sign[1] && sign[2] && sign[3]);
 }
+
+void arn_report_cost(const arn_packing *node, uint32_t channels, uint32_t terms,
+                     arn_prices prices) {
+    const uint64_t per_output = terms * prices.sixteen_macs / 16 + prices.output;
+    node->setup->cost =
+        node->layer.pixels * (channels * per_output + (uint64_t)terms * prices.term + prices.pixel);
+}

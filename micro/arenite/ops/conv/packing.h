@@ -4,6 +4,7 @@
 #define ARENITE_OPS_CONV_PACKING_H
 
 #include "arenite/ops/conv/loops/loops.h"
+#include "arenite/prepare/built_in.h"
 #include "arenite/ops/conv/conv.h"
 
 typedef struct {
@@ -40,6 +41,15 @@ bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_requantizer *
 
 /* Whether a loop that takes one sign for the whole layer can use it. */
 bool arn_has_uniform_signs(const arn_packing *node, const arn_requantizer *scaling);
+
+/* What a variant takes, in cycles. */
+typedef struct {
+    uint32_t sixteen_macs;        /* for 16 multiply-accumulates */
+    uint32_t output, term, pixel; /* for each output, each input of a patch, and each patch */
+} arn_prices;
+
+/* Reports the cost of a loop that runs over this many channels and terms for each pixel. */
+void arn_report_cost(const arn_packing *node, uint32_t channels, uint32_t terms, arn_prices prices);
 
 static inline uint32_t arn_round_up(uint32_t count, uint32_t step) {
     return (count + step - 1) / step * step;

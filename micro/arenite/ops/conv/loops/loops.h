@@ -4,6 +4,7 @@
 #define ARENITE_OPS_CONV_LOOPS_LOOPS_H
 
 #include "arenite/math/requantize.h"
+#include "arenite/math/walk.h"
 
 /* ---- Rows: one pixel, whose every channel is the product of the inputs with a row of weights.
  * ----

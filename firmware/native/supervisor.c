@@ -1,5 +1,5 @@
 #include "arenite/server.h"
-#include "native/sanitize.h"
+#include "native/supervisor.h"
 
 #if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
 #if __has_feature(address_sanitizer)
@@ -35,3 +35,8 @@ arn_status arn_invoke_sanitized(const arn_kernel *kernel, const arn_call *call) 
 }
 
 #endif
+
+arn_status arn_invoke_stoppable(const arn_kernel *kernel, const arn_call *call) {
+    const arn_stoppable *run = (const void *)call->model->transcript;
+    return run->stop ? ARN_STOPPED : arn_invoke_sanitized(kernel, call);
+}

@@ -1,0 +1,210 @@
+"""Checks a finished program: no node may read bytes that nothing wrote, or that were overwritten.
+
+It follows the program's own tables, as the runtime would, and tracks which tensor each part of the
+arena holds. It shares no logic with the passes, the layout or the emitter, which it checks.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from arenite.compiler.kernels import Prepared, stored_bytes
+from arenite.errors import InternalError
+from arenite.graph import Graph, Node, Site
+from arenite.native import ffi, lib
+
+_SCRATCH = -1  # in place of a tensor
+
+
+class _Held(NamedTuple):
+    start: int
+    end: int
+    tensor: int  # of those that share these bytes as views, the one that owns them
+
+
+Pairs = list[tuple[int, int]]  # a tensor, and the buffer that the program has for it
+
+
+def audit(
+    data: bytes,
+    graph: Graph,
+    steps: Mapping[Site, Prepared],
+    entries: Sequence[int],
+    keep_inputs: bool,
+) -> None:
+    """Raises InternalError."""
+    for entry in entries:
+        _Audit(data, graph, steps).run_entry(entry, keep_inputs)
+
+
+class _Audit:
+    def __init__(self, data: bytes, graph: Graph, steps: Mapping[Site, Prepared]) -> None:
+        self.graph, self.steps, self.bytes = graph, steps, ffi.from_buffer(data)
+        tables = ffi.cast("arn_header *", self.bytes).tables
+        self.buffers, self.operands, self.nodes, self.subgraphs = (
+            ffi.cast(f"{kind} *", self.bytes + tables[index].offset)
+            for kind, index in (
+                ("arn_buffer", lib.ARN_TABLE_BUFFERS),
+                ("uint32_t", lib.ARN_TABLE_OPERANDS),
+                ("arn_node", lib.ARN_TABLE_NODES),
+                ("arn_subgraph", lib.ARN_TABLE_SUBGRAPHS),
+            )
+        )
+        self.memory: list[_Held] = []  # in order, and never overlapping
+        self.lasting: set[int] = set()  # dynamic inputs of the model, which no node frees
+        self.site: Site | None = None
+
+    def fault(self, tensor: int, problem: str) -> InternalError:
+        who = self.graph.node_label(self.site) if self.site else "the caller"
+        what = "its scratch" if tensor == _SCRATCH else f"tensor {self.graph.label(tensor)}"
+        return InternalError(f"in the compiled program, {who} {problem.format(what)}")
+
+    # ---- The arena ----
+
+    def place(self, tensor: int, buffer: int) -> _Held | None:
+        """None for a constant, and for a tensor with no bytes."""
+        found, spec = self.buffers[buffer], self.graph.tensors[tensor] if tensor >= 0 else None
+        if spec and spec.constant:
+            return None
+        size = found.bytes * (found.storage != lib.ARN_IN_PROGRAM)
+        if spec and not spec.dynamic and size != stored_bytes(spec):
+            raise self.fault(tensor, f"has {size} bytes of arena for {{}}")
+        owner = self.graph.owner(tensor) if spec else tensor
+        return _Held(found.offset, found.offset + size, owner) if size else None
+
+    def write(self, pairs: Pairs) -> None:
+        for held in filter(None, (self.place(*pair) for pair in pairs)):
+            first = bisect_right(self.memory, held.start, key=lambda other: other.end)
+            last = bisect_left(self.memory, held.end, key=lambda other: other.start)
+            for lost in self.memory[first:last]:
+                if lost != held and lost.tensor >= 0 and self.graph.tensors[lost.tensor].variable:
+                    raise self.fault(lost.tensor, "overwrites {}, which is state")
+            self.memory[first:last] = [held]
+
+    def index(self, held: _Held) -> int | None:
+        at = bisect_left(self.memory, held)
+        return at if self.memory[at : at + 1] == [held] else None
+
+    def read(
+        self, pairs: Pairs, problem: str = "reads {}, which is not set or was overwritten"
+    ) -> None:
+        for tensor, buffer in pairs:
+            held = self.place(tensor, buffer)
+            is_state = tensor >= 0 and self.graph.tensors[tensor].variable
+            if held and self.index(held) is None and not is_state:
+                raise self.fault(tensor, problem)
+
+    def copy(self, to: Pairs, source: Pairs) -> None:
+        """As the runtime does it, which skips a pair that lacks either buffer."""
+        for made, given in zip(to, source, strict=True):
+            if made[1] and given[1]:
+                self.read([given])
+                self.write([made])
+                self.read([given] * (made[0] != given[0]), "copies {} over itself")
+
+    # ---- The program ----
+
+    def pairs(self, tensors: Sequence[Any], first: int) -> Pairs:
+        return [(t, self.operands[first + i]) for i, t in enumerate(tensors) if t is not None]
+
+    def ends(self, index: int) -> tuple[Pairs, Pairs]:
+        subgraph, first = self.graph.subgraphs[index], self.subgraphs[index].operands
+        return (
+            self.pairs(subgraph.inputs, first),
+            self.pairs(subgraph.outputs, first + len(subgraph.inputs)),
+        )
+
+    def run_entry(self, index: int, keep_inputs: bool) -> None:
+        for (s, i), node in self.graph.nodes.items():
+            first = self.nodes[self.subgraphs[s].first_node + i].operands
+            used = self.pairs([node.state], first + lib.ARN_OPERAND_STATE) + self.pairs(
+                [*self.steps[s, i].reads(node), *node.outputs], first + lib.ARN_OPERAND_INPUTS
+            )
+            self.write([pair for pair in used if self.graph.tensors[pair[0]].variable])
+        inputs, outputs = self.ends(index)
+        self.lasting = {tensor for tensor, _ in inputs}
+        self.write(inputs)
+        self.read(inputs)
+        self.run(index)
+        self.site = None
+        self.read(outputs + inputs * keep_inputs)
+
+    def run(self, index: int) -> None:
+        caller = self.site
+        for position, node in enumerate(self.graph.subgraphs[index].nodes):
+            self.site, step = (index, position), self.steps[index, position]
+            first = self.nodes[self.subgraphs[index].first_node + position].operands
+            inputs = self.pairs(step.reads(node), first + lib.ARN_OPERAND_INPUTS)
+            outputs = self.pairs(node.outputs, first + lib.ARN_OPERAND_INPUTS + len(node.inputs))
+            if step.kernel.pointer.prepare and not step.deferred:
+                self.compute(node, step, inputs, outputs, first)
+                continue
+            params = self.buffers[self.operands[first + lib.ARN_OPERAND_PARAMS]]
+            flow = ffi.cast("arn_flow_params *", self.bytes + params.offset)
+            if step.deferred:
+                self.compute(node, step, inputs, outputs, first)
+            elif node.operator == "WHILE":
+                self.loop(flow, inputs, outputs)
+            elif node.operator == "IF":
+                self.branch(flow, inputs, outputs)
+            elif node.operator == "CALL_ONCE":
+                self.call(flow.first, [], [])
+            elif inputs:
+                self.copy(outputs, inputs)
+            self.free(node, flow.spent, first)
+        self.site = caller
+
+    def compute(
+        self, node: Node, step: Prepared, inputs: Pairs, outputs: Pairs, first: int
+    ) -> None:
+        made = [*outputs, (_SCRATCH, self.operands[first + lib.ARN_OPERAND_SCRATCH])]
+        self.read(inputs)
+        if step.lead is not None and inputs and inputs[0][0] == node.inputs[0]:
+            source, result = self.place(*inputs[0]), self.place(*outputs[0])
+            lead = source and result and source.start - result.start
+            if lead is not None and (
+                lead == 0 if step.lead == lib.ARN_SAME_PLACE else lead >= step.lead
+            ):
+                self.write(made[1:])
+                self.read(inputs[:1], "writes over {} while it reads it")
+                inputs = inputs[1:]
+        self.write(made)
+        self.read(inputs, "writes over {} while it reads it")
+        self.read(made, "has two uses for the memory of {}")
+
+    def free(self, node: Node, spent: int, first: int) -> None:
+        freed = [tensor if spent >> i & 1 else None for i, tensor in enumerate(node.inputs)]
+        for tensor, buffer in self.pairs(freed, first + lib.ARN_OPERAND_INPUTS):
+            spec, held = self.graph.tensors[tensor], self.place(tensor, buffer)
+            kept = spec.variable or tensor in self.lasting
+            if held and spec.dynamic and not kept and (at := self.index(held)) is not None:
+                del self.memory[at]
+
+    def call(self, index: int, arguments: Pairs, results: Pairs | None) -> Pairs:
+        inputs, outputs = self.ends(index)
+        self.copy(inputs, arguments)
+        self.run(index)
+        if results is not None:
+            self.copy(results, outputs)
+        return outputs
+
+    def loop(self, flow: Any, inputs: Pairs, state: Pairs) -> None:
+        """A subgraph reads only what it is given, so each round is like the first if the state is
+        whole at the end of that."""
+        self.copy(state, inputs)
+        self.read(self.call(flow.first, state, None) + state)
+        given, made = self.ends(flow.second)
+        for (before, _), (after, buffer) in zip(given, made, strict=True):
+            if not buffer and before != after:
+                raise self.fault(after, "does not hand on {}")
+        self.call(flow.second, state, state)
+        self.read(state)
+
+    def branch(self, flow: Any, inputs: Pairs, outputs: Pairs) -> None:
+        self.read(inputs[:1])
+        before = self.memory
+        self.memory = list(before)
+        self.call(flow.first, inputs[1:], outputs)
+        after_first, self.memory = set(self.memory), before
+        self.call(flow.second, inputs[1:], outputs)
+        self.memory = [held for held in self.memory if held in after_first]

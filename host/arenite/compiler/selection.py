@@ -1,0 +1,108 @@
+"""Chooses the kernel for a node: the one that checks it, and then the one that runs it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from arenite.compiler.kernels import Kernel, Prepared, Refused, fill, prepare, survey, variants
+from arenite.compiler.options import Options
+from arenite.cores import CORES
+from arenite.graph import Node, TensorSpec
+from arenite.native import lib
+
+# After these from the reference, a user's variant may still take the node.
+_NOT_OURS = (lib.ARN_UNSUPPORTED_TYPE, lib.ARN_TYPE_MISMATCH, lib.ARN_UNSUPPORTED_OPTION)
+_WORTH = 0.01  # the share of a model's cycles that a variant must save to be linked as well
+
+
+def check_node(
+    tensors: Sequence[TensorSpec], node: Node, options: Options
+) -> tuple[Kernel, Prepared | Refused] | None:
+    """The plainest kernel that has a verdict on the node, or None if its operator has no kernel.
+
+    That is a reference kernel, the user's before ours. The user's other variants stand in for one
+    that is missing, or that lacks a type or an option.
+    """
+    found = [k for k in variants(node.operator, "tuned", options.own) if k.pointer.prepare]
+    references = [kernel for kernel in found if kernel.variant == "reference"]
+    verdict: tuple[Kernel, Refused] | None = None
+    for kernel in references + [k for k in found if k.folder and k not in references]:
+        try:  # a user's prepare may give some of its answers only as it fills its parameters
+            return kernel, (prepare if kernel.folder else survey)(
+                kernel, tensors, node, options.core
+            )
+        except Refused as refused:
+            status = refused.error.status
+            if status != lib.ARN_DECLINED and status not in _NOT_OURS:
+                return kernel, refused
+            if verdict is None or verdict[1].error.status == lib.ARN_DECLINED:
+                verdict = kernel, refused
+    return verdict
+
+
+def plainest(node: Node, options: Options) -> Kernel:
+    """The kernel that checked a node, or the reference for one that a pass has made."""
+    found = variants(node.operator, "tuned", options.own)
+    checker = (kernel for kernel in found if (kernel.name, kernel.layout) == node.checked_by)
+    return next(checker, None) or variants(node.operator, "reference")[0]
+
+
+Candidate = Kernel | Prepared  # a kernel to try, or one of ours that has been surveyed
+
+
+def candidates(tensors: Sequence[TensorSpec], node: Node, options: Options) -> list[Candidate]:
+    """In order: the user's kernels, those of ours that take the node by cost, and the reference."""
+    if options.kernels == "reference":
+        return [plainest(node, options)]
+    found = variants(node.operator, options.kernels, options.own)
+    if options.kernels != "tuned":
+        return [*found]
+    ours = [kernel for kernel in found if not kernel.folder]
+    takers, features = [], ("", *CORES[options.core].features)
+    for kernel in ours:
+        if kernel.variant != "reference" and kernel.definition.feature in features:
+            with suppress(Refused):
+                takers.append(survey(kernel, tensors, node, options.core))
+    return [
+        *(kernel for kernel in found if kernel.folder),
+        *sorted(takers, key=lambda surveyed: surveyed.cost),
+        *(kernel for kernel in ours if kernel.variant == "reference"),
+    ]
+
+
+def share_code(choices: Iterable[list[Candidate]]) -> None:
+    """Passes over each variant that saves next to nothing over others that are linked anyway."""
+    lists = [found for found in choices if isinstance(found[0], Prepared)]
+
+    def code(candidate: Candidate) -> object:
+        return candidate.kernel.pointer.invoke if isinstance(candidate, Prepared) else None
+
+    def cost(candidate: Candidate) -> int:
+        return candidate.cost if isinstance(candidate, Prepared) else 0
+
+    total = sum(cost(found[0]) for found in lists)
+    for doubtful in dict.fromkeys(code(found[0]) for found in lists):
+        linked = {code(found[0]) for found in lists} - {doubtful}
+        users = [found for found in lists if code(found[0]) == doubtful]
+        others = [[c for c in found if code(c) in linked] for found in users]
+        if all(others):
+            saving = sum(
+                cost(o[0]) - cost(found[0]) for o, found in zip(others, users, strict=True)
+            )
+            for found, other in zip(users, others, strict=True) if saving < _WORTH * total else ():
+                found.insert(0, other[0])
+
+
+def first_taker(
+    found: Sequence[Candidate], tensors: Sequence[TensorSpec], node: Node, core: str
+) -> Prepared:
+    """Raises Refused."""
+    for candidate in found:
+        try:
+            if isinstance(candidate, Kernel):
+                return prepare(candidate, tensors, node, core)
+            return fill(candidate, tensors, node, core)
+        except Refused as refused:
+            last = refused
+            if refused.error.status not in (lib.ARN_DECLINED, *_NOT_OURS):
+                break
+    raise last

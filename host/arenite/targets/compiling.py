@@ -1,0 +1,30 @@
+"""Compiles a graph to suit a target."""
+
+from dataclasses import replace
+
+from arenite.compiler.options import DEFAULTS, NO_HARNESS, Harness, Options
+from arenite.compiler.program import Program, compile_graph
+from arenite.graph import Graph
+from arenite.targets.base import Target
+
+
+def compile_for(
+    target: Target, graph: Graph, choices: Options = DEFAULTS, harness: Harness = NO_HARNESS
+) -> Program:
+    """The core, the user's kernels and the limits are the target's, whatever `choices` has.
+
+    Dynamic tensors get all the room that there is, unless either of the two sets a size.
+    """
+    own = target.options
+    size = choices.dynamic_bytes if own.dynamic_bytes is None else own.dynamic_bytes
+    options = replace(
+        choices,
+        core=target.core,
+        own=own.own,
+        max_iterations=own.max_iterations,
+        dynamic_bytes=size or 0,
+    )
+    program = compile_graph(graph, options, harness)
+    if program.layout.heap and size is None:
+        return program.with_dynamic_bytes(target.dynamic_room(program))
+    return program

@@ -1,0 +1,100 @@
+"""Runs a program amid junk, and holds its kernels to their contract."""
+
+from collections.abc import Sequence
+
+from arenite.arrays import Array, to_bytes
+from arenite.compiler.program import Program
+from arenite.errors import KernelError
+from arenite.native import lib
+from arenite.targets.base import Target
+from arenite.testing.compare import compare
+
+GUARD_BYTES = 32
+_OTHER_GUARD_BYTES = 40  # which puts the buffers at other offsets
+
+Cases = Sequence[Sequence[Array]]  # the inputs, or the outputs, of each invoke in turn
+
+
+def suspects(program: Program) -> str:
+    """The kernels to name when one of the program's has broken its contract."""
+    own = [kernel for kernel in program.kernels if kernel.folder]
+    return " or ".join(kernel.name for kernel in own or program.kernels)
+
+
+def run_in_junk(target: Target, inputs: Sequence[Array], pattern: int) -> tuple[list[Array], float]:
+    """One inference of the installed program, with the guard bytes checked afterwards.
+
+    Returns the outputs, and the seconds that the invoke took.
+    """
+    main = target.program.graph.main
+    target.fill_with_junk(pattern)
+    for tensor, values in zip(main.inputs, inputs, strict=True):
+        target.write(tensor, values)
+    seconds = target.invoke(supervised=target.where == "host" or bool(target.program.folders))
+    _require_intact_guards(target, pattern)
+    return [target.read(tensor) for tensor in main.outputs], seconds
+
+
+def _require_intact_guards(target: Target, pattern: int) -> None:
+    program, fence = target.program, lib.ARN_FENCE_BYTES
+    graph, layout = program.graph, program.layout
+    spans = [*layout.guards, (-fence, 0), (layout.arena_bytes, layout.arena_bytes + fence)]
+    damage = target.find_damage(spans, pattern)
+    if damage is None:
+        return
+    buffers = {f"tensor {graph.label(t)}": span for t, span in layout.tensors.items()}
+    buffers |= {f"the scratch of {graph.node_label(s)}": span for s, span in layout.scratch.items()}
+    distance, side = min(
+        (start - damage, f"before the start of {name}")
+        if damage < start
+        else (damage - stop + 1, f"past the end of {name}")
+        for name, (start, stop) in buffers.items()
+    )
+    raise KernelError(f"{suspects(program)} wrote outside its buffers, {distance} byte(s) {side}.")
+
+
+def run_checked(target: Target, program: Program, cases: Cases) -> list[list[Array]]:
+    """Runs the cases in order several times, each from a fresh state, and returns their outputs.
+
+    The first two runs have complementary junk in the same places, so that every unset bit shows.
+    The third has its buffers elsewhere, and a fourth lets outputs overlap inputs where kernels say
+    that they may. Raises KernelError unless all give the same bytes, and leave all else alone.
+    """
+    graph = program.graph
+
+    def install(guard_bytes: int) -> None:
+        same = program.harness.guard_bytes == guard_bytes
+        target.install(program if same else program.with_guards(guard_bytes))
+
+    def run(pattern: int) -> list[list[Array]]:
+        guarded = target.program.harness.guard_bytes > 0
+        answers = []
+        for inputs in cases:
+            answers.append(run_in_junk(target, inputs, pattern)[0])
+            for tensor, given in zip(graph.main.inputs, inputs, strict=True):
+                if guarded and to_bytes(target.read(tensor)) != to_bytes(given):
+                    raise KernelError(
+                        f"{suspects(program)} changed its input {graph.label(tensor)}."
+                    )
+        return answers
+
+    def require_same(again: list[list[Array]], fault: str) -> None:
+        for outputs, others in zip(first, again, strict=True):
+            for tensor, one, other in zip(graph.main.outputs, outputs, others, strict=True):
+                if to_bytes(one) != to_bytes(other):
+                    mismatch = compare(other, one, atol=0)
+                    detail = f" Between two runs, {mismatch.message}" if mismatch else ""
+                    raise KernelError(
+                        f"{suspects(program)} {fault.format(graph.label(tensor))}.{detail}"
+                    )
+
+    install(GUARD_BYTES)
+    first, unset = run(0), "skips part of {}, or reads memory that it has not set"
+    target.reset()
+    require_same(run(1), unset)
+    install(_OTHER_GUARD_BYTES)
+    require_same(run(1), unset)
+    if any(step.lead is not None for step in program.steps):
+        install(0)
+        require_same(run(0), "gets {} wrong when it overlaps the input")
+    return first

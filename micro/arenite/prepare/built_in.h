@@ -1,0 +1,42 @@
+/* What the built-in kernels have beyond arenite/kernel.h. None of it is public. */
+#ifndef ARENITE_PREPARE_BUILT_IN_H
+#define ARENITE_PREPARE_BUILT_IN_H
+
+#include "arenite/kernel.h"
+
+/* The host finds these two in the sources, so each starts a line and is not inside another macro.
+ */
+
+/* ARN_KERNEL for a variant that only cores with ARN_CORE_<feature> get, or list in their registry.
+ */
+#define ARN_KERNEL_FOR(feature, op, variant, layout, prepare, invoke)                              \
+    ARN_DEFINE_(op##_##variant, #op "." #variant, layout, prepare, invoke)
+
+/* Names the keys, in capitals, of the flexbuffer map in which a custom operator has its options.
+ * The host decodes them in this order, for arn_option; or, for ARN_REAL(KEY), for arn_real_option.
+ */
+#define ARN_NAMED_OPTIONS(name, ...)                                                               \
+    enum {                                                                                         \
+        __VA_ARGS__                                                                                \
+    }
+#define ARN_REAL(key) key
+
+/* As arn_set_shape, but a declared shape that binds may differ if it has as many elements. This is
+ * for operators whose declared shapes TensorFlow Lite Micro takes as they are. */
+arn_status arn_suggest_shape(arn_setup *setup, arn_tensor *output, uint32_t rank,
+                             const int64_t *dims);
+
+/* For an operator that only moves elements: `tensor` has the type of `other`. Converters leave the
+ * two with slightly different scales, so their quantization may differ, and codes are copied. */
+arn_status arn_require_movable(arn_setup *setup, const arn_tensor *tensor, const arn_tensor *other);
+
+/* As arn_reserve_params, for the packed weights of a variant that the host prepares. They are kept
+ * apart from the parameters, so nodes that differ only in their geometry share them. */
+void *arn_reserve_weights(arn_setup *setup, uint64_t bytes);
+
+/* For the invoke of such a variant, whose parameters and weights are both in the program. */
+static inline const void *arn_call_packed(const arn_call *call, uint32_t operand) {
+    return call->model->program + call->model->buffers[call->operands[operand]].offset;
+}
+
+#endif
