@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ROOT, native_server
+from support import ROOT, missing, native_server
 
 from arenite.cli.main import main
 
@@ -22,11 +22,22 @@ settings.register_profile("board", max_examples=8, **_STEADY)
 settings.load_profile("host")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.option.all:
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+
+
 @pytest.fixture(scope="session")
 def goldens():
     folder = Path(os.environ.get("ARENITE_GOLDENS", ROOT.parent / "shared" / "goldens"))
     if not folder.is_dir():
-        pytest.skip("other people's goldens are not here; set ARENITE_GOLDENS to their folder")
+        missing("other people's goldens are not here; set ARENITE_GOLDENS to their folder")
     return folder
 
 

@@ -13,10 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import cases
 import numpy as np
 import pytest
 import tflite
-from layers import Maker
 from support import SHAPES, need_board, run
 from support.models import pad_golden, save
 
@@ -49,7 +49,7 @@ def chain(shape, count=1, operator="RELU", outputs=None):
 
 def vast_convolution():
     fixed = {"depth": 4, "channels": 4, "groups": 1, "taps": (99, 99), "padding": 0}
-    graph = Maker(0, "float32").layer("CONV_2D", strides=(1, 1), **fixed).graph()[0]
+    graph = cases.layer("CONV_2D", "float32", 0, strides=(1, 1), **fixed).graph()[0]
     return write_model(graph.resized({0: (1, 900, 900, 4)}))
 
 

@@ -6,7 +6,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import operator_table
 import pytest
 from support import ROOT, SHAPES, WARNINGS, need_board, run
 from support.models import from_suite, pad_golden, save
@@ -68,10 +67,6 @@ def test_the_shell_examples_run(cli, tmp_path, monkeypatch):
         elif program in ("cp", "mkdir"):
             run(program, *["-p"] * (program == "mkdir"), *words)
     assert ran >= 20
-
-
-def test_the_operators_table_is_the_registrys():
-    assert operator_table.page() == text("operators"), "run tools/operator_table.py"
 
 
 def test_the_limits_table_is_the_codes():

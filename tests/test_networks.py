@@ -43,7 +43,7 @@ def test_mlperf_tiny_passes_on_emulated_boards(cli, goldens, board, names):
     [
         ("audio_preprocessor", ["SignalRfft (1 node)", "CAST (4 nodes)", "DIV", "MAXIMUM"]),
         ("ds_cnn_int16", ["DEPTHWISE_CONV_2D (op 2)", "SOFTMAX (op 13)", "is int16", "4 more"]),
-        ("kws_hybrid", ["is int8; it needs float32", "full-integer quantization"]),
+        ("kws_hybrid", ["is int8; it needs float32", "The model is hybrid"]),
         ("lstm_int8", ["no kernel for UNIDIRECTIONAL_SEQUENCE_LSTM"]),
     ],
 )

@@ -1,23 +1,77 @@
 """Answers from outside arenite: other runtimes, and exact arithmetic for what none of them runs."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from layers import FILTERS, Layer
 
-from arenite import Tensor
-from arenite.arrays import Array
-from arenite.formats.operator_options import checked_options
+from arenite.arrays import Array, convert
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Graph
-from arenite.testing import recording
 from arenite.testing.recording import find_oracle
 
-MICRO, LITERT = find_oracle("tflite-micro")[0], find_oracle("litert")[0]
+Turns = Sequence[Sequence[Array]]  # the inputs of each invoke
+
+
+@dataclass(frozen=True)
+class Oracle:
+    name: str  # as the manual gives it
+    credit: str  # as a golden gives it
+    run: Callable[[Graph, Turns], Sequence[Sequence[Any]]]
+
+    def answers(self, graph: Graph, turns: Turns) -> list[list[Array]]:
+        specs = [graph.tensors[tensor] for tensor in graph.main.outputs]
+        return [
+            [convert(values, spec.dtype) for values, spec in zip(outputs, specs, strict=True)]
+            for outputs in self.run(graph, turns)
+        ]
+
+    def given(
+        self, stand_in: Graph, recode: Callable[..., Sequence[Array]] | None = None
+    ) -> "Oracle":
+        """For a layer that this runtime refuses or gets wrong: it runs an equivalent one instead.
+
+        Our inputs take that one's shapes and types, after `recode` if there is one.
+        """
+
+        def run(graph: Graph, turns: Turns) -> list[list[Array]]:
+            ends = (
+                [stand_in.tensors[t] for t in stand_in.main.inputs],
+                [graph.tensors[t] for t in graph.main.outputs],
+            )
+            given = [recode(*inputs) if recode else inputs for inputs in turns]
+            given = [
+                [v.astype(s.dtype).reshape(s.shape) for v, s in zip(inputs, ends[0], strict=True)]
+                for inputs in given
+            ]
+            return [
+                [v.reshape(s.shape) for v, s in zip(outputs, ends[1], strict=True)]
+                for outputs in self.answers(stand_in, given)
+            ]
+
+        return Oracle(self.name, self.credit, run)
+
+
+def _runtime(name: str, package: str) -> Oracle:
+    credit, run = find_oracle(package)
+    return Oracle(name, credit, lambda graph, turns: run(write_model(graph), turns))
+
+
+MICRO, LITERT = _runtime("TensorFlow Lite Micro", "tflite-micro"), _runtime("LiteRT", "litert")
+
+
+def formula(function: Callable[..., Any], name: str = "numpy") -> Oracle:
+    """`function` takes the inputs that are not constant, and gives an output or a list of them."""
+
+    def run(graph: Graph, turns: Turns) -> list[Any]:
+        results = (function(*inputs) for inputs in turns)
+        return [result if isinstance(result, list) else [result] for result in results]
+
+    return Oracle(name, name, run)
+
 
 # The pairs of types that each runtime's QUANTIZE takes.
 MICRO_QUANTIZES = {
@@ -30,38 +84,11 @@ LITERT_QUANTIZES = {("float32", "uint8"), ("uint8", "uint8")}
 
 
 def micro(graph: Graph, inputs: Sequence[Array]) -> Array:
-    return recording.tflite_micro(write_model(graph), [inputs])[0][0]
+    return MICRO.answers(graph, [inputs])[0][0]
 
 
 def litert(graph: Graph, inputs: Sequence[Array]) -> Array:
-    return recording.litert(write_model(graph), [inputs])[0][0]
-
-
-def of_layer(layer: Layer, dtype: str, given: Sequence[Array] = ()) -> Array:
-    """TensorFlow Lite Micro has no uint8, and neither runtime takes every filter without a bias.
-    LiteRT's FULLY_CONNECTED rounds once, so its convolution stands in."""
-    if layer.operator in FILTERS and layer.inputs[2] is None:
-        source, weights, _ = layer.inputs
-        scale: dict[str, Any] = (
-            {} if dtype == "float32" else {"scale": source.scale * np.array(weights.scale)}
-        )
-        zeros = Tensor.constant(
-            np.zeros(layer.output.shape[-1]), "int32" if scale else dtype, **scale
-        )
-        layer = replace(layer, inputs=[source, weights, zeros])
-    graph, own = layer.graph()
-    inputs = given or own
-    if dtype != "uint8" or layer.operator != "FULLY_CONNECTED":
-        return (litert if dtype == "uint8" else micro)(graph, inputs)
-    tensors = [
-        replace(spec, shape=(spec.shape[0], 1, 1, spec.shape[1])) if len(spec.shape) == 2 else spec
-        for spec in graph.tensors
-    ]
-    options = checked_options("CONV_2D", layer.options)
-    main = replace(
-        graph.main, nodes=(replace(graph.main.nodes[0], operator="CONV_2D", options=options),)
-    )
-    return litert(Graph(tuple(tensors), (main,)), [inputs[0][:, None, None]])[:, 0, 0]
+    return LITERT.answers(graph, [inputs])[0][0]
 
 
 def round_away(value: Fraction) -> int:

@@ -1,4 +1,4 @@
-"""The part of the built-in suite with loops, branches, strings and the operators around them."""
+"""The part of the built-in suite with loops, branches and strings."""
 
 import re
 from collections.abc import Sequence
@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from arenite import SubgraphBuilder, Tensor, record_goldens
+from arenite import SubgraphBuilder, record_goldens
 from arenite.arrays import Array
-from arenite.builders.draft import single_operator
-from arenite.formats.tflite_writer import write_model
 
 Built = tuple[bytes, Sequence[Any]]
 WHITE_SPACE = (
@@ -54,44 +52,6 @@ def branch(taken: bool) -> Built:
     return g.if_model(g.pad(), g.add()).tflite(), [[taken], [5, 7], [[1, 2]]]
 
 
-def operator(name: str, dtype: str, seed: int, width: int = 11) -> Built:
-    random = np.random.default_rng(seed)
-
-    def values(*shape: int) -> Tensor:
-        numbers = random.normal(0, 3, shape)
-        return Tensor(numbers > 0 if dtype == "bool" else numbers.astype(dtype))
-
-    table: dict[str, tuple[list[Any], dict[str, Any]]] = {
-        "FILL": ([[2, 5], values()], {}),
-        "RESHAPE": ([values(2, 9), [3, -1]], {}),
-        "SLICE": ([values(3, 4, 5), [1, 0, 2], [2, -1, 3]], {}),
-        "STRIDED_SLICE": ([values(4, 7), [3, 1], [0, 7], [-2, 3]], {"end_mask": 1}),
-        "SPLIT": ([1, values(2, 6, 3)], {"num_splits": 3}),
-        "CONCATENATION": ([values(2, 3), values(2, 1), values(2, 9)], {"axis": -1}),
-        "GATHER": ([values(3, 4, 2), Tensor([3, 0, 3])], {"axis": 1}),
-        "PACK": ([values(2, 3), values(2, 3)], {"values_count": 2, "axis": 1}),
-        "UNPACK": ([values(2, 3, 4)], {"num": 3, "axis": 1}),
-        "SPLIT_V": ([values(2, 6), [1, -1], 1], {"num_splits": 2}),
-        "SQUEEZE": ([values(1, 3, 1, 2)], {"squeeze_dims": [2]}),
-        "EXPAND_DIMS": ([values(3, 2), 1], {}),
-        "TRANSPOSE": ([values(2, 3, 4), [2, 0, 1]], {}),
-        "SHAPE": ([values(2, 3, 4)], {}),
-        "SUM": ([values(3, 4, 5), [0, 2]], {}),
-        "FULLY_CONNECTED": (
-            [values(2, width), values(5, width), values(5)],
-            {"fused_activation_function": "RELU"},
-        ),
-    }
-    unary, same = name in ("LOGISTIC", "TANH", "LOGICAL_NOT"), name in ("ADD", "SUB", "MUL")
-    inputs, options = table.get(
-        name, ([values(3, width), values(3, 1 if dtype == "int32" else width)][: 2 - unary], {})
-    )
-    output = Tensor.empty(None, dtype if name in table or unary or same else "bool")
-    count = options.get("num_splits", options.get("num", 1))
-    graph, given = single_operator(name, inputs, [output] * count, options)
-    return write_model(graph), given
-
-
 def tokens(text: bytes) -> list[bytes]:
     spaces = b"|".join(re.escape(chr(code).encode()) for code in WHITE_SPACE)
     return [token for token in re.split(spaces, text) if token]
@@ -114,17 +74,3 @@ def record(folder: Path) -> None:
     record_goldens(folder, "if_shapes_differ", {"taken": [True, False]}, branch)
     texts = [["this is a test"], ["  two\u3000rows\t", "", "caf\u00e9\u00a0au\u2003lait"]]
     record_goldens(folder, "tokenizer", {"text": texts}, tokenizer, oracle=a_regular_expression)
-    families = {
-        "ADD SUB MUL": ["float32", "int32"],
-        "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL": ["int32"],
-        "LOGICAL_AND LOGICAL_OR LOGICAL_NOT": ["bool"],
-        "FILL RESHAPE SLICE STRIDED_SLICE SPLIT CONCATENATION GATHER SUM": ["float32"],
-        "PACK UNPACK SPLIT_V SQUEEZE EXPAND_DIMS TRANSPOSE SHAPE": ["int32"],
-        "FULLY_CONNECTED LOGISTIC TANH": ["float32"],
-    }
-    for names, dtypes in families.items():
-        grid: dict[str, Any] = {"name": names.split(), "dtype": dtypes, "seed": [1, 2]}
-        record_goldens(folder, "op", grid, operator)
-    swept = ["ADD", "SUB", "MUL", "FULLY_CONNECTED", "TANH", "LOGISTIC"]
-    grid = {"name": swept, "dtype": ["float32"], "width": [1, 4, 17], "seed": [1, 2]}
-    record_goldens(folder, "width", grid, operator)

@@ -1,14 +1,14 @@
-"""Records the built-in suite into the package, or into the folder given. No answer is arenite's."""
+"""Records the built-in suite into a folder. No answer is arenite's."""
 
 import itertools
-import sys
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import layers
+import cases
 import numpy as np
 import oracles
 import record_graphs
@@ -18,7 +18,6 @@ from arenite.arrays import Array
 from arenite.builders.draft import single_operator
 from arenite.formats.golden import Case, Golden, write_golden
 from arenite.graph import Graph, Node, Subgraph
-from arenite.testing.golden_runs import SUITE
 
 Named = Iterator[tuple[str, Golden]]
 Encoding = dict[str, Any]
@@ -53,17 +52,17 @@ def noise(seed: str, dtype: str, shape: Sequence[int]) -> Array:
 def recorded(name: str, graph: Graph, oracle: str, answer: Answer) -> tuple[str, Golden]:
     """Two cases, since the junk in the arena alternates between two patterns."""
     specs = [graph.tensors[tensor] for tensor in graph.main.inputs]
-    cases = []
+    made = []
     for n in range(2):
         inputs = tuple(noise(f"{name} {n} {s.name}", s.dtype, s.shape) for s in specs)
-        cases.append(Case(f"case{n}", inputs, (answer(graph, inputs),)))
-    return name, Golden(graph, tuple(cases), oracle=oracle, atol=0)
+        made.append(Case(f"case{n}", inputs, (answer(graph, inputs),)))
+    return name, Golden(graph, tuple(made), oracle=oracle, atol=0)
 
 
 def by_hand(operator: str, inputs: list[Any], expected: Tensor) -> Golden:
     graph, values = single_operator(operator, inputs, [expected])
-    cases = tuple(Case(f"case{n}", tuple(values), (expected.values,)) for n in range(2))
-    return Golden(graph, cases, oracle="worked out from the definition", atol=0)
+    twice = tuple(Case(f"case{n}", tuple(values), (expected.values,)) for n in range(2))
+    return Golden(graph, twice, oracle="worked out from the definition", atol=0)
 
 
 def worked() -> Named:
@@ -211,9 +210,9 @@ def convert(name: str, count: int, source: Encoding, result: Encoding) -> tuple[
     tensors = [Tensor(np.zeros(count), **source)], [Tensor.empty([count], **result)]
     graph, _ = single_operator(operator, *tensors)
     if operator == "DEQUANTIZE" or types in oracles.MICRO_QUANTIZES:
-        return recorded(name, graph, oracles.MICRO, oracles.micro)
+        return recorded(name, graph, oracles.MICRO.credit, oracles.micro)
     if types in oracles.LITERT_QUANTIZES:
-        return recorded(name, graph, oracles.LITERT, oracles.litert)
+        return recorded(name, graph, oracles.LITERT.credit, oracles.litert)
     given, wanted = ((side["scale"], side["zero_point"]) for side in (source, result))
     return recorded(
         name,
@@ -254,58 +253,37 @@ def chain() -> Named:
     graph, _ = single_operator("", inputs, outputs)
     nodes = Node("QUANTIZE", (0,), (2,)), Node("PAD", (2, 1), (3,)), Node("DEQUANTIZE", (3,), (4,))
     graph = replace(graph, subgraphs=(Subgraph(nodes, (0,), (4,)),))
-    yield recorded("chain_quantize_pad_dequantize", graph, oracles.MICRO, oracles.micro)
+    yield recorded("chain_quantize_pad_dequantize", graph, oracles.MICRO.credit, oracles.micro)
 
 
-def layer(name: str, operator: str, dtype: str, **fixed: Any) -> tuple[str, Golden]:
-    made = layers.Maker(zlib.crc32(name.encode()), dtype).layer(operator, **fixed)
-    name, golden = recorded(
-        name,
-        made.graph()[0],
-        oracles.LITERT if dtype == "uint8" else oracles.MICRO,
-        lambda _, inputs: oracles.of_layer(made, dtype, inputs),
-    )
-    return name, replace(golden, atol=1e-4 * (dtype == "float32"))
-
-
-def layer_sweep() -> Named:
-    """Small enough for a micro:bit."""
-    small = {"batches": 1, "size": (6, 5), "dilations": (1, 1), "taps": (3, 3), "groups": 1}
-    for operator, dtype in itertools.product(layers.OPERATORS, ("int8", "uint8", "float32")):
-        yield layer(f"layer_{operator}_{dtype}", operator, dtype, depth=3, channels=4, **small)
-    for operator in ("RELU", "RELU6", "LEAKY_RELU", "LOGISTIC", "SOFTMAX", "ADD", "SUB", "MUL"):
-        shape = [3, 101]
-        yield layer(f"layer_{operator}_int8_long", operator, "int8", shape=shape, other=shape)
-    plain = small | {"least": -127, "multiplier": 1, "padding": 0, "strides": (1, 1)}
-    variations: dict[str, dict[str, Any]] = {
-        "words": {"depth": 8, "channels": 8, "zero_point": -128},
-        "odd": {"depth": 5, "channels": 7, "zero_point": 3, "activation": 0},
-        "one_channel": {"depth": 1, "multiplier": 8, "channels": 8, "batches": 2},
-        "one_pixel": {"depth": 1, "multiplier": 12, "channels": 12, "size": (1, 1)},
-        "full_range": {"depth": 4, "channels": 4, "least": -128, "taps": (7, 7), "size": (3, 3)},
-    }
-    for operator, channels in itertools.product(layers.POOLS, (5, 8)):
-        yield layer(
-            f"layer_{operator}_int8_{channels}", operator, "int8", channels=channels, **small
-        )
-    for operator, (name, fixed) in itertools.product(layers.FILTERS, variations.items()):
-        yield layer(f"layer_{operator}_int8_{name}", operator, "int8", **(plain | fixed))
-    for operator in layers.FILTERS:
-        fixed = variations["one_channel" if operator == "DEPTHWISE_CONV_2D" else "odd"]
-        yield layer(
-            f"layer_{operator}_uint8_offset", operator, "uint8", **(plain | fixed | {"batches": 2})
-        )
+def declared() -> Named:
+    """The goldens that the operators' tests ask for. Each must fit a micro:bit's RAM."""
+    for declaration in cases.catalogue():
+        for pattern, choices in declaration.suite.items():
+            fixed = dict(choices)
+            types = fixed.pop("types", "").split() or declaration.dtypes
+            if declaration.operator not in fixed.pop("ops", declaration.operator).split():
+                continue
+            for dtype in types:
+                name = re.sub(r"\W", "_", pattern.format(op=declaration.operator, type=dtype))
+                maker = cases.Maker(zlib.crc32(name.encode()), declaration.operator, dtype, **fixed)
+                layer = declaration.make(maker)
+                graph, turns, answers = layer.run()
+                recorded = tuple(
+                    Case(f"case{n}", tuple(inputs), tuple(outputs))
+                    for n, (inputs, outputs) in enumerate(zip(turns, answers, strict=True))
+                )
+                atol = max(layer.atol(values) for outputs in answers for values in outputs)
+                assert layer.oracle is not None
+                yield (
+                    name,
+                    Golden(graph, recorded, oracle=layer.oracle.credit, atol=float(f"{atol:.1g}")),
+                )
 
 
 def record(folder: Path) -> None:
-    for old in [*folder.glob("*.tflite"), *folder.glob("*.npz")] if folder == SUITE else []:
-        old.unlink()
     record_graphs.record(folder)
     for name, golden in itertools.chain(
-        worked(), refusals(), pad_sweep(), quantization_sweep(), chain(), layer_sweep()
+        worked(), refusals(), pad_sweep(), quantization_sweep(), chain(), declared()
     ):
         write_golden(folder / f"{name}.tflite", golden)
-
-
-if __name__ == "__main__":
-    record(Path(sys.argv[1]) if sys.argv[1:] else SUITE)

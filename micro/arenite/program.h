@@ -11,9 +11,6 @@ extern "C" {
 #include "arenite/abi/program.h"
 #include "arenite/abi/kernel.h"
 
-/* Records a failure that concerns no tensor, unless one is already recorded. Returns `status`. */
-arn_status arn_fail(arn_error *error, arn_status status, uint32_t found, uint32_t needed);
-
 #ifdef __cplusplus
 }
 #endif

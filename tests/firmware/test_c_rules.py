@@ -1,9 +1,11 @@
 """The rules that the C keeps, on every compiler and core."""
 
 import re
+from collections import Counter
+from pathlib import Path
 
 import pytest
-from support import ROOT, WARNINGS, need_board, run
+from support import ROOT, WARNINGS, need_board, run, slow
 
 from arenite.cores import CORES
 from arenite.formats.board_manifest import shipped_boards
@@ -14,14 +16,17 @@ MICRO = sorted((ROOT / "micro").rglob("*.c"))
 INCLUDES = ["-I", ROOT / "micro", "-I", ROOT / "firmware"]
 
 
-@pytest.mark.parametrize("board", [board.name for board in shipped_boards()])
+@pytest.mark.parametrize(
+    "board",
+    [b.name if b.name in ("microbit", "hifive1-revb") else slow(b.name) for b in shipped_boards()],
+)
 def test_each_boards_firmware_builds_without_a_warning(board, monkeypatch):
     monkeypatch.setattr(cross, "_FLAGS", (*cross._FLAGS, *WARNINGS, "-Wl,--fatal-warnings"))
     firmware = build_firmware(need_board(board))
     assert firmware.build_id.encode() in firmware.file("bin").read_bytes()
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+@pytest.mark.parametrize("level", ["-O2", slow("-O0"), slow("-Os")])
 def test_the_host_sources_build_without_a_warning(level, tmp_path):
     sources = [*MICRO, *(ROOT / "firmware/native").glob("*.c")]
     assert not run("gcc", "-std=c11", level, *WARNINGS, *INCLUDES, "-c", *sources, cwd=tmp_path)
@@ -29,7 +34,12 @@ def test_the_host_sources_build_without_a_warning(level, tmp_path):
 
 @pytest.mark.parametrize(
     ("core", "level"),
-    [("cortex-m0plus", "-O2"), ("cortex-m3", "-O0"), ("cortex-m7", "-Os"), ("cortex-m33", "-O3")],
+    [
+        ("cortex-m0plus", "-O2"),
+        ("cortex-m7", "-Os"),
+        slow("cortex-m3", "-O0"),
+        slow("cortex-m33", "-O3"),
+    ],
 )
 def test_micro_is_freestanding_with_no_mutable_globals(core, level, tmp_path):
     flags = ["-std=c11", level, "-ffreestanding", "-Wvla", "-fstack-usage", *CORES[core].flags]
@@ -46,7 +56,7 @@ def test_micro_is_freestanding_with_no_mutable_globals(core, level, tmp_path):
     assert all(line.endswith("\tstatic") for line in frames)
 
 
-@pytest.mark.parametrize("core", ["cortex-m0plus", "cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("core", ["cortex-m55", slow("cortex-m0plus"), slow("cortex-m4")])
 def test_micro_builds_with_clang(core, tmp_path):
     flags = ["--target=arm-none-eabi", "-ffreestanding", "-O1", *CORES[core].flags, *INCLUDES]
     assert not run("clang", "-std=c11", *flags, *WARNINGS, "-c", *MICRO, cwd=tmp_path)
@@ -77,3 +87,48 @@ def test_micro_needs_no_gnu_extension():
 def test_fast_math_is_an_error():
     said = run("gcc", "-ffast-math", "-fsyntax-only", *INCLUDES, *MICRO, code=1)
     assert "without -ffast-math" in said
+
+
+def test_no_two_sources_of_a_build_have_one_name():
+    """Vendors' makefiles put all objects in one folder."""
+    shared = [*(ROOT / "micro").rglob("*.[cS]"), *(ROOT / "firmware/arenite").rglob("*.c")]
+    for board in shipped_boards():
+        names = [
+            Path(p).stem for p in (*shared, *board.manifest.sources, "start", "supervise", "main")
+        ]
+        assert [name for name, count in Counter(names).items() if count > 1] == []
+
+
+def test_each_folder_includes_only_those_below_it():
+    order = [
+        "arenite.h",
+        "abi",
+        "program.h",
+        "kernel.h",
+        "arch",
+        "math",
+        "ops.h",
+        "prepare",
+        "runtime",
+        "ops",
+    ]
+
+    def level(path):
+        return order.index(path.removeprefix("arenite/").partition("/")[0])
+
+    upward = [
+        (name, header)
+        for file in (ROOT / "micro/arenite").rglob("*.[chS]")
+        for header in re.findall(r'#include "(.*)"', file.read_text())
+        if level(header) > level(name := file.relative_to(ROOT / "micro").as_posix())
+    ]
+    assert upward == []
+
+
+def test_a_firmware_has_no_kernel_for_another_core():
+    image = build_firmware(need_board("microbit")).file("bin").read_bytes()
+    assert [name in image for name in (b".rows\0", b".tiles\0", b".rows_helium\0")] == [
+        True,
+        False,
+        False,
+    ]

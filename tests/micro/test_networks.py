@@ -1,41 +1,18 @@
 """The operators that networks are made of, against other runtimes, numpy and each other."""
 
-import layers
 import numpy as np
 import oracles
 import pytest
+from cases import Maker
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra import numpy as npst
 
-from arenite import KernelRunner, PrepareError, Tensor, assert_close
+from arenite import PrepareError, Tensor, assert_close
+from arenite.builders.draft import single_operator
 
 seeds = st.integers(0, 2**32)
 few = settings(max_examples=max(3, settings.default.max_examples // 6))
-shapes = npst.array_shapes(min_dims=1, max_dims=4, max_side=4)
 Q = {"scale": 0.5, "zero_point": -3}
-
-
-def reference(layer):
-    runner = KernelRunner(
-        layer.operator, layer.inputs, [layer.output], options=layer.options, kernels="reference"
-    )
-    return runner.invoke()[0]
-
-
-def run(runner, layer):
-    return runner.run(layer.operator, *layer.inputs, output=layer.output, **layer.options)
-
-
-@pytest.mark.oracle
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "float32"])
-@pytest.mark.parametrize("operator", layers.OPERATORS)
-@few
-@given(seed=seeds)
-def test_a_random_layer_equals_the_oracle(runner, operator, dtype, seed):
-    layer = layers.Maker(seed, dtype).layer(operator)
-    expected = oracles.of_layer(layer, dtype)
-    assert_close(run(runner, layer), expected, atol=1e-4)
 
 
 def test_a_softmax_whose_sum_overflows_other_runtimes(runner):
@@ -56,36 +33,11 @@ def test_each_row_of_a_dense_layer_uses_its_own_scale(runner):
 @few
 @given(seeds)
 def test_a_uint8_concatenation_requantizes_as_litert_does(runner, seed):
-    maker = layers.Maker(seed, "uint8")
-    encodings = [maker.encoding() for _ in range(3)]
-    parts = [maker.tensor([2, 40], encoding) for encoding in encodings]
-    layer = layers.Layer("CONCATENATION", parts, maker.output([2, 120], encodings[1]), {"axis": 1})
-    assert_close(run(runner, layer), oracles.litert(*layer.graph()))
-
-
-@few
-@given(st.sampled_from(["int8", "float32", "int64"]), shapes, st.data())
-def test_the_operators_that_move_axes_equal_numpy(runner, dtype, shape, data):
-    x, rank = np.arange(np.prod(shape)).astype(dtype).reshape(shape), len(shape)
-    axis, new = (data.draw(st.integers(-n, n - 1)) for n in (rank, rank + 1))
-    order = data.draw(st.permutations(range(rank)))
-    assert_close(runner.run("TRANSPOSE", Tensor(x), order), x.transpose(order))
-    wider = runner.run("EXPAND_DIMS", Tensor(x), new)
-    assert_close(wider, np.expand_dims(x, new))
-    assert_close(runner.run("SQUEEZE", wider, squeeze_dims=[new]), x)
-    assert_close(runner.run("SQUEEZE", wider), x.squeeze())
-    packed = runner.run("PACK", Tensor(x), x[::-1], values_count=2, axis=new)
-    assert_close(packed, np.stack([x, x[::-1]], new))
-    assert_close(runner.run("SHAPE", Tensor(x), output=Tensor.empty(None, "int64")), shape)
-
-    blank, count = Tensor.empty(None, dtype), shape[axis]
-    found = runner.run_many("UNPACK", [Tensor(x)], [blank] * count, {"num": count, "axis": axis})
-    assert_close([part.values for part in found], np.moveaxis(x, axis, 0))
-    cut = data.draw(st.integers(0, count))
-    lengths = data.draw(st.sampled_from([[cut, count - cut], [-1, count - cut], [cut, -1]]))
-    found = runner.run_many("SPLIT_V", [Tensor(x), lengths, axis], [blank] * 2, {"num_splits": 2})
-    for part, expected in zip(found, np.split(x, [cut], axis), strict=True):
-        assert_close(part, expected)
+    make = Maker(seed, "CONCATENATION", "uint8")
+    parts = [make.input([2, 40]) for _ in range(3)]
+    outputs = [make.moved(parts[1], [2, 120])]
+    expected = oracles.litert(*single_operator("CONCATENATION", parts, outputs, {"axis": 1}))
+    assert_close(runner.run("CONCATENATION", *parts, output=outputs[0], axis=1), expected)
 
 
 IMAGE = Tensor(np.zeros((1, 4, 4, 3), np.int8), **Q)

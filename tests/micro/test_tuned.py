@@ -1,10 +1,10 @@
 """Each tuned kernel of a network equals its reference twin: in portable C on the host, and in its
 own assembly or vector code on an emulated core."""
 
+import cases
 import numpy as np
 import pytest
 from hypothesis import settings
-from layers import FILTERS, Maker
 from support import need_board
 
 from arenite import KernelRunner, Tensor, assert_close, connect
@@ -16,6 +16,7 @@ BOARDS = {
     "cortex-m55": "mps3-an547",
     "rv32imac": "hifive1-revb",
 }
+FILTERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
 DENSE = {"cortex-m4": {"tiles", "tiles_offset", "rows_dsp"}, "cortex-m55": {"rows_helium"}}
 POOLS = dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D"], frozenset({"words", "bytes"}))
 OTHERS = {"ADD": {"table"}, "SUB": {"table"}, "MUL": {"scaled"}} | POOLS
@@ -44,16 +45,22 @@ def variant_that_agrees(target, operator, inputs, output, options=None):
 
 
 @pytest.mark.parametrize("operator", [*FILTERS, *OTHERS])
-def test_random_layers(target, operator):
-    count = settings.default.max_examples if target.where == "host" else 60
+def test_random_layers(target, operator, pytestconfig):
+    count = (
+        settings.default.max_examples
+        if target.where == "host"
+        else 60
+        if pytestconfig.option.all
+        else 30
+    )
     small = {"batches": 1, "size": (7, 7), "taps": (3, 2)} if target.core == "rv32imac" else {}
     reached = set()
     for seed in range(count if operator in FILTERS else count // 3):
         dtype = "uint8" if seed % 5 == 0 else "int8"
-        layer = Maker(seed, dtype, harsh=seed % 3 > 0).layer(operator, **small)
+        layer = cases.layer(operator, dtype, seed, harsh=seed % 3 > 0, **small)
         print("seed", seed)
         reached.add(
-            variant_that_agrees(target, operator, layer.inputs, layer.output, layer.options)
+            variant_that_agrees(target, operator, layer.inputs, layer.outputs[0], layer.options)
         )
     wanted = OTHERS.get(operator) or DENSE.get(target.core, {"rows"})
     if operator == "DEPTHWISE_CONV_2D":
@@ -129,11 +136,17 @@ def test_a_sum_that_wraps_is_left_to_the_reference(target):
 def test_depthwise_runs_of_pixels(target, taps, zero_point):
     fixed = {"depth": 8, "multiplier": 1, "size": (6, 9), "batches": 1, "dilations": (1, 1)}
     for stride in 1, 2:
-        layer = Maker(stride, "int8").layer(
-            "DEPTHWISE_CONV_2D", taps=taps, strides=(1, stride), zero_point=zero_point, **fixed
+        layer = cases.layer(
+            "DEPTHWISE_CONV_2D",
+            "int8",
+            stride,
+            taps=taps,
+            strides=(1, stride),
+            zero_point=zero_point,
+            **fixed,
         )
         found = variant_that_agrees(
-            target, layer.operator, layer.inputs, layer.output, layer.options
+            target, layer.operator, layer.inputs, layer.outputs[0], layer.options
         )
         assert found == ("taps_dsp" if target.core == "cortex-m4" and taps != (1, 1) else "taps")
 
@@ -155,8 +168,17 @@ def test_every_entry_into_the_unrolled_loops(target):
 def test_every_length_of_a_patchs_rows(target, depth):
     fixed = {"channels": 6, "groups": 1, "size": (4, 9), "dilations": (1, 1), "batches": 2}
     for width in range(1, 8):
-        layer = Maker(width, "int8").layer(
-            "CONV_2D", depth=depth, taps=(2, width), padding=width % 2, least=-127, **fixed
+        layer = cases.layer(
+            "CONV_2D",
+            "int8",
+            width,
+            depth=depth,
+            taps=(2, width),
+            padding=width % 2,
+            least=-127,
+            **fixed,
         )
-        found = variant_that_agrees(target, "CONV_2D", layer.inputs, layer.output, layer.options)
+        found = variant_that_agrees(
+            target, "CONV_2D", layer.inputs, layer.outputs[0], layer.options
+        )
         assert found == on_m4(target, "tiles")

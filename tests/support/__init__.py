@@ -13,11 +13,20 @@ WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Wshadow", "-Werr
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
+def missing(reason):
+    """Skips the test, except under CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def slow(*values):
+    """A parameter that only tools/test --all runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def need(*programs):
-    """Skips without them, except under CI."""
     for program in programs:
         if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+            missing(f"{program} is not installed")
 
 
 def need_board(name):

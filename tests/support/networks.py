@@ -1,9 +1,9 @@
-"""Small random networks, with branches, pads, reshapes and dead filters."""
+"""Small networks, put together layer by layer."""
 
 from dataclasses import replace
 
+import cases
 import numpy as np
-from layers import FILTERS, POOLS, Maker
 
 from arenite import Tensor
 from arenite.builders.draft import Draft
@@ -13,8 +13,7 @@ from arenite.graph import Quantization
 
 class Network:
     def __init__(self, seed, dtype, shape, **fixed):
-        self.maker, self.draft, self.dtype = Maker(seed, dtype), Draft(), dtype
-        self.maker.fixed = fixed
+        self.maker, self.draft, self.dtype = cases.Maker(seed, "", dtype, **fixed), Draft(), dtype
         source = self.maker.output(shape, self.maker.encoding(0.05))
         self.input = self.draft.add(source._spec, "input")
         self.draft.inputs.append(self.input)
@@ -50,13 +49,14 @@ class Network:
         n, rows, columns, depth = self.spec(source).shape
         return self.node("RESHAPE", source, Tensor.constant([n, columns, rows, depth]))
 
-    def window(self, operator, source, dead=0.0, **fixed):
+    def window(self, operator, source, dead=0.0, bias=None, **fixed):
         """That share of a filter's channels have only zeros for weights."""
         spec, fixed = self.spec(source), {"padding": 0, "multiplier": 1, "groups": 1} | fixed
+        fixed = {"biased": True, "dead": 0} | fixed
         if fixed["padding"]:
             fixed |= {"taps": np.minimum(3, spec.shape[1:3]), "dilations": (1, 1)}
-        layer = self.maker.layer(operator, depth=spec.shape[-1], **fixed)
-        if operator in POOLS:
+        layer = cases.layer(operator, self.dtype, self.maker.random, depth=spec.shape[-1], **fixed)
+        if len(layer.inputs) == 1:
             return self.node(operator, source, options=layer.options)
         weights, encoding = layer.inputs[1], None
         values, found = weights.values.copy(), weights._spec.quantization
@@ -66,36 +66,20 @@ class Network:
         )
         weights._spec = replace(weights._spec, data=values.tobytes())
         if found:
-            scale = layer.output.scale / layer.inputs[0].scale * spec.quantization.scales[0]
-            encoding = {"scale": float(np.float32(scale)), "zero_point": layer.output.zero_point}
+            scale = layer.outputs[0].scale / layer.inputs[0].scale * spec.quantization.scales[0]
+            encoding = {
+                "scale": float(np.float32(scale)),
+                "zero_point": layer.outputs[0].zero_point,
+            }
         return self.node(
-            operator, source, weights, layer.inputs[2], options=layer.options, encoding=encoding
+            operator,
+            source,
+            weights,
+            bias or layer.inputs[2],
+            options=layer.options,
+            encoding=encoding,
         )
 
     def finish(self, *outputs):
         self.draft.outputs = list(outputs)
         return self.draft.graph()
-
-
-def random_network(seed, dtype):
-    random = np.random.default_rng(seed)
-    net = Network(seed, dtype, (1 + (seed % 5 == 0), *random.integers(3, 14, 2).tolist(), 4))
-    made = [net.input]
-    for _ in range(random.integers(2, 9)):
-        source = made[-1] if random.random() < 0.8 else made[random.integers(len(made))]
-        kind = random.choice([*FILTERS[:2] * 3, *POOLS, "pad", "pad", "reshape", "add", "add"])
-        if kind == "pad":
-            fill = random.choice([None, None, 0 if dtype == "uint8" else -128])
-            made.append(net.pad(source, random.integers(0, 3, 4).tolist(), fill))
-        elif kind == "reshape":
-            made.append(net.reshape(source))
-        elif kind == "add":
-            other = next(t for t in made if net.spec(t).shape == net.spec(source).shape)
-            made.append(net.node(str(random.choice(["ADD", "MUL"])), source, other))
-        else:
-            fixed = {"padding": random.integers(2), "dead": random.choice([0, 0.7])}
-            made.append(net.window(str(kind), source, **fixed))
-    if random.random() < 0.3:
-        made.append(net.window("FULLY_CONNECTED", made[-1]))
-    extra = [made[random.integers(len(made))]] * (random.random() < 0.3)
-    return net.finish(*dict.fromkeys([made[-1], *extra]))

@@ -1,12 +1,13 @@
-"""Checks `arenite bench`'s instructions, arena and code on each Arm core against a record."""
+"""Checks `arenite bench`'s instructions, arena and code on each core against a record."""
 
 import json
+import os
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from layers import Maker
+import cases
 
-from arenite import connect
+from arenite import DoesNotFitError, connect
 from arenite.analysis.timing import measure
 from arenite.formats.golden import Golden, read_golden
 from arenite.targets.compiling import compile_for
@@ -14,15 +15,22 @@ from arenite.testing.golden_runs import SUITE
 from arenite.testing.inputs import first_inputs
 from arenite.toolchains.cross import Toolchain, code_bytes
 from benchmarks import GOLDENS, HERE, MLPERF, ROOT
+from benchmarks.trace import trace
 
 RECORD = HERE / "record.json"
-BOARDS = {"cortex-m0plus": "mps2-an383", "cortex-m4": "mps2-an386", "cortex-m55": "mps3-an547"}
+BOARDS = {
+    "cortex-m0plus": "mps2-an383",
+    "cortex-m4": "mps2-an386",
+    "cortex-m55": "mps3-an547",
+    "rv32imac": "hifive1-revb",
+}
 ALLOWED_GROWTH = 0.02
 
 Figures = dict[str, dict[str, int]]  # by "CORE MODEL"
 
-_USUAL = {
+_USUAL: dict[str, Any] = {
     **{"batches": 1, "groups": 1, "multiplier": 1, "padding": 0, "least": -127, "activation": 1},
+    **{"dead": 0, "biased": True, "per_channel": True, "leading": []},
     **{
         "strides": (1, 1),
         "dilations": (1, 1),
@@ -49,7 +57,7 @@ def _models() -> dict[str, Golden]:
     files += [SUITE / f"{name}.tflite" for name in ("pad_int8_width1025", "quantize_float32_int8")]
     files += [GOLDENS / "models" / f"{name}.tflite" for name in MLPERF if GOLDENS.is_dir()]
     return {file.stem: read_golden(file) for file in files} | {
-        name: Golden(Maker(0, "int8").layer(operator, **(_USUAL | fixed)).graph()[0])
+        name: Golden(cases.layer(operator, "int8", 0, **(_USUAL | fixed)).graph()[0])
         for name, (operator, fixed) in _LAYERS.items()
     }
 
@@ -59,9 +67,14 @@ def _on(core: str) -> Figures:
     with connect(BOARDS[core], emulate=True) as target:
         for name, golden in _models().items():
             program = compile_for(target, golden.graph)
-            whole, _ = measure(target, program, first_inputs(golden), by_node=False)
+            try:
+                instructions = measure(target, program, first_inputs(golden), by_node=False)[
+                    0
+                ].instructions
+            except DoesNotFitError:  # the RV32 board has 16 KB, so unicorn counts instead
+                instructions = trace(GOLDENS / "models" / f"{name}.tflite", core).costs.total()
             figures[f"{core} {name}"] = {
-                "instructions": whole.instructions or 0,
+                "instructions": instructions or 0,
                 "arena": program.layout.arena_bytes,
                 "code": code_bytes(program, core) or 0,
             }
@@ -98,6 +111,8 @@ def growths(recorded: Figures, found: Figures) -> list[str]:
 
 def check() -> str | None:
     """What has grown, if anything has."""
+    if os.environ.get("CI") and not GOLDENS.is_dir():
+        return "The MLPerf Tiny models are not here. Set ARENITE_GOLDENS to their folder."
     recorded, found = json.loads(RECORD.read_bytes()), _measure()
     if not (grown := growths(recorded["figures"], found)):
         print(f"None of {3 * len(found)} figures has grown by more than {ALLOWED_GROWTH:.0%}.")

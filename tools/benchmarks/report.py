@@ -74,6 +74,7 @@ def write(counted: Figures) -> None:
     cores = {
         core: {n: (counted[f"{core} {n}"]["instructions"], baseline[n][core]) for n in MLPERF}
         for core in BOARDS
+        if core in baseline[MLPERF[0]]
     }
     pad = max(traces[job].code for job in jobs if job[0].startswith("pad_"))
     sections = {

@@ -87,7 +87,7 @@ def single_operator(
             operands[position] = index = draft.add(
                 replace(tensor._spec, flexible=False), f"input{position}"
             )
-            if not tensor._spec.constant:
+            if not (tensor._spec.constant or tensor._spec.variable):
                 draft.inputs.append(index)
                 values.append(tensor.values.copy())
     like_input = [replace(spec, name="", shape=(1,), flexible=True) for spec in draft.tensors[:1]]

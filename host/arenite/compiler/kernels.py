@@ -163,6 +163,8 @@ def _call(
     setup.core = sum(getattr(lib, f"ARN_CORE_{feature}") for feature in CORES[core].features)
     setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
+    first = enumerate((*node.inputs, *node.outputs)[:32])
+    setup.variables = sum(1 << i for i, t in first if t is not None and tensors[t].variable)
     setup.params, setup.weights = params, weights = [ffi.new("uint8_t[]", size) for size in room]
     setup.params_capacity, setup.weights_capacity = room
     if lib.arn_prepare_node(kernel.pointer, setup) != lib.ARN_OK:

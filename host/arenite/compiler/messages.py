@@ -62,6 +62,8 @@ _TEMPLATES = {
     "window_size": "the window spans {found} on axis {index} of tensor {tensor}, which has "
     "{needed} there; it needs 1 to 2^24, and within the input if the padding is VALID.",
     "repeated_axis": "tensor {tensor} names axis {found} twice; it needs each axis once.",
+    "not_variable": "tensor {tensor} holds the layer's state; it needs to be marked as a variable, "
+    "and to have a fixed shape. Convert the model again.",
     "dynamic_full": "the dynamic part of the arena has {found} bytes, and this run needs "
     "{needed} or more. Raise dynamic-bytes, unless a tensor grows without end.",
     "iteration_limit": "the loop was still running at the limit of {needed} iterations. If it does "

@@ -31,6 +31,8 @@ def failure(target: Target, action: str, error: Any) -> Error:
         if action == "prepare":
             return refusal
         message = str(refusal)
+    elif status == "not_yet":
+        message = "a streaming layer needs more input first, so this invoke gave no output."
     elif status == "dynamic_full":
         message = (
             f"an input needs {error.needed} bytes of the arena's dynamic part, which has "

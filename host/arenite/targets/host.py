@@ -135,6 +135,7 @@ class HostTarget(Target):
 
     def _require(self, action: str, status: int) -> None:
         if status != lib.ARN_OK:
+            lib.arn_fail(ffi.addressof(self._model, "error"), status, 0, 0)
             error = failure(self, action, self._model.error)
             self._model.error.status = lib.ARN_OK  # so that the next failure is recorded too
             raise error

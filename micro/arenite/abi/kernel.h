@@ -62,6 +62,7 @@ typedef struct {
     uint32_t options_bytes;
     uint32_t core;        /* ARN_CORE_* bits */
     uint32_t shapes_bind; /* nonzero if the outputs' declared shapes must be the computed ones */
+    uint32_t variables;   /* private: a bit for each input, and then each output, that is one */
     /* These two are private: the compiler's passes set them, and leave alone the nodes of a user's
      * kernel. */
     uint32_t lowered;      /* nonzero if its int8 tensors are uint8 in the model */

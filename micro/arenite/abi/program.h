@@ -152,3 +152,6 @@ arn_status arn_check_output(arn_model *model, size_t index, uint32_t checksum);
 
 /* CRC-32 as in zlib. */
 uint32_t arn_crc32(const void *data, size_t bytes);
+
+/* Records a failure that concerns no tensor, unless one is already recorded. Returns `status`. */
+arn_status arn_fail(arn_error *error, arn_status status, uint32_t found, uint32_t needed);

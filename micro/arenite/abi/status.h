@@ -23,6 +23,9 @@ typedef enum {
     ARN_BROKE_CONVENTION = 13, /* found: a register that a kernel did not preserve */
     ARN_SELF_TEST_FAILED = 14, /* index: the output; found, needed: CRC-32s of its bytes */
     ARN_STOPPED = 15,          /* the invoke was told to stop before this node */
+    /* No failure: a streaming layer needs more input first, so the outputs are not set this time.
+     */
+    ARN_NOT_YET = 16,
 
     /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */
@@ -54,7 +57,8 @@ typedef enum {
     ARN_SCALE_AXIS = 58,   /* found: the number of scales; index, needed: the axis and its length */
     ARN_WINDOW_SIZE =
         59, /* index: the axis; found: the window's reach; needed: the input's length */
-    ARN_REPEATED_AXIS = 60 /* found: the axis */
+    ARN_REPEATED_AXIS = 60, /* found: the axis */
+    ARN_NOT_VARIABLE = 61   /* the kernel keeps its state in this input */
 } arn_status;
 
 /* The details of a failure. Indices that do not apply are -1. */

@@ -30,6 +30,11 @@ arn_status arn_suggest_shape(arn_setup *setup, arn_tensor *output, uint32_t rank
  * two with slightly different scales, so their quantization may differ, and codes are copied. */
 arn_status arn_require_movable(arn_setup *setup, const arn_tensor *tensor, const arn_tensor *other);
 
+/* Whether the model marks one of the node's first 32 operands as a variable. */
+static inline bool arn_is_variable(const arn_setup *setup, const arn_tensor *tensor) {
+    return setup->variables >> (tensor - setup->inputs) & 1;
+}
+
 /* As arn_reserve_params, for the packed weights of a variant that the host prepares. They are kept
  * apart from the parameters, so nodes that differ only in their geometry share them. */
 void *arn_reserve_weights(arn_setup *setup, uint64_t bytes);

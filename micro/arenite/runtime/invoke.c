@@ -1,17 +1,22 @@
 /* Runs a loaded program, and finds its inputs and outputs. */
 #include "arenite/program.h"
 
+static arn_status blame(arn_model *model, const arn_node *node, arn_status status) {
+    if (status != ARN_NOT_YET) {
+        arn_fail(&model->error, status, 0, 0);
+        model->error.node =
+            model->error.node < 0 ? (int32_t)(node - model->nodes) : model->error.node;
+    }
+    return status;
+}
+
 static inline arn_status run(arn_model *model, uint32_t first, uint32_t count) {
     for (const arn_node *node = &model->nodes[first]; count > 0; node++, count--) {
         const arn_call call = {model, &model->operands[node->operands], node->input_count,
                                node->output_count};
         const arn_status status = arn_run_kernel(model->kernels[node->kernel], &call);
         if (status != ARN_OK) {
-            arn_fail(&model->error, status, 0, 0);
-            if (model->error.node < 0) {
-                model->error.node = (int32_t)(node - model->nodes);
-            }
-            return status;
+            return blame(model, node, status);
         }
     }
     return ARN_OK;

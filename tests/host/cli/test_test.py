@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import psutil
 import pytest
-from support import need_board
+from support import need_board, slow
 from support.models import from_suite, pad_golden, save, with_one_bit_changed
 
 from arenite.formats.board_manifest import shipped_boards
@@ -19,13 +19,14 @@ from arenite.formats.golden import read_golden
 from arenite.testing.golden_runs import SUITE
 
 EMULATED = [board.name for board in shipped_boards() if board.manifest.emulator]
+USUAL = ("microbit", "nucleo-f446re", "mps3-an547", "hifive1-revb")
 
 
 def on(board):
     return ["--board", need_board(board).name, "--emulate"] if board else []
 
 
-@pytest.mark.parametrize("board", [None, *EMULATED])
+@pytest.mark.parametrize("board", [None, *(b if b in USUAL else slow(b) for b in EMULATED)])
 def test_the_built_in_suite_passes(cli, board):
     outcome = cli("test", *on(board), "--json")
     (run,) = json.loads(outcome.out)["runs"]
@@ -38,7 +39,7 @@ def test_the_built_in_suite_passes(cli, board):
 
 @pytest.mark.parametrize("board", [None, "microbit"])
 def test_it_passes_with_the_reference_kernels(cli, board):
-    outcome = cli("test", *on(board), "--kernels", "reference", "--json")
+    outcome = cli("test", *on(board), "--kernels", "reference", "--json", "--fail-on-skip")
     (run,) = json.loads(outcome.out)["runs"]
     variants = {k.split(".")[1] for case in run["cases"] for k in case["kernels"]} - {
         "static",

@@ -1,8 +1,8 @@
 import json
 
 import pytest
+from random_graphs import random_graph
 from support import SHAPES, need_board
-from support.networks import random_network
 
 from arenite.formats.golden import read_golden
 from arenite.formats.tflite_writer import write_model
@@ -33,10 +33,9 @@ def test_one_wrong_bit_is_traced_to_its_layer(cli, tmp_path, where):
     assert "1 of 512 elements differ:\n  at [0, 0, 1, 1]" in outcome.out
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "float32"])
-def test_layers_that_passes_have_rewritten_are_still_compared(cli, tmp_path, dtype):
-    for seed in range(12):
-        (tmp_path / "m.tflite").write_bytes(write_model(random_network(seed, dtype)))
+def test_layers_that_passes_have_rewritten_are_still_compared(cli, tmp_path):
+    for seed in range(40):
+        (tmp_path / "m.tflite").write_bytes(write_model(random_graph(seed).graph))
         assert json.loads(cli("verify", tmp_path / "m.tflite", "--json").out)["passed"]
 
 
@@ -60,10 +59,10 @@ def test_saved_cases_are_goldens_that_name_their_oracle(cli, tmp_path):
 
 def test_an_oracle_that_refuses_or_crashes_is_a_message(cli, tmp_path):
     """TensorFlow Lite Micro has no uint8, and faults on a depthwise layer with no bias."""
-    from layers import Maker
+    import cases
 
     for dtype in "uint8", "int8":
-        graph, _ = Maker(0, dtype).layer("DEPTHWISE_CONV_2D", biased=None).graph()
+        graph, _ = cases.layer("DEPTHWISE_CONV_2D", dtype, 0, biased=False).graph()
         (tmp_path / "m.tflite").write_bytes(write_model(graph))
         outcome = cli("verify", tmp_path / "m.tflite", "--oracle", "tflite-micro")
         assert (outcome.code, "the oracle cannot run it" in outcome.err) == (2, True)

@@ -4,12 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support.networks import Network, random_network
+from support.networks import Network
 
 from arenite import SubgraphBuilder, Tensor
-from arenite.compiler.options import PASSES
 from arenite.compiler.program import Options, compile_graph
 from arenite.formats.tflite_reader import parse_model
 from arenite.targets.host import HostTarget
@@ -30,19 +27,6 @@ def answers(graph, **options):
 
 def assert_unchanged(graph, **options):
     np.testing.assert_equal(answers(graph, **options), answers(graph, kernels="reference"))
-
-
-@settings(max_examples=settings.default.max_examples * 2 // 3)
-@given(
-    st.integers(0, 2**32),
-    st.sampled_from(["int8", "int8", "uint8", "float32"]),
-    st.sampled_from(["cortex-m4", "cortex-m4", "cortex-m0plus", "cortex-m55"]),
-    st.lists(st.sampled_from(PASSES), max_size=1),
-    st.booleans(),
-)
-def test_a_random_network_gives_the_references_answers(seed, dtype, core, skipped, keep):
-    graph = random_network(seed, dtype)
-    assert_unchanged(graph, core=core, skip_pass=tuple(skipped), keep_inputs=keep)
 
 
 def test_shape_arithmetic_is_folded_and_a_reshape_is_free():
@@ -158,7 +142,7 @@ def test_constant_channels_go_into_the_next_filters_bias():
 @pytest.mark.parametrize(("padding", "left"), [(1, 4), (0, 16)])
 def test_a_constant_that_is_not_zero_differs_from_padding(padding, left):
     net, first = dead_first_layer(
-        0, activation=0, biased=Tensor.constant(np.full(16, 9000, np.int32))
+        0, activation=0, bias=Tensor.constant(np.full(16, 9000, np.int32))
     )
     last = net.window("CONV_2D", first, channels=8, taps=(3, 3), padding=padding)
     assert thinned(net.finish(last)) == [left, 8]
@@ -180,3 +164,27 @@ def test_a_subgraph_that_reads_its_input_only_through_a_view_is_given_it(caller)
     target = HostTarget()
     target.install(compile_graph(parse_model(main.returns(outputs[1]).tflite()), Options()))
     np.testing.assert_equal(run_in_junk(target, [np.int32([2, 3, 4])], 0)[0], [[4, 9, 16]])
+
+
+def test_layers_that_differ_only_in_geometry_share_their_packed_weights():
+    net = Network(0, "int8", (1, 9, 9, 16))
+    first = net.window(
+        "CONV_2D", net.input, channels=16, taps=(3, 3), strides=(1, 1), dilations=(1, 1)
+    )
+    alone, node = len(compile_graph(net.finish(first)).data), net.draft.nodes[0][0]
+    second = net.draft.add(net.spec(first), "second")
+    net.draft.add_node("CONV_2D", node.inputs, [second], {**node.options, "stride_w": 2})
+    assert 9 * 16 * 16 < alone < len(compile_graph(net.finish(first, second)).data) < alone + 400
+
+
+def test_the_cheapest_variant_is_chosen_unless_one_that_is_linked_is_nearly_as_good():
+    net = Network(0, "int8", (1, 40, 40, 8))
+    fixed = {"strides": (1, 1), "dilations": (1, 1)}
+    large = net.window("DEPTHWISE_CONV_2D", net.input, taps=(3, 3), **fixed)
+    for source, variant in (
+        (large, "taps"),
+        (net.window("MAX_POOL_2D", large, strides=(20, 20)), "taps_dsp"),
+    ):
+        point = net.window("DEPTHWISE_CONV_2D", source, taps=(1, 1), **fixed)
+        assert compile_graph(net.finish(point)).variants[-1] == f"DEPTHWISE_CONV_2D.{variant}"
+        net.draft.nodes.pop()

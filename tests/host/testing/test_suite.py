@@ -1,6 +1,6 @@
-import numpy as np
 import pytest
-import record_suite
+from cases import catalogue
+from generated_files import generate
 
 from arenite.compiler.kernels import registry
 from arenite.compiler.program import Options, compile_graph
@@ -9,13 +9,14 @@ from arenite.testing.golden_runs import SUITE, find_models
 
 
 @pytest.mark.oracle
-def test_the_shipped_suite_is_what_its_recorder_writes(tmp_path):
-    record_suite.record(tmp_path)
-    assert [p.name for p in find_models([tmp_path])] == [p.name for p in find_models([SUITE])]
-    for model in find_models([tmp_path]):
-        assert model.read_bytes() == (SUITE / model.name).read_bytes()
-        with np.load(model.with_suffix(".npz")) as new, np.load(SUITE / f"{model.stem}.npz") as old:
-            np.testing.assert_equal(dict(new), dict(old))
+def test_the_generated_files_are_up_to_date(tmp_path):
+    assert [file.name for file in generate(tmp_path)] == [], "run tools/generate"
+
+
+def test_every_operator_declares_its_cases():
+    assert {d.operator for d in catalogue()} == {
+        k.operator for k in registry() if k.pointer.prepare
+    }
 
 
 def test_it_reaches_every_tuned_kernel():

@@ -1,0 +1,39 @@
+import numpy as np
+import oracles
+from cases import Layer, cases, encoding_of
+
+SUITE = {"op_{op}_int32": {"types": "int32"}}
+
+
+def compared(make):
+    source = make.source(make.shape())
+    shape = list(source.shape)
+    other = make.input(
+        make.pick("other", [shape, shape, shape[-1:], [1]]),
+        make.pick("alike", [encoding_of(source), None]),
+    )
+    oracle = None
+    if make.dtype == "int16" or max(source.scale or 0, other.scale or 0) >= 1:  # no runtime's case
+
+        def steps(values, tensor):
+            codes = (values.astype(np.int64) - tensor.zero_point) * 256
+            return oracles.requantize(codes, (tensor.scale, 0), "int64", (1, 0))
+
+        function = getattr(np, make.operator.lower())
+        oracle = oracles.formula(lambda a, b: function(steps(a, source), steps(b, other)))
+    return Layer([source, other], [make.output(shape, dtype="bool")], oracle=oracle)
+
+
+@cases("LESS LESS_EQUAL GREATER GREATER_EQUAL", "int8 uint8 int16 int32 int64 float32", SUITE)
+def test_ordering(make):
+    return compared(make)
+
+
+@cases("EQUAL NOT_EQUAL", "int8 uint8 int16 int32 int64 float32 bool", SUITE)
+def test_equality(make):
+    return compared(make)
+
+
+@cases("LOGICAL_AND LOGICAL_OR", "bool")
+def test_logic(make):
+    return compared(make)

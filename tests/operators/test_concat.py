@@ -1,0 +1,57 @@
+import numpy as np
+from cases import cases, encoding_of, moving
+
+REAL, WHOLE = ({f"op_{{op}}_{t}": {"types": t}} for t in ("float32", "int32"))
+
+
+@cases("CONCATENATION", "any", REAL, common=True)
+def test_concatenation(make):
+    source = make.source(make.shape())
+    axis, parts = make.pick("axis", [-1, make.between(0, len(source.shape) - 1)]), [source]
+    for _ in range(make.between(1, 2)):
+        shape = list(source.shape)
+        shape[axis] = make.pick("length", [shape[axis], make.between(1, 5)])
+        parts.append(make.input(shape, encoding_of(source)))
+    return moving(make, parts, lambda *x: np.concatenate(x, axis), {"axis": axis})
+
+
+@cases("PACK", "any", WHOLE)
+def test_pack(make):
+    source = make.source(make.shape(1, 3))
+    parts = [
+        source,
+        *(make.input(source.shape, encoding_of(source)) for _ in range(make.between(1, 2))),
+    ]
+    axis = make.between(-1, len(source.shape))
+    return moving(
+        make, parts, lambda *x: np.stack(x, axis), {"values_count": len(parts), "axis": axis}
+    )
+
+
+@cases("SPLIT", "any", REAL)
+def test_split(make):
+    source = make.source(make.shape())
+    axis = make.between(0, len(source.shape) - 1)
+    count = make.pick("count", [n for n in range(1, 6) if source.shape[axis] % n == 0])
+    return moving(make, [axis, source], lambda x: np.split(x, count, axis), {"num_splits": count})
+
+
+@cases("SPLIT_V", "any", WHOLE)
+def test_split_v(make):
+    source = make.source(make.shape())
+    axis = int(np.argmax(source.shape))
+    length = source.shape[axis]
+    cuts = [make.between(1, length - 1)] if length > 1 else []
+    lengths = np.int32(np.diff([0, *cuts, length]))
+    lengths[make.pick("inferred", [[], [0], [-1]])] = -1
+    inputs = [source, lengths, axis - make.pick("from_the_end", [0, len(source.shape)])]
+    return moving(make, inputs, lambda x: np.split(x, cuts, axis), {"num_splits": len(cuts) + 1})
+
+
+@cases("UNPACK", "any", WHOLE)
+def test_unpack(make):
+    source = make.source(make.shape(2))
+    axis = int(np.argmin(source.shape))
+    axis -= make.pick("from_the_end", [0, len(source.shape)])
+    options = {"num": source.shape[axis], "axis": axis}
+    return moving(make, [source], lambda x: list(np.moveaxis(x, axis, 0)), options)

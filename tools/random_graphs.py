@@ -1,0 +1,324 @@
+"""Seeded random graphs, made of the layers that the operators' tests declare.
+
+They have branches, tensors with several readers, views, constants, dead channels and outputs in the
+middle. Those with an odd seed also have all of that inside IF and WHILE, and variables.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import oracles
+from cases import Encoding, Maker, catalogue
+
+from arenite import Tensor
+from arenite.arrays import Array, to_bytes
+from arenite.builders.draft import Draft
+from arenite.graph import Graph, TensorSpec
+
+_MOST_ELEMENTS, _MOST_DEPTH, _INVOKES = 1200, 2, 3
+_HANDLE = TensorSpec("", "resource", ())
+
+
+@dataclass(frozen=True)
+class RandomGraph:
+    graph: Graph
+    turns: list[list[Array]]  # the inputs of each invoke
+    suits_micro: bool  # whether TensorFlow Lite Micro is the oracle of all its layers
+    inexact: tuple[bool, ...]  # of each output, whether its last bits may differ between runtimes
+
+
+def random_graph(seed: int) -> RandomGraph:
+    model = _Model(seed)
+    main = _Scope(model, depth=0)
+    dtype = model.choose(["int8"] * 4 + ["float32"] * 2 + ["uint8" if not model.micro else "int8"])
+    make = Maker(model.random, "", dtype)
+    for _ in range(model.choose([1, 1, 2])):
+        shape = [model.choose([1, 1, 1, 2]), *make.between(1, 8, 2), model.choose([1, 3, 4, 8, 12])]
+        main.add_input(make.input(shape), make)
+    if seed % 2:
+        main.add_variables()
+    main.grow(make.between(2, 10), calls=seed % 2 * make.between(1, 2))
+    extra = [model.choose(main.pool) for _ in range(model.choose([0, 1, 1, 3]))]
+    main.draft.outputs = list(dict.fromkeys([main.pool[-1], *main.must_show, *extra]))
+    turns = [[draw() for draw in model.draws] for _ in range(_INVOKES)]
+    inexact = tuple(tensor in main.inexact for tensor in main.draft.outputs)
+    return RandomGraph(main.draft.graph(), turns, model.micro, inexact)
+
+
+class _Model:
+    """What all of a graph's subgraphs share."""
+
+    def __init__(self, seed: int) -> None:
+        self.random = np.random.default_rng(seed)
+        self.micro = self.chance(0.75)
+        self.draws: list[Callable[[], Array]] = []  # for each input of the model
+        self.variables: dict[str, TensorSpec] = {}
+
+    def choose(self, choices: Sequence[Any]) -> Any:
+        return choices[int(self.random.integers(len(choices)))]
+
+    def chance(self, share: float) -> bool:
+        return bool(self.random.random() < share)
+
+
+def _alike(one: TensorSpec, other: TensorSpec) -> bool:
+    return (one.dtype, one.shape, one.quantization) == (
+        other.dtype,
+        other.shape,
+        other.quantization,
+    )
+
+
+class _Scope:
+    """One subgraph as it grows. `pool` has the tensors that a new node may read."""
+
+    def __init__(self, model: _Model, depth: int, inputs: Sequence[TensorSpec] = ()) -> None:
+        self.model, self.depth, self.draft = model, depth, Draft()
+        self.draft.inputs = [self.add(spec) for spec in inputs]
+        self.pool = list(self.draft.inputs)
+        self.inexact = {tensor for tensor in self.pool if self.spec(tensor).dtype == "float32"}
+        self.must_show: list[int] = []  # results that would otherwise often go unseen
+        self.counter: int | None = None  # in the body of a loop
+
+    def spec(self, tensor: int) -> TensorSpec:
+        return self.draft.tensors[tensor]
+
+    def add(self, spec: TensorSpec, data: bytes | None = None) -> int:
+        return self.draft.add(replace(spec, name="", data=data), f"t{len(self.draft.tensors)}")
+
+    def constant(self, values: Any) -> int:
+        tensor = values if isinstance(values, Tensor) else Tensor(values)
+        return self.add(tensor._spec, None if tensor._spec.variable else to_bytes(tensor.values))
+
+    def add_input(self, tensor: Tensor, make: Maker) -> int:
+        self.draft.inputs.append(self.add(tensor._spec))
+        self.model.draws.append(make.redraw[id(tensor)])
+        self.pool.append(self.draft.inputs[-1])
+        return self.pool[-1]
+
+    def node(
+        self,
+        operator: str,
+        inputs: Sequence[int | None],
+        like: Sequence[TensorSpec],
+        options: Any = None,
+        exact: bool = True,
+        **callees: Draft,
+    ) -> list[int]:
+        outputs = [self.add(spec) for spec in like]
+        self.draft.add_node(operator, inputs, outputs, options, callees)
+        if not exact or self.inexact.intersection(inputs):
+            self.inexact.update(t for t in outputs if self.spec(t).dtype == "float32")
+        return outputs
+
+    def reshaped(self, tensor: int, shape: Sequence[int]) -> int:
+        spec = replace(self.spec(tensor), shape=tuple(shape))
+        return self.node("RESHAPE", [tensor, self.constant(np.array(shape, np.int32))], [spec])[0]
+
+    def some_tensor(self) -> int:
+        found: int = self.pool[-1] if self.model.chance(0.7) else self.model.choose(self.pool)
+        return found
+
+    def grow(self, count: int, calls: int = 0) -> None:
+        steps = [self.add_layer] * count
+        steps += [self.model.choose([self.add_if, self.add_while]) for _ in range(calls)]
+        steps += [self.use_variable] * (bool(self.model.variables) * self.model.choose([0, 1, 2]))
+        for index in self.model.random.permutation(len(steps)):
+            steps[index]()
+
+    def add_layer(self) -> None:
+        for _ in range(20):
+            source, common = self.some_tensor(), self.model.chance(0.6)
+            dtype = self.spec(source).dtype
+            suited = [d for d in catalogue() if dtype in d.dtypes]
+            declaration = self.model.choose([d for d in suited if d.common or not common] or suited)
+            make = _GraphMaker(self, source, declaration.operator)
+            layer = declaration.make(make)
+            results = [tensor._spec for tensor in layer.outputs]
+            rough = any(found in self.inexact for found in make.found.values())
+            if (
+                (layer.oracle is oracles.MICRO or not self.model.micro)
+                and all(0 < math.prod(s.shape) <= _MOST_ELEMENTS and s.shape for s in results)
+                and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
+            ):
+                inputs = [make.place(given) for given in layer.inputs]
+                self.pool += self.node(
+                    layer.operator, inputs, results, layer.options, exact=not layer.tolerance
+                )
+                return
+
+    def conforming(self, wanted: TensorSpec) -> int:
+        """A tensor just like that one: of the pool, or made from one there, or a constant."""
+        movable = wanted.dtype in ("int8", "float32") or not self.model.micro
+        kin = [t for t in self.pool if self.spec(t).dtype == wanted.dtype and movable]
+        alike = [t for t in self.pool if _alike(self.spec(t), wanted)]
+        if alike and (not kin or self.model.chance(0.4)):
+            return int(self.model.choose(alike))
+        if not kin or self.model.chance(0.05):
+            return self.add(
+                wanted, to_bytes(Maker(self.model.random, "", wanted.dtype).values(wanted.shape))
+            )
+        tensor = kin[-1]
+        spec, count = self.spec(tensor), math.prod(wanted.shape)
+        if spare := math.prod(spec.shape) - count:
+            flat, sized = self.reshaped(tensor, [count + spare]), replace(spec, shape=(count,))
+            ends = [[spare], [count]] if spare > 0 else [[[-spare, 0]]]
+            (tensor,) = self.node(
+                "SLICE" if spare > 0 else "PAD", [flat, *map(self.constant, ends)], [sized]
+            )
+        if self.spec(tensor).shape != wanted.shape:
+            tensor = self.reshaped(tensor, wanted.shape)
+        if spec.quantization != wanted.quantization:
+            (tensor,) = self.node("QUANTIZE", [tensor], [wanted])
+        return tensor
+
+    # ---- Control flow ----
+
+    def inner(self, arguments: Sequence[int]) -> "_Scope":
+        return _Scope(self.model, self.depth + 1, [self.spec(tensor) for tensor in arguments])
+
+    def grow_inside(self) -> None:
+        nested = self.depth < _MOST_DEPTH and self.model.chance(0.25)
+        self.grow(self.model.choose([0, 1, 1, 2, 3, 5]), calls=nested)
+
+    def small_number(self) -> int:
+        """From 0 to 3: an input of the model, the counter of the loop, or else a constant."""
+        make = Maker(self.model.random, "", "int32")
+        if self.depth == 0:
+            self.add_input(make.input([1], draw=lambda: make.between(0, 3, 1)), make)
+            return self.pool.pop()
+        return self.constant(make.between(0, 3, 1)) if self.counter is None else self.counter
+
+    def add_if(self) -> None:
+        arguments = [self.some_tensor() for _ in range(self.model.choose([1, 1, 2, 3]))]
+        first, second = self.inner(arguments), self.inner(arguments)
+        first.grow_inside()
+        second.grow_inside()
+        first.draft.outputs = [first.some_tensor() for _ in range(self.model.choose([1, 1, 2]))]
+        results = [first.spec(tensor) for tensor in first.draft.outputs]
+        second.draft.outputs = [second.conforming(spec) for spec in results]
+        inputs = [self.is_less(self.small_number(), self.constant([2])), *arguments]
+        branches = {"then_subgraph_index": first.draft, "else_subgraph_index": second.draft}
+        self.show(self.node("IF", inputs, results, None, False, **branches))
+
+    def add_while(self) -> None:
+        state = [self.some_tensor() for _ in range(self.model.choose([1, 1, 2, 3]))]
+        state = [self.constant([0]), self.small_number(), *state]
+        test, body = self.inner(state), self.inner(state)
+        test.draft.outputs = [test.is_less(test.pool.pop(0), test.pool.pop(0))]
+        test.grow(self.model.choose([0, 0, 1]))
+        counter, limit = body.pool.pop(0), body.pool.pop(0)
+        body.counter = counter
+        body.grow_inside()
+        stepped = body.node("ADD", [counter, body.constant([1])], [body.spec(counter)])
+        specs = [self.spec(tensor) for tensor in state]
+        body.draft.outputs = [*stepped, limit, *map(body.conforming, specs[2:])]
+        callees = {"cond_subgraph_index": test.draft, "body_subgraph_index": body.draft}
+        self.show(self.node("WHILE", state, specs, None, False, **callees)[2:])
+
+    def is_less(self, one: int, other: int) -> int:
+        return self.node("LESS", [one, other], [TensorSpec("", "bool", (1,))])[0]
+
+    def show(self, tensors: list[int]) -> None:
+        self.pool += tensors
+        self.must_show += tensors[: self.model.chance(0.7)]
+
+    def add_variables(self) -> None:
+        """They are like the model's inputs, and a CALL_ONCE gives them their first values."""
+        first = _Scope(self.model, 1)
+        for number in range(self.model.choose([0, 1, 2])):
+            name, spec = f"variable{number}", self.spec(self.model.choose(self.pool))
+            self.model.variables[name] = spec
+            first.node("ASSIGN_VARIABLE", [first.handle(name), first.conforming(spec)], [])
+        if self.model.variables:
+            self.node("CALL_ONCE", [], [], None, True, init_subgraph_index=first.draft)
+
+    def handle(self, name: str) -> int:
+        return self.node("VAR_HANDLE", [], [_HANDLE], {"shared_name": name})[0]
+
+    def use_variable(self) -> None:
+        name, spec = self.model.choose(list(self.model.variables.items()))
+        handle = self.handle(name)
+        old = self.node("READ_VARIABLE", [handle], [spec], exact=False)
+        if self.model.chance(0.7):
+            self.node("ASSIGN_VARIABLE", [handle, self.conforming(spec)], [])
+        self.show(old)
+
+
+class _GraphMaker(Maker):
+    """Gives a declaration the tensors of a graph for its inputs."""
+
+    alone = False
+
+    def __init__(self, scope: _Scope, source: int, operator: str) -> None:
+        super().__init__(scope.model.random, operator, scope.spec(source).dtype)
+        self.scope, self.tensor = scope, source
+        self.found: dict[int, int] = {}  # from the id of a Tensor to the graph's
+        self._alive: list[Tensor] = []  # so that those ids stay unique
+
+    def shape(self, least_rank: int = 1, most_rank: int = 4) -> list[int]:
+        own = self.scope.spec(self.tensor).shape
+        return (
+            list(own)
+            if least_rank <= len(own) <= most_rank
+            else super().shape(least_rank, most_rank)
+        )
+
+    def _standing_for(self, tensor: int) -> Tensor:
+        spec = self.scope.spec(tensor)
+        self._alive.append(Tensor._of(spec, self.values(spec.shape, spec.dtype)))
+        self.found[id(self._alive[-1])] = tensor
+        return self._alive[-1]
+
+    def source(
+        self, shape: Sequence[int], encoding: Encoding | None = None, dtype: str | None = None
+    ) -> Tensor:
+        if dtype not in (None, self.dtype):
+            return self.input(shape, encoding, dtype)
+        own, rank = self.scope.spec(self.tensor).shape, len(shape)
+        if rank == len(own):
+            return self._standing_for(self.tensor)
+        merged = (*[1] * rank, math.prod(own[: 1 - rank or None]), *own[len(own) + 1 - rank :])
+        return self._standing_for(
+            self.scope.reshaped(
+                self.tensor, ((*[1] * rank, *own) if rank > len(own) else merged)[-rank:]
+            )
+        )
+
+    def input(
+        self,
+        shape: Sequence[int],
+        encoding: Encoding | None = None,
+        dtype: str | None = None,
+        draw: Callable[[], Any] | None = None,
+    ) -> Tensor:
+        made = super().input(shape, encoding, dtype, draw)
+        self._alive.append(made)
+        wanted, suitable = made._spec, []
+        for tensor in self.scope.pool if draw is None else ():
+            spec = self.scope.spec(tensor)
+            if _alike(
+                spec,
+                wanted if encoding is not None else replace(wanted, quantization=spec.quantization),
+            ):
+                suitable.append(tensor)
+        if suitable and self.scope.model.chance(0.85):
+            return self._standing_for(self.scope.model.choose(suitable))
+        return made
+
+    def place(self, given: Any) -> int | None:
+        """The graph's tensor for an input of the layer. A new one is a constant or an input."""
+        if given is None or id(given) in self.found:
+            return self.found.get(id(given))
+        if (
+            id(given) in self.redraw
+            and self.scope.depth == 0
+            and given.shape
+            and self.scope.model.chance(0.5)
+        ):
+            self.scope.add_input(given, self)
+            return self.scope.pool.pop()
+        return self.scope.constant(given)
