@@ -5,6 +5,7 @@
 
 extern const arn_kernel arn_kernel_ADD_reference;
 extern const arn_kernel arn_kernel_ADD_table;
+extern const arn_kernel arn_kernel_ARG_MAX_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_bytes;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_words;
@@ -98,6 +99,7 @@ extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows_helium;
 const arn_kernel *const arn_registry[] = {
     &arn_kernel_ADD_reference,
     &arn_kernel_ADD_table,
+    &arn_kernel_ARG_MAX_reference,
     &arn_kernel_AVERAGE_POOL_2D_bytes,
     &arn_kernel_AVERAGE_POOL_2D_reference,
     &arn_kernel_AVERAGE_POOL_2D_words,
