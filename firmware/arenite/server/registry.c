@@ -31,6 +31,8 @@ extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows;
 extern const arn_kernel arn_kernel_GATHER_reference;
 extern const arn_kernel arn_kernel_GREATER_EQUAL_reference;
 extern const arn_kernel arn_kernel_GREATER_reference;
+extern const arn_kernel arn_kernel_HARD_SWISH_reference;
+extern const arn_kernel arn_kernel_HARD_SWISH_table;
 extern const arn_kernel arn_kernel_IF_dynamic;
 extern const arn_kernel arn_kernel_IF_static;
 extern const arn_kernel arn_kernel_LEAKY_RELU_reference;
@@ -125,6 +127,8 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_GATHER_reference,
     &arn_kernel_GREATER_EQUAL_reference,
     &arn_kernel_GREATER_reference,
+    &arn_kernel_HARD_SWISH_reference,
+    &arn_kernel_HARD_SWISH_table,
     &arn_kernel_IF_dynamic,
     &arn_kernel_IF_static,
     &arn_kernel_LEAKY_RELU_reference,
