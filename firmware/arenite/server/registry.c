@@ -83,6 +83,7 @@ extern const arn_kernel arn_kernel_TRANSPOSE_reference;
 extern const arn_kernel arn_kernel_UNPACK_reference;
 extern const arn_kernel arn_kernel_WHILE_dynamic;
 extern const arn_kernel arn_kernel_WHILE_static;
+extern const arn_kernel arn_kernel_circular_buffer_reference;
 extern const arn_kernel arn_kernel_whitespace_tokenizer_reference;
 extern const arn_kernel arn_kernel_CONV_2D_rows_dsp;
 extern const arn_kernel arn_kernel_CONV_2D_tiles;
@@ -179,6 +180,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_UNPACK_reference,
     &arn_kernel_WHILE_dynamic,
     &arn_kernel_WHILE_static,
+    &arn_kernel_circular_buffer_reference,
     &arn_kernel_whitespace_tokenizer_reference,
 #if defined(ARN_CORE_HAS_DSP) || defined(ARN_EVERY_KERNEL)
     &arn_kernel_CONV_2D_rows_dsp,
