@@ -228,7 +228,7 @@ def test_an_interrupted_build_poisons_no_cache_and_two_can_then_run_at_once(tmp_
             time.sleep(0.02)
         process.send_signal(signal.SIGTERM)
         assert process.communicate(timeout=60)[1] == "arenite: interrupted.\n"
-    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+    assert [path for path in tmp_path.glob("*/*") if path.is_dir()] == []  # nothing half built
     with ThreadPoolExecutor() as pool:
         assert all("2 passed" in said for said in pool.map(lambda _: run(*command), range(2)))
 

@@ -55,7 +55,7 @@ def test_random_layers(target, operator, pytestconfig):
     )
     small = {"batches": 1, "size": (7, 7), "taps": (3, 2)} if target.core == "rv32imac" else {}
     reached = set()
-    for seed in range(count if operator in FILTERS else count // 3):
+    for seed in range(count if operator in FILTERS else max(20, count // 3)):
         dtype = "uint8" if seed % 5 == 0 else "int8"
         layer = cases.layer(operator, dtype, seed, harsh=seed % 3 > 0, **small)
         print("seed", seed)

@@ -30,8 +30,10 @@ class Flashing:
     drive_format: str = "bin"
 
     def __post_init__(self) -> None:
-        if self.drive_format not in ("bin", "hex"):
-            raise InputError(f"drive_format is {self.drive_format!r}; it needs 'bin' or 'hex'.")
+        if self.drive_format not in ("bin", "hex", "uf2"):
+            raise InputError(
+                f"drive_format is {self.drive_format!r}; it needs 'bin', 'hex' or 'uf2'."
+            )
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Manifest:
     dtr: bool = True
     rts: bool = True
     usb_ids: tuple[str, ...] = ()
+    usb_serial_prefixes: tuple[str, ...] = ()  # that tell it from another board with those ids
     usb_interface: int | None = None
     emulator: tuple[str, ...] = ()
     flashing: Flashing = Flashing()
