@@ -266,6 +266,11 @@ def make_parser() -> argparse.ArgumentParser:
         "--self-test", action="store_true", help="add NAME_self_test, which runs one stored case"
     )
     compile_.add_argument(
+        "--arduino",
+        action="store_true",
+        help="write an Arduino library with an example sketch, for any 32-bit board",
+    )
+    compile_.add_argument(
         "-o",
         dest="output",
         type=Path,
