@@ -68,5 +68,16 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
 
 /* clang-format on */
 
+#if defined(__clang__) || __GNUC__ >= 10
 #define ARN_SATURATE(value, bits) ((int32_t)__builtin_arm_ssat(value, bits))
 #define ARN_SATURATE_UNSIGNED(value, bits) ((int32_t)__builtin_arm_usat(value, bits))
+#else
+#define ARN_SATURATE_WITH_(instruction, value, bits)                                               \
+    __extension__({                                                                                \
+        int32_t saturated_;                                                                        \
+        __asm__(instruction " %0, %1, %2" : "=r"(saturated_) : "I"(bits), "r"(value) : "cc");      \
+        saturated_;                                                                                \
+    })
+#define ARN_SATURATE(value, bits) ARN_SATURATE_WITH_("ssat", value, bits)
+#define ARN_SATURATE_UNSIGNED(value, bits) ARN_SATURATE_WITH_("usat", value, bits)
+#endif

@@ -103,7 +103,7 @@ static arn_status check_image(arn_setup *setup, bool depthwise, arn_filter_param
     filter->tap_stride = weights->dims[3];
     filter->channel_stride = depthwise ? 1 : (int32_t)arn_span_of(weights, 1, 4);
     ARN_TRY(arn_require_window(setup, weights, filter->channels, &filter->window));
-    setup->traits |= ARN_FUSES_ZERO_PADDING | (depthwise ? ARN_CHANNELWISE : 0);
+    setup->traits |= ARN_FUSES_ZERO_PADDING | (depthwise ? ARN_CHANNELWISE : 0u);
     return report_work(setup, filter);
 }
 
