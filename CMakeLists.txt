@@ -4,11 +4,17 @@ project(arenite LANGUAGES C)
 
 file(GLOB_RECURSE micro_sources CONFIGURE_DEPENDS micro/*.c)
 # The assembly goes to the C compiler, since toolchain files often give only that the core's flags.
-file(GLOB_RECURSE micro_assembly CONFIGURE_DEPENDS micro/*.S)
-set_source_files_properties(${micro_assembly} PROPERTIES LANGUAGE C)
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+    file(GLOB_RECURSE micro_assembly CONFIGURE_DEPENDS micro/*.S)
+endif()
+set_source_files_properties(${micro_assembly} PROPERTIES
+    LANGUAGE C COMPILE_OPTIONS -xassembler-with-cpp)
 add_library(arenite_micro STATIC ${micro_sources} ${micro_assembly})
 target_include_directories(arenite_micro PUBLIC micro)
 target_compile_features(arenite_micro PUBLIC c_std_11)
+if(TARGET zephyr_interface) # where Zephyr keeps the core's flags
+    target_link_libraries(arenite_micro PUBLIC zephyr_interface)
+endif()
 add_library(arenite::micro ALIAS arenite_micro)
 
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS firmware/arenite/*.c)
