@@ -26,7 +26,7 @@ def test_a_port_alone_is_enough_to_run_the_suite_on_the_sketch(cli, sketch):
     (results,) = json.loads(outcome.out)["runs"]
     assert (outcome.code, results["summary"]["passed"]) == (0, len(results["cases"]))
     target = results["target"]
-    assert (target["board"], target["core"], target["pool_bytes"]) == ("arduino", "generic", 24576)
+    assert (target["board"], target["core"], target["pool_bytes"]) == ("arduino", "generic", 12288)
 
 
 def test_the_cmake_targets(cli, tmp_path):

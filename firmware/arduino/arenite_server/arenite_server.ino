@@ -5,8 +5,14 @@
 #include <arenite.h>
 #include <arenite/server.h>
 
-// Cases that need more are skipped. Give it as much RAM as the board can spare.
-static uint8_t pool[24 * 1024];
+// Cases that need more are skipped, so raise this if your board can spare the RAM. The smaller size
+// holds the built-in suite, and leaves a board with 32 KB, such as an UNO R4, its heap and stack.
+#if defined(ARDUINO_ARCH_ESP32) || defined(ARDUINO_ARCH_RP2040) || defined(ARDUINO_ARCH_MBED) ||   \
+    defined(NRF52840_XXAA) || defined(__SAMD51__) || defined(__IMXRT1062__)
+static uint8_t pool[64 * 1024];
+#else
+static uint8_t pool[12 * 1024];
+#endif
 static arn_server server;
 
 static int readByte() {
