@@ -50,7 +50,7 @@ def test_in_a_clean_environment(source, tmp_path):
     )
     arenite("inspect", "shapes.tflite", "--core", "generic", "--html", "arena.html")
     arenite("compile", "shapes.tflite", "-o", "out")
-    assert (home / "out/arenite/ops/conv/loops/gemm_dsp.S").is_file()
+    assert (home / "out/arenite_loops.S").is_file()
 
 
 def test_help_imports_nothing_slow():

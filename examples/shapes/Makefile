@@ -5,8 +5,7 @@ LDFLAGS = --specs=nano.specs --specs=rdimon.specs -Wl,--gc-sections,-u,vectors,-
 
 build/shapes.elf: shapes.tflite main.c start.c
 	arenite compile shapes.tflite --core cortex-m4 --self-test -o build/model
-	arm-none-eabi-gcc $(CFLAGS) -I build/model main.c start.c \
-		$$(find build/model -name '*.[cS]') $(LDFLAGS) -o $@
+	arm-none-eabi-gcc $(CFLAGS) -I build/model main.c start.c build/model/*.[cS] $(LDFLAGS) -o $@
 
 .PHONY: run
 run: build/shapes.elf

@@ -57,38 +57,62 @@ _RISCV = Architecture(
 class Core:
     architecture: Architecture
     flags: tuple[str, ...] = ()
-    test: str = ""  # for the preprocessor, whether a build is for this core
+    test: str = ""  # for the preprocessor, whether a build can run programs for this core
     features: tuple[str, ...] = ()  # as in the ARN_CORE_* bits
+    assembly: tuple[str, ...] = ()  # the endings of the names of its assembly files
 
     @property
     def toolchain(self) -> str | None:
         return self.architecture.toolchain
 
 
-def _arm(cpu: str, flags: str, test: str, *features: str) -> Core:
-    return Core(_ARM, ("-mthumb", f"-mcpu={cpu}", *flags.split()), test, features)
+def _arm(cpu: str, flags: str, test: str, *more: tuple[str, ...]) -> Core:
+    """The test is in the macros of Arm's C Language Extensions, which all its compilers have."""
+    return Core(
+        _ARM,
+        ("-mthumb", f"-mcpu={cpu}", *flags.split()),
+        f"defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && {test}",
+        *more,
+    )
 
 
-_V6, _V7E, _V8 = (f"defined(__ARM_ARCH_{name}__)" for name in ("6M", "7EM", "8M_MAIN"))
-_MVE, _HARD = "defined(__ARM_FEATURE_MVE)", "-mfloat-abi=hard"
-_DSP = ("UNALIGNED", "DSP")
+def _riscv(extensions: str) -> Core:
+    return Core(
+        _RISCV,
+        (f"-march=rv32{extensions}", "-mabi=ilp32"),
+        "defined(__riscv) && __riscv_xlen == 32",
+    )
+
+
+_V6, _V7, _V8 = "__ARM_ARCH == 6", "__ARM_ARCH == 7", "__ARM_ARCH >= 8 && __ARM_ARCH_ISA_THUMB"
+_HAS_DSP, _MVE, _HARD = (
+    "defined(__ARM_FEATURE_DSP)",
+    "defined(__ARM_FEATURE_MVE)",
+    "-mfloat-abi=hard",
+)
+_THUMB1, _DSP = ((), ("thumb1",)), (("UNALIGNED", "DSP"), ("dsp",))
+# A soft-float build has no Helium, and nothing else tells its core from a Cortex-M33.
+_HELIUM = _arm(
+    "cortex-m55",
+    _HARD,
+    f"{_V8} == 2 && ({_MVE} || defined(__SOFTFP__))",
+    ("UNALIGNED", "DSP", "HELIUM"),
+    ("dsp", "helium"),
+)
 
 CORES = {
-    "cortex-m0": _arm("cortex-m0", "", _V6),
-    "cortex-m0plus": _arm("cortex-m0plus", "", _V6),
-    "cortex-m3": _arm("cortex-m3", "", "defined(__ARM_ARCH_7M__)", "UNALIGNED"),
-    "cortex-m4": _arm("cortex-m4", f"-mfpu=fpv4-sp-d16 {_HARD}", _V7E, *_DSP),
-    "cortex-m7": _arm("cortex-m7", f"-mfpu=fpv5-sp-d16 {_HARD}", _V7E, *_DSP),
-    "cortex-m33": _arm("cortex-m33", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V8} && !{_MVE}", *_DSP),
-    # A soft-float build has no Helium, and nothing else tells its core from a Cortex-M33.
-    "cortex-m55": _arm(
-        "cortex-m55", _HARD, f"{_MVE} || (__ARM_ARCH >= 8 && defined(__SOFTFP__))", *_DSP, "HELIUM"
-    ),
-    "rv32imac": Core(
-        _RISCV,
-        ("-march=rv32imac", "-mabi=ilp32"),
-        "defined(__riscv) && __riscv_xlen == 32",
-    ),
+    "cortex-m0": _arm("cortex-m0", "", _V6, *_THUMB1),
+    "cortex-m0plus": _arm("cortex-m0plus", "", _V6, *_THUMB1),
+    "cortex-m3": _arm("cortex-m3", "", f"{_V7} && !{_HAS_DSP}", ("UNALIGNED",)),
+    "cortex-m4": _arm("cortex-m4", f"-mfpu=fpv4-sp-d16 {_HARD}", f"{_V7} && {_HAS_DSP}", *_DSP),
+    "cortex-m7": _arm("cortex-m7", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V7} && {_HAS_DSP}", *_DSP),
+    "cortex-m23": _arm("cortex-m23", "", f"{_V8} == 1", *_THUMB1),
+    "cortex-m33": _arm("cortex-m33", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V8} == 2 && !{_MVE}", *_DSP),
+    "cortex-m55": _HELIUM,
+    "cortex-m85": _HELIUM,  # it has the same instructions, and GCC 12 does not know its name
+    "rv32imac": _riscv("imac"),
+    "rv32imc": _riscv("imc"),
+    "xtensa": Core(Architecture(), test="defined(__XTENSA__)"),
     "generic": Core(Architecture()),
 }
 DEFAULT_CORE = "cortex-m4"

@@ -6,14 +6,20 @@
 #define ARN_BUILD_CORE "cortex-m55"
 #elif defined(__ARM_ARCH_8M_MAIN__)
 #define ARN_BUILD_CORE "cortex-m33"
+#elif defined(__ARM_ARCH_8M_BASE__)
+#define ARN_BUILD_CORE "cortex-m23"
 #elif defined(__ARM_ARCH_7EM__)
 #define ARN_BUILD_CORE "cortex-m4"
 #elif defined(__ARM_ARCH_7M__)
 #define ARN_BUILD_CORE "cortex-m3"
 #elif defined(__ARM_ARCH_6M__)
 #define ARN_BUILD_CORE "cortex-m0plus"
-#elif defined(__riscv) && __riscv_xlen == 32
+#elif defined(__riscv) && __riscv_xlen == 32 && defined(__riscv_atomic)
 #define ARN_BUILD_CORE "rv32imac"
+#elif defined(__riscv) && __riscv_xlen == 32
+#define ARN_BUILD_CORE "rv32imc"
+#elif defined(__XTENSA__)
+#define ARN_BUILD_CORE "xtensa"
 #else
 #define ARN_BUILD_CORE "generic"
 #endif

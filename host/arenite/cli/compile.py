@@ -1,12 +1,15 @@
 """`arenite compile`"""
 
 import re
+import sys
 from argparse import Namespace
+from dataclasses import replace
 
 from arenite.analysis.layer_by_layer import reference_host
 from arenite.cli.common import about, chosen_options
 from arenite.compiler.program import Options, compile_graph
 from arenite.errors import InputError, KernelError
+from arenite.export import arduino
 from arenite.export.c_folder import write_folder
 from arenite.export.c_model import KnownAnswer
 from arenite.formats.golden import read_golden
@@ -18,16 +21,27 @@ from arenite.testing.inputs import first_inputs
 
 def run(args: Namespace) -> int:
     options = chosen_options(args)
+    cores = arduino.cores_for(args.core) if args.arduino else [args.core]
     with about(args.model):
-        program = compile_graph(read_model(args.model), options)
+        graph = read_model(args.model)
+        programs = [compile_graph(graph, replace(options, core=core)) for core in cores]
         answer = _known_answer(args, options) if args.self_test else None
     name = re.sub(r"[^A-Za-z0-9]+", "_", args.model.stem) if args.name is None else args.name
-    write_folder(program, args.core, name, args.output, answer)
-    print(
-        f"{args.output / name}.c and .h for {args.core}: {program.layout.arena_bytes:,} bytes of "
-        f"arena, {len(program.data):,} of program.\n"
-        f"Compile every .c and .S file under {args.output}, with -I {args.output}."
-    )
+    program, arena = programs[0], max(program.layout.arena_bytes for program in programs)
+    sizes = f"{arena:,} bytes of arena, {max(len(p.data) for p in programs):,} of program"
+    if args.arduino:
+        notes = arduino.write_library(programs, name, args.output, answer)
+        print(f"{args.output}, an Arduino library for any 32-bit board: {sizes}.")
+        print(f"Put it in your sketchbook's libraries folder, and open its example, {name}.")
+    else:
+        notes = write_folder(program, name, args.output, answer)
+        print(f"{args.output / name}.c and .h for {args.core}: {sizes}.")
+        print(
+            f"Compile every .c and .S file under {args.output}, with -I {args.output}. Or add the "
+            "folder to a CMake, Zephyr, ESP-IDF or PlatformIO project."
+        )
+    for note in notes:
+        print(f"arenite: {note}", file=sys.stderr)
     for own in program.folders:
         flags = " ".join([*own.settings.flags, *own.settings.board_flags])
         if flags or any(LANGUAGES[file.suffix] == "c++" for file in own.sources):

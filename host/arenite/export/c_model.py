@@ -4,6 +4,7 @@ import json
 import math
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,14 @@ from arenite.compiler.arena_plan import align
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import InputError
+from arenite.export.amalgamation import MARK, PROGRAM_HEADER
 from arenite.graph import TYPES, TensorSpec
-from arenite.native import ffi
+from arenite.native import ffi, lib
 
-MARK = "/* Written by `arenite compile`"
+_FEATURE_TESTS = {
+    "DSP": "defined(__ARM_FEATURE_SIMD32)",
+    "HELIUM": "defined(__ARM_FEATURE_MVE)",
+}
 _C_TYPES = {name.removeprefix("ARN_").lower() for name in ffi.typeof("arn_type").relements}
 
 
@@ -27,10 +32,19 @@ class KnownAnswer:
 
 
 def model_files(
-    program: Program, core: str, name: str, answer: KnownAnswer | None = None
+    programs: Sequence[Program], name: str, answer: KnownAnswer | None = None
 ) -> dict[str, str]:
-    source = _source(program, core, name) + (_self_test(program, name, answer) if answer else "")
-    return {f"{name}.h": _header(program, name, bool(answer)), f"{name}.c": source}
+    """Of several programs, a build takes the first that is for its core, or else the last."""
+    source = _source(programs, name) + (_self_test(programs[0], name, answer) if answer else "")
+    return {f"{name}.h": _header(programs, name, bool(answer)), f"{name}.c": source}
+
+
+def cores_of(source: str) -> list[str] | None:
+    """Those that N.c has programs for, or None if a release with other programs wrote it."""
+    found = re.search(
+        rf"^/\* Programs of format {lib.ARN_PROGRAM_FORMAT} for: (.*) \*/", source, re.M
+    )
+    return found[1].split() if found and set(found[1].split()) <= set(CORES) else None
 
 
 def _comment(text: str) -> str:
@@ -56,11 +70,11 @@ def _tensor_macros(prefix: str, spec: TensorSpec) -> list[str]:
     return ["", f"/* {_comment(spec.name)} */", *defines]
 
 
-def _header(program: Program, name: str, self_test: bool) -> str:
-    upper, graph = name.upper(), program.graph
+def _header(programs: Sequence[Program], name: str, self_test: bool) -> str:
+    upper, graph = name.upper(), programs[0].graph
     lines = [
-        f"#define {upper}_ARENA_BYTES {program.layout.arena_bytes}",
-        f"#define {upper}_STATE_BYTES {program.layout.state_bytes}",
+        f"#define {upper}_ARENA_BYTES {max(p.layout.arena_bytes for p in programs)}",
+        f"#define {upper}_STATE_BYTES {max(p.layout.state_bytes for p in programs)}",
         f"#define {upper}_INPUT_COUNT {len(graph.main.inputs)}",
         f"#define {upper}_OUTPUT_COUNT {len(graph.main.outputs)}",
     ]
@@ -105,31 +119,59 @@ def _array(name: str, data: bytes, attribute: str = "") -> str:
 
 
 def _core_check(core: str, name: str) -> str:
-    return f"""
-#if !({CORES[core].test}) && !defined(ARN_ANY_CORE)
-#error "{name} was compiled for {core}. Give `arenite compile` the --core of this build."
-#endif
-""" * bool(CORES[core].test)
+    """For another core, the compiler's error says which to choose."""
+    if not CORES[core].test:
+        return ""
+    others: dict[str, list[str]] = {}
+    for other in (other for other, found in CORES.items() if found.test != CORES[core].test):
+        others.setdefault(CORES[other].test, []).append(other)
+    text = f"\n#if defined(ARN_ANY_CORE) || ({CORES[core].test})\n"
+    for test, names in others.items():
+        way_out = f"--core {' or '.join(names)}" + ", or define ARN_ANY_CORE" * (not test)
+        text += f"#elif {test}\n" if test else "#else\n"
+        text += (
+            f'#error "{name} was compiled for {core}. For this build, compile it with {way_out}."\n'
+        )
+    return f"{text}#endif\n"
 
 
-def _source(program: Program, core: str, name: str) -> str:
-    upper = name.upper()
+def _program(program: Program) -> str:
     whole = {step.kernel for step in program.steps if step.deferred}
     symbols = [k.definition.symbol + ("" if k in whole else "_invoke") for k in program.kernels]
-    load = "arn_load(model, &image, arena, arena_bytes)"
-    body = f"return {load};"
-    if program.layout.state_bytes:
-        body = f"const arn_status status = {load};\n"
-        body += "    return status == ARN_OK ? arn_reset(model) : status;"
     declarations = "".join(f"extern const arn_kernel {symbol};\n" for symbol in symbols)
     table = "".join(f"    &{symbol},\n" for symbol in symbols) or "    NULL,\n"
     return f"""\
+{declarations}
+static const arn_kernel *const kernels[] = {{
+{table}}};
+
+{_array("program", program.data, " PLACED")}
+static const arn_image image = {{program, sizeof program, kernels, {len(symbols)}}};
+"""
+
+
+def _source(programs: Sequence[Program], name: str) -> str:
+    upper, (*choices, last) = name.upper(), programs
+    load = "arn_load(model, &image, arena, arena_bytes)"
+    body = f"return {load};"
+    if last.layout.state_bytes:
+        body = f"const arn_status status = {load};\n"
+        body += "    return status == ARN_OK ? arn_reset(model) : status;"
+    tables = _program(last)
+    if choices:
+        tests = (_FEATURE_TESTS[CORES[p.options.core].features[-1]] for p in choices)
+        branches = (
+            f"if {test} && !defined(ARN_NO_ASSEMBLY)\n{_program(p)}"
+            for test, p in zip(tests, choices, strict=True)
+        )
+        tables = f"#{'#el'.join(branches)}#else\n{tables}#endif\n"
+    return f"""\
 {MARK}. Compile the model again to change it. */
+/* Programs of format {lib.ARN_PROGRAM_FORMAT} for: {" ".join(p.options.core for p in programs)} */
 #include "{name}.h"
 
-#include "arenite/math/walk.h"
-#include "arenite/kernel.h"
-{_core_check(core, name)}
+#include "{PROGRAM_HEADER}"
+{"" if choices else _core_check(last.options.core, name)}
 #if defined({upper}_WEIGHTS_SECTION)
 #define PLACED __attribute__((section({upper}_WEIGHTS_SECTION)))
 #elif defined(ARN_WEIGHTS_SECTION)
@@ -138,13 +180,8 @@ def _source(program: Program, core: str, name: str) -> str:
 #define PLACED
 #endif
 
-{declarations}
-static const arn_kernel *const kernels[] = {{
-{table}}};
-
-{_array("program", program.data, " PLACED")}
+{tables}
 arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes) {{
-    static const arn_image image = {{program, sizeof program, kernels, {len(symbols)}}};
     {body}
 }}
 """
@@ -156,7 +193,7 @@ def _self_test(program: Program, name: str, answer: KnownAnswer) -> str:
             "the self-test's outputs hold NaN, whose bits differ between cores. Put goldens beside "
             "the model, for other inputs."
         )
-    arrays, steps = [], ["ARN_TRY(arn_reset(model));"]
+    arrays, steps = [], ["arn_status status;", "ARN_TRY(arn_reset(model));"]
     for k, (tensor, values) in enumerate(
         zip(program.graph.main.inputs, answer.inputs, strict=True)
     ):
@@ -174,4 +211,10 @@ def _self_test(program: Program, name: str, answer: KnownAnswer) -> str:
             f"ARN_TRY(arn_check_output(model, {k}, 0x{zlib.crc32(to_bytes(values)):08X}));"
         )
     body = "".join(f"    {step}\n" for step in [*steps, "return arn_reset(model);"])
-    return "\n".join(["", *arrays, f"arn_status {name}_self_test(arn_model *model) {{\n{body}}}\n"])
+    helpers = [
+        "#define ARN_TRY(call) if ((status = (call)) != ARN_OK) return status",
+        "void arn_copy(void *to, const void *from, size_t bytes);\n",
+    ]
+    return "\n".join(
+        ["", *helpers, *arrays, f"arn_status {name}_self_test(arn_model *model) {{\n{body}}}\n"]
+    )

@@ -62,12 +62,16 @@ class KernelDir:
     def headers(self, root: Path) -> list[Path]:
         return sorted(p for p in root.rglob("*") if p.suffix in _HEADERS and p.is_file())
 
+    @property
+    def files(self) -> list[Path]:
+        return [
+            *self.sources,
+            *(file for root in self.include_folders for file in self.headers(root)),
+        ]
+
     def contents(self) -> list[object]:
         """All that a build of it depends on."""
-        headers = [file for root in self.include_folders for file in self.headers(root)]
-        texts = [
-            (f.name, f.read_bytes().replace(b"\r\n", b"\n")) for f in (*self.sources, *headers)
-        ]
+        texts = [(f.name, f.read_bytes().replace(b"\r\n", b"\n")) for f in self.files]
         return [self.settings, texts]
 
     def standalone_files(self) -> dict[Path, bytes]:
@@ -82,4 +86,4 @@ class KernelDir:
             text = file.read_bytes().removeprefix(b"\xef\xbb\xbf")
             name = file.with_suffix(".S").name if file.suffix == ".s" else file.name
             files[home / name] = defines.encode() + text
-        return files
+        return {place: text.removeprefix(b"\xef\xbb\xbf") for place, text in files.items()}

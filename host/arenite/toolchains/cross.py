@@ -1,6 +1,7 @@
 """Compiles and links for a core, and reads what came out."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,9 +16,11 @@ from elftools.elf.sections import SymbolTableSection
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import ToolchainError
+from arenite.export.amalgamation import runtime_files
 from arenite.export.c_model import model_files
 from arenite.toolchains import own_kernels
 from arenite.toolchains.object_cache import (
+    cached,
     compile_sources,
     compiler_version,
     includes,
@@ -105,8 +108,22 @@ def code_bytes(program: Program, core: str) -> int | None:
 def link_model(program: Program, core: str, folder: Path) -> Path:
     """The model and the calls that run it, with nothing else, as an ELF file in `folder`."""
     toolchain, script, elf = Toolchain(core), folder / "link.ld", folder / "model.elf"
-    for file, text in model_files(program, core, "model").items():
-        (folder / file).write_text(text, "utf-8")
+    source = model_files([program], "model")
+    theirs = [file.read_text("utf-8", "replace") for own in program.folders for file in own.files]
+    runtime = runtime_files(
+        re.findall(r"\barn_\w+", " ".join([source["model.c"], *theirs])), [core]
+    )
+    for name, text in (source | runtime).items():
+        (folder / name).write_text(text, "utf-8")
+
+    def compiled(name: str) -> Path:
+        flags = [flag for flag in toolchain.flags if not flag.startswith("-Wl,")]
+        return cached(
+            f"{name}.o",
+            [toolchain.version(), flags, runtime],
+            lambda made: run_tool(toolchain.gcc, *flags, "-c", folder / name, "-o", made),
+        )
+
     script.write_text(
         "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
         "SECTIONS { .text 0x1000 : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
@@ -114,5 +131,16 @@ def link_model(program: Program, core: str, folder: Path) -> Path:
     objects = own_kernels.compile_folders(
         program.folders, toolchain.gcc, toolchain.flags, folder, board=True
     )
-    toolchain.link(elf, "-T", script, folder / "model.c", *objects)
+    objects += [compiled(name) for name in runtime if not name.endswith(".h")]
+    run_tool(
+        toolchain.gcc,
+        *toolchain.flags,
+        "-T",
+        script,
+        folder / "model.c",
+        *objects,
+        "-lm",
+        "-o",
+        elf,
+    )
     return elf

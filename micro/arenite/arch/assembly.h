@@ -8,6 +8,12 @@
 
 #if defined(ARN_HAS_THUMB1) || defined(ARN_HAS_DSP)
     .syntax unified
+#ifdef ARN_CORE_UNKNOWN
+    /* The object claims no more than any Cortex-M has, since the linker picks its veneers by that. */
+    .arch armv7e-m
+    .object_arch armv6-m
+    .eabi_attribute Tag_THUMB_ISA_use, 1
+#endif
     .thumb
 
     /* The offsets in an arn_requantizer. */
@@ -26,7 +32,11 @@
     .section .text.\name, "ax", %progbits
 #endif
     .balign 4
+#ifdef ARN_CORE_UNKNOWN
+    .weak \name
+#else
     .global \name
+#endif
     .type \name, %function
 \name:
 .endm

@@ -33,8 +33,8 @@ static arn_status assign_dynamic(arn_model *model, uint32_t to, uint32_t from) {
     return ARN_OK;
 }
 
-static const handling statically = {assign_static, NULL},
-                      dynamically = {assign_dynamic, arn_heap_release};
+static const handling statically = {assign_static, NULL};
+static const handling dynamically = {assign_dynamic, arn_heap_release};
 
 static arn_status assign_all(arn_model *model, const handling *how, const uint32_t *to,
                              const uint32_t *from, uint32_t count) {

@@ -5,6 +5,7 @@
 #error "arenite's programs are little-endian, and this target is not."
 #endif
 
+_Static_assert(sizeof(int) >= 4, "arenite needs a 32-bit core");
 _Static_assert(sizeof(arn_model) <= 128, "arn_model is promised to take at most 128 bytes");
 
 static bool within(uint32_t first, uint32_t count, uint32_t total) {

@@ -1,45 +1,25 @@
-"""A compiled folder gives the same bits however a user builds it."""
+"""A compiled folder gives the same bits with any compiler, and any flags."""
 
-import shutil
-import sys
+import json
+import re
 
-import offline_platformio
 import pytest
-from support import SHAPES, WARNINGS, run
+from support import SHAPES, WARNINGS, other_tools, run, slow
+from support.deployed import CALLER, HARD, LINK, M0, M4, START, emulate
 
-from arenite.testing.golden_runs import SUITE
-
-MODELS = {
-    "shapes": SHAPES,
-    "real": SUITE / "layer_CONV_2D_float32.tflite",
-    "scores": SUITE / "layer_SOFTMAX_float32.tflite",
-    "words": SUITE / "tokenizer.tflite",
-    "loop": SUITE / "while_growing.tflite",
-}
-CALLER = "".join(f'#include "{name}.h"\n' for name in MODELS) + (
-    "alignas(16) static uint8_t arena[1 << 16];\n"
-    "int main() {\n    arn_model model;\n"
-    + "".join(
-        f"    if ({name}_init(&model, arena, sizeof arena) || {name}_self_test(&model))\n"
-        f"        return {10 + number};\n"
-        for number, name in enumerate(MODELS)
-    )
-    + "    return 7;\n}\n"
-)
-M4 = ["-mthumb", "-mcpu=cortex-m4"]
-HARD = ["-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"]
+from arenite.cores import CORES
+from arenite.export.amalgamation import runtime_files
+from arenite.registry import built_in_definitions
 
 
-@pytest.fixture(scope="module")
-def compiled(cli, tmp_path_factory):
-    def folder(core):
-        made = tmp_path_factory.getbasetemp() / f"models for {core}"
-        for name, model in MODELS.items() if not made.exists() else ():
-            flags = ["--core", core, "--name", name, "--self-test", "-o", made]
-            assert cli("compile", model, *flags).code == 0
-        return made
-
-    return folder
+def build_and_run(folder, tmp_path, flags, gcc="arm-none-eabi-gcc"):
+    """Under gnu11, and with a caller in C++. Returns the firmware's symbols."""
+    (tmp_path / "main.cpp").write_text(CALLER)
+    gcc = [gcc, *flags, *WARNINGS, "-I", folder, "-ffunction-sections"]
+    assert not run(*gcc, "-std=c++17", "-fno-exceptions", "-c", "main.cpp", cwd=tmp_path)
+    assert not run(*gcc, "-std=gnu11", "main.o", START, *folder.glob("*.[cS]"), *LINK, cwd=tmp_path)
+    emulate(tmp_path / "a.out")
+    return run("arm-none-eabi-nm", tmp_path / "a.out")
 
 
 @pytest.mark.parametrize(
@@ -51,89 +31,122 @@ def compiled(cli, tmp_path_factory):
     ],
     ids=lambda flags: flags[0],
 )
-def test_on_a_cortex_m4_under_gnu11_with_a_cpp_caller(compiled, tmp_path, flags):
-    folder = compiled("cortex-m4")
-    (tmp_path / "main.cpp").write_text(CALLER)
-    gcc = ["arm-none-eabi-gcc", *M4, *flags, *WARNINGS, "-I", folder, "-ffunction-sections"]
-    assert not run(*gcc, "-std=c++17", "-fno-exceptions", "-c", "main.cpp", cwd=tmp_path)
-    said = run(
-        *(*gcc, "-std=gnu11", "main.o", SHAPES.with_name("start.c"), *folder.rglob("*.[cS]")),
-        *("--specs=nano.specs", "--specs=rdimon.specs"),
-        "-Wl,--gc-sections,-u,vectors,--section-start=.vectors=0",
-        cwd=tmp_path,
-    )
-    assert not said
-    qemu = ["qemu-system-arm", "-M", "mps2-an386", "-display", "none", "-semihosting"]
-    run(*qemu, "-kernel", tmp_path / "a.out", code=7)
+def test_on_a_cortex_m4(compiled, tmp_path, flags):
+    build_and_run(compiled("cortex-m4"), tmp_path, [*M4, *flags])
 
 
-def test_from_cmake_and_a_self_test_that_fails(compiled, tmp_path):
-    folder = shutil.copytree(compiled("generic"), tmp_path / "models")
-    (tmp_path / "main.cpp").write_text(CALLER)
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.13)\nproject(product CXX)\nadd_subdirectory(models)\n"
-        "add_executable(product main.cpp)\ntarget_link_libraries(product arenite::models)\n"
-    )
-    run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
-    run("cmake", "--build", tmp_path / "build")
-    run(tmp_path / "build/product", code=7)
-    kernel = folder / "arenite/ops/conv/conv.c"
-    kernel.write_text(kernel.read_text().replace("total.real +=", "total.real -="))
-    run("cmake", "--build", tmp_path / "build")
-    run(tmp_path / "build/product", code=11)
+@pytest.mark.slow
+@pytest.mark.parametrize(("core", "flags"), [("cortex-m4", [*M4, *HARD]), ("cortex-m0plus", M0)])
+@pytest.mark.parametrize("level", ["-O0", "-Os", "-O2"])
+def test_with_gcc_8(compiled, tmp_path, core, flags, level):
+    gcc = other_tools.gcc_8() / "arm-none-eabi-gcc"
+    assert run(gcc, "-dumpversion").startswith("8.")
+    build_and_run(compiled(core), tmp_path, [*flags, level], gcc)
 
 
-def test_cmake_builds_the_assembly_with_the_c_flags(compiled, tmp_path):
-    settings = {
-        "SYSTEM_NAME": "Generic",
-        "TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY",
-        "C_COMPILER": "arm-none-eabi-gcc",
-        "C_FLAGS": " ".join(M4),
-    }
-    defines = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
-    assert "Warning" not in run("cmake", "-S", compiled("cortex-m4"), "-B", tmp_path, *defines)
-    run("cmake", "--build", tmp_path)
-    assert "T arn_gemm_dsp" in run("arm-none-eabi-nm", tmp_path / "libarenite_models.a")
-
-
-def test_as_a_platformio_library(compiled, tmp_path):
-    shutil.copytree(compiled("generic"), tmp_path / "lib/models")
-    platform = tmp_path / "platform"
-    for name, text in {
-        "platform/platform.json": '{"name":"host","title":"","version":"1.0.0","packages":{}}',
-        "platform/builder/main.py": 'env = DefaultEnvironment()\nenv.Tool("cc")\nenv.Tool("c++")\n'
-        "Default(env.BuildProgram())\n",
-        "platformio.ini": f"[env:host]\nplatform = symlink://{platform}\n",
-        "src/main.cpp": CALLER,
-    }.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    offline_platformio.use_local_scons(platform, tmp_path)
-    environment = offline_platformio.environment(tmp_path)
-    run(sys.executable, "-m", "platformio", "run", cwd=tmp_path, env=environment)
-    run(tmp_path / ".pio/build/host/program", code=7)
+@pytest.mark.slow
+@pytest.mark.parametrize("board", ["mps2-an386", "microbit"])
+def test_the_suite_passes_on_a_firmware_that_gcc_8_built(cli, monkeypatch, board):
+    monkeypatch.setenv("ARENITE_TOOLCHAIN", str(other_tools.gcc_8()))
+    said = run("arenite", "test", "--board", board, "--emulate", "--json", timeout=900)
+    (results,) = json.loads(said[said.index("{") :])["runs"]
+    assert results["target"]["compiler"].startswith("gcc 8.")
+    assert results["summary"]["passed"] > 0.9 * len(results["cases"])
 
 
 @pytest.mark.parametrize(
-    ("flags", "words"),
+    ("flags", "assembly"),
+    [([], True), (["-fgnuc-version=0", "-Wgnu", "-DARN_NO_ASSEMBLY"], False)],
+    ids=["as it is", "as a compiler with no extensions"],
+)
+def test_with_clang(compiled, tmp_path, flags, assembly):
+    folder = compiled("cortex-m4")
+    clang = ["clang", "--target=arm-none-eabi", *M4, *HARD, "-fshort-enums", "-O1", *flags]
+    sources = folder.glob("*.[cS]" if assembly else "*.c")
+    assert not run(*clang, "-std=c11", "-ffreestanding", *WARNINGS, "-c", *sources, cwd=tmp_path)
+    (tmp_path / "main.c").write_text(CALLER)
+    gcc = ["arm-none-eabi-gcc", *M4, *HARD, "-I", folder, "main.c", START]
+    run(*gcc, *tmp_path.glob("*.o"), *LINK, cwd=tmp_path)
+    emulate(tmp_path / "a.out")
+
+
+def test_a_compiler_that_cannot_have_the_assembly_says_so(compiled):
+    clang = ["clang", "--target=arm-none-eabi", *M4, "-fgnuc-version=0", "-ffreestanding"]
+    said = run(*clang, "-fsyntax-only", compiled("cortex-m4") / "arenite_runtime.c")
+    assert "define ARN_NO_ASSEMBLY" in said
+
+
+@pytest.mark.parametrize("core", ["cortex-m23", "cortex-m85", "rv32imc"])
+def test_a_model_links_for_cores_that_no_board_has(cli, core):
+    assert json.loads(cli("inspect", SHAPES, "--core", core, "--json").out)["code_bytes"] > 1000
+
+
+@pytest.mark.slow
+def test_with_the_xtensa_compiler(compiled, tmp_path):
+    """That compiler's libgcc has no float or division routines, so the link is partial."""
+    gcc, folder = other_tools.xtensa() / "xtensa-lx106-elf-gcc", compiled("xtensa")
+    flags = ["-std=c11", "-O2", "-ffreestanding", *WARNINGS, "-nostdlib", "-r"]
+    assert not run(gcc, *flags, *folder.glob("*.[cS]"), "-o", tmp_path / "all.o")
+    lacking = run(gcc.with_name("xtensa-lx106-elf-nm"), "-uj", tmp_path / "all.o").split()
+    assert {name for name in lacking if not name.startswith("__")} <= {"memcpy", "memset"}
+
+
+@pytest.mark.parametrize(
+    ("core", "compiler"),
     [
-        (["-mthumb", "-mcpu=cortex-m0plus"], "shapes was compiled for cortex-m4"),
-        (["-mthumb", "-mcpu=cortex-m3"], "shapes was compiled for cortex-m4"),
-        ([*M4, "-ffast-math"], "only without -ffast-math"),
+        ("cortex-m55", "gcc"),
+        slow("cortex-m0plus", "gcc"),
+        slow("cortex-m4", "gcc 8"),
+        slow("cortex-m55", "clang"),
     ],
 )
-def test_a_wrong_build_is_an_error(compiled, flags, words):
-    folder = compiled("cortex-m4")
-    gcc = ["arm-none-eabi-gcc", "-fsyntax-only", "-I", folder]
-    assert words in run(*gcc, *flags, folder / "shapes.c", code=1)
+def test_all_kernels_can_share_a_folder(tmp_path, core, compiler):
+    """In one file their names must not clash, and nothing that they call may be left out."""
+    symbols = [definition.symbol for definition in built_in_definitions().values()]
+    files = runtime_files([*symbols, *(f"{symbol}_invoke" for symbol in symbols)], [core])
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    command = {
+        "gcc": lambda: ["arm-none-eabi-gcc"],
+        "gcc 8": lambda: [other_tools.gcc_8() / "arm-none-eabi-gcc"],
+        "clang": lambda: ["clang", "--target=arm-none-eabi"],
+    }[compiler]()
+    flags = [*CORES[core].flags, "-std=c11", "-ffreestanding", "-Og", *WARNINGS]
+    assert not run(*command, *flags, "-c", *tmp_path.glob("*.[cS]"), cwd=tmp_path)
+    run("arm-none-eabi-ld", "-r", *tmp_path.glob("*.o"), "-o", tmp_path / "all")
+    listed = run("arm-none-eabi-nm", tmp_path / "all")
+    assert re.findall(r" U (arn_\w+)", listed) == []
+    assert set(symbols) <= set(listed.split())
+
+
+@pytest.mark.parametrize(
+    ("compiler", "words"),
+    [
+        (["arm-none-eabi-gcc", *M0], "--core cortex-m0 or cortex-m0plus."),
+        (["arm-none-eabi-gcc", "-mcpu=cortex-m3"], "--core cortex-m3."),
+        (["arm-none-eabi-gcc", "-mcpu=cortex-m23"], "--core cortex-m23."),
+        (["arm-none-eabi-gcc", "-mcpu=cortex-m33", *HARD], "--core cortex-m33."),
+        (["arm-none-eabi-gcc", "-mcpu=cortex-m55", "-mfloat-abi=hard"], "cortex-m55 or cortex-m85"),
+        (["riscv64-unknown-elf-gcc", "-march=rv32imc", "-mabi=ilp32"], "rv32imac or rv32imc."),
+        (["gcc"], "--core generic, or define ARN_ANY_CORE."),
+    ],
+)
+def test_a_wrong_build_is_an_error_that_names_the_way_out(compiled, compiler, words):
+    source = compiled("cortex-m4") / "shapes.c"
+    assert words in run(*compiler, "-ffreestanding", "-fsyntax-only", source, code=1)
+
+
+def test_fast_math_is_an_error(compiled):
+    source = compiled("generic") / "arenite_runtime.c"
+    assert "without -ffast-math" in run("gcc", "-ffast-math", "-fsyntax-only", source, code=1)
 
 
 def test_weights_and_hot_code_go_to_the_sections_named(compiled, tmp_path):
     folder = compiled("cortex-m4")
     names = {"ARN_WEIGHTS": ".qspi", "REAL_WEIGHTS": ".dtcm", "ARN_CODE": ".itcm"}
     defines = [f'-D{macro}_SECTION="{name}"' for macro, name in names.items()]
-    sources = {"shapes.c": ".qspi", "real.c": ".dtcm", "arenite/ops/conv/conv.c": ".itcm"}
-    sources["arenite/ops/conv/loops/gemm_dsp.S"] = ".itcm"
+    sources = {"shapes.c": ".qspi", "real.c": ".dtcm"}
+    sources |= {"arenite_runtime.c": ".itcm", "arenite_loops.S": ".itcm"}
     for source, section in sources.items():
         gcc = ["arm-none-eabi-gcc", *M4, *defines, "-I", folder, "-o", tmp_path / "a.o"]
         run(*gcc, "-c", folder / source)

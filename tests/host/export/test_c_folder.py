@@ -1,5 +1,8 @@
+import re
+
 import pytest
-from support import SANITIZERS, WARNINGS, run
+from support import SANITIZERS, SHAPES, WARNINGS, run
+from support.deployed import write
 from support.models import pad_golden, save
 
 from arenite.formats.golden import read_golden
@@ -58,7 +61,6 @@ def test_two_models_share_a_folder_and_an_arena_with_a_cpp_caller(cli, model, tm
 def test_a_deployment_links_only_the_invoke_halves_that_it_uses(cli, model, tmp_path):
     folder = tmp_path / "out"
     assert cli("compile", model, "-o", folder).code == 0
-    assert [path.name for path in (folder / "arenite/ops").iterdir()] == ["pad.c"]
     run(
         *("arm-none-eabi-gcc", "-O2", "-mthumb", "-mcpu=cortex-m4", "-nostartfiles", "-I", folder),
         *(
@@ -83,3 +85,36 @@ def test_a_name_that_would_break_the_build_or_a_users_file_is_refused(cli, model
     assert (outcome.code, "--name" in outcome.err) == (2, True)
     assert (tmp_path / "main.c").read_text() == "the user's"
     assert not (tmp_path / "arenite").exists()
+
+
+def files_in(folder):
+    return {p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file()}
+
+
+def test_a_folder_has_only_what_its_models_and_core_need(cli, model, tmp_path):
+    build = {"CMakeLists.txt", "library.json", "zephyr/module.yml"}
+    runtime = {"arenite.h", "arenite_program.h", "arenite_runtime.c"}
+    folder = tmp_path / "out"
+    assert cli("compile", SHAPES, "--name", "m", "--core", "cortex-m4", "-o", folder).code == 0
+    assert files_in(folder) == {*build, *runtime, "arenite_loops.S", "m.c", "m.h"}
+    assert "helium.S" not in (folder / "arenite_loops.S").read_text()
+    assert cli("compile", model, "--name", "m", "--core", "cortex-m4", "-o", folder).code == 0
+    assert files_in(folder) == {*build, *runtime, "m.c", "m.h"}
+    assert re.findall(
+        r"==== arenite/ops/(.*) ====", (folder / "arenite_runtime.c").read_text()
+    ) == ["pad.c"]
+
+
+def test_files_of_the_first_release_go_and_the_users_stay(cli, model, tmp_path):
+    folder, mark = tmp_path / "out", "/* Written by `arenite compile`. */\r\n"
+    ours = {"arenite/ops/rows.c": "", "arenite/arch/dsp/taps.S": "", "arenite.h": ""}
+    theirs = {"arenite/ops/mine.c": "", "main.c": "", "CMakeLists.txt": "project(mine)"}
+    write(folder, {**ours, **theirs, "my_model.c": mark, "my_model.h": mark, "other.c": mark})
+    outcome = cli("compile", model, "-o", folder)
+    assert outcome.code == 0
+    assert {name for name in files_in(folder) if name.startswith("arenite/")} == {
+        "arenite/ops/mine.c"
+    }
+    assert {name: (folder / name).read_text() for name in theirs} == theirs
+    assert "CMakeLists.txt is yours, and was left alone" in outcome.err
+    assert "other.c is from another release of arenite" in outcome.err

@@ -1,6 +1,12 @@
 /* The loops of loops.h in plain C, for each build that has no faster one. */
 #include "arenite/ops/conv/loops/loops.h"
 
+#if defined(__ARM_ARCH) && !defined(__GNUC__) && !defined(ARN_NO_ASSEMBLY)
+#pragma message(                                                                                   \
+    "arenite: this compiler cannot build the assembly loops, so plain C runs instead. "            \
+    "Compile models with --core generic, and define ARN_NO_ASSEMBLY to accept that.")
+#endif
+
 ARN_HOT void arn_gemv(const arn_gemv_job *job) {
     const int32_t even = job->starts[0], odd = job->starts[1];
     const uint32_t depth = job->depth;

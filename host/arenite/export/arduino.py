@@ -1,0 +1,138 @@
+"""Writes a model as an Arduino library, with a sketch that runs it."""
+
+import math
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from arenite.compiler.program import Program
+from arenite.cores import CORES
+from arenite.export.amalgamation import MARK
+from arenite.export.c_folder import Folder
+from arenite.export.c_model import KnownAnswer
+from arenite.graph import TensorSpec
+
+_PROPERTIES = """\
+# Written by `arenite compile`.
+name={library}
+version={version}
+author=arenite
+maintainer=arenite
+sentence=Neural networks that arenite has compiled: {models}.
+paragraph=They run from one static arena on any 32-bit board.
+category=Data Processing
+url=
+architectures=*
+includes={includes}
+"""
+_SKETCH = """\
+{mark}. Save a copy of it to change it. */
+#include <{name}.h>
+#include <string.h>
+
+alignas(16) static uint8_t arena[{upper}_ARENA_BYTES];
+static arn_model model;
+
+static bool succeeded(arn_status status, const char *step) {{
+    if (status != ARN_OK) {{
+        Serial.print(step);
+        Serial.print(" gave the status ");
+        Serial.println(int(status));
+    }}
+    return status == ARN_OK;
+}}
+
+void setup() {{
+    Serial.begin(115200);
+    while (!Serial && millis() < 3000) {{ // a native USB port takes a moment to open
+    }}
+    succeeded({name}_init(&model, arena, sizeof arena), "init");
+{self_test}}}
+
+void loop() {{
+    delay(1000);
+{inputs}
+    const unsigned long start = micros();
+    if (!succeeded(arn_invoke(&model), "invoke")) {{
+        return;
+    }}
+    Serial.print(micros() - start);
+    Serial.print(" us:");
+{outputs}    Serial.println();
+}}
+"""
+_SHOW = """\
+    const {type} *output = static_cast<const {type} *>(arn_output(&model, 0));
+    for (size_t i = 0; i < {count}; i++) {{
+        Serial.print(' ');
+        Serial.print({value}, 4);
+    }}
+"""
+_MOST_SHOWN = 16  # of the first output's values
+_C_TYPES = {"float32": "float", "bool": "bool"} | {
+    name: f"{name}_t" for name in ("int8", "uint8", "int16", "int32", "int64")
+}
+
+
+def cores_for(core: str) -> list[str]:
+    """The IDE builds for whichever board is selected, so a library has a program for each kind."""
+    return [core] * ("HELIUM" in CORES[core].features) + ["cortex-m4", "cortex-m0plus"]
+
+
+def write_library(
+    programs: Sequence[Program], name: str, root: Path, answer: KnownAnswer | None = None
+) -> list[str]:
+    """Returns what the user should be told."""
+    folder = Folder(root, Path("src"))
+    folder.add_model(programs, name, answer)
+    properties = _PROPERTIES.format(
+        library=re.sub(r"[^A-Za-z0-9_.-]+", "_", root.resolve().name),
+        version=version("arenite"),
+        models=", ".join(folder.models),
+        includes=",".join(f"{model}.h" for model in folder.models),
+    )
+    sketch = _sketch(programs[0], name, bool(answer))
+    folder.add_unless_theirs(
+        {"library.properties": properties, f"examples/{name}/{name}.ino": sketch}
+    )
+    return folder.write()
+
+
+def _sketch(program: Program, name: str, self_test: bool) -> str:
+    graph, upper = program.graph, name.upper()
+    inputs = (
+        "    // Put your data here. An invoke may overwrite its inputs, so set them each time.\n"
+    )
+    for k, spec in enumerate(graph.tensors[tensor] for tensor in graph.main.inputs):
+        if spec.dynamic:
+            inputs += f"    // Input {k} is dynamic: give it to arn_set_input.\n"
+        else:
+            fill = (
+                f"{upper}_INPUT{k}_ZERO_POINT" if _is_quantized(spec) and "8" in spec.dtype else 0
+            )
+            inputs += f"    if (void *input = arn_input(&model, {k})) {{\n"
+            inputs += f"        memset(input, {fill}, {upper}_INPUT{k}_BYTES);\n    }}\n"
+    outputs = ""
+    for spec in (graph.tensors[tensor] for tensor in graph.main.outputs[:1]):
+        if spec.dtype in _C_TYPES and not spec.dynamic:
+            value = "float(output[i])"
+            if _is_quantized(spec):
+                value = f"({value} - {upper}_OUTPUT0_ZERO_POINT) * {upper}_OUTPUT0_SCALE"
+            count = min(math.prod(spec.shape), _MOST_SHOWN)
+            outputs = _SHOW.format(type=_C_TYPES[spec.dtype], count=count, value=value)
+    test = f'    if (succeeded({name}_self_test(&model), "the self-test")) {{\n'
+    test += '        Serial.println("The self-test passed.");\n    }\n'
+    return _SKETCH.format(
+        mark=MARK,
+        name=name,
+        upper=upper,
+        self_test=test * self_test,
+        inputs=inputs,
+        outputs=outputs,
+    )
+
+
+def _is_quantized(spec: TensorSpec) -> bool:
+    scales = spec.quantization.scales if spec.quantization else ()
+    return "int" in spec.dtype and len(scales) == 1 and math.isfinite(scales[0])
