@@ -24,7 +24,7 @@ def table() -> str:
     rows: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for operator, found in sorted(declared.items()):
         types = dict.fromkeys(name for declaration in found for name in declaration.types)
-        tuned = [f"`{k.variant}`" for k in variants(operator, "tuned") if k.variant != "reference"]
+        tuned = [f"`{k.variant}`" for k in variants(operator, "tuned") if not k.is_reference]
         oracles = sorted(set().union(*map(_oracles, found)), key=str.lower, reverse=True)
         rows[", ".join(types), ", ".join(tuned), ", ".join(oracles)].append(f"`{operator}`")
     lines = (f"| {', '.join(names)} | {' | '.join(key)} |\n" for key, names in rows.items())

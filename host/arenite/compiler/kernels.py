@@ -44,6 +44,13 @@ class Kernel:
     def variant(self) -> str:
         return self.name.rpartition(".")[2]
 
+    @property
+    def is_reference(self) -> bool:
+        """Ours may have more, such as `reference_int16`, so that a model links only its types."""
+        return self.variant == "reference" or (
+            not self.folder and self.variant.startswith("reference_")
+        )
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -82,8 +89,9 @@ def registry() -> tuple[Kernel, ...]:
 
 @cache
 def _built_in() -> dict[str, list[Kernel]]:
+    """Each operator's plain `reference` is last, since it has the last word on a node's types."""
     found: dict[str, list[Kernel]] = {}
-    for kernel in sorted(registry(), key=lambda kernel: kernel.name):
+    for kernel in sorted(registry(), key=lambda k: (k.variant == "reference", k.name)):
         found.setdefault(kernel.operator, []).append(kernel)
     return found
 
@@ -91,7 +99,11 @@ def _built_in() -> dict[str, list[Kernel]]:
 def variants(operator: str, choice: str, own: Sequence[Kernel] = ()) -> list[Kernel]:
     """An operator's kernels, the user's `own` first: all for "tuned", or else the variant named."""
     found = [k for k in own if k.operator == operator] + _built_in().get(operator, [])
-    chosen = [kernel for kernel in found if choice in ("tuned", kernel.variant)]
+    chosen = [
+        kernel
+        for kernel in found
+        if choice in ("tuned", kernel.variant) or (choice == "reference" and kernel.is_reference)
+    ]
     if found and not chosen:
         names = ", ".join(dict.fromkeys(["tuned", *(kernel.variant for kernel in found)]))
         raise InputError(f"{operator} has no kernel variant {choice!r}. Choose from: {names}.")

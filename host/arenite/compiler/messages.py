@@ -64,6 +64,10 @@ _TEMPLATES = {
     "repeated_axis": "tensor {tensor} names axis {found} twice; it needs each axis once.",
     "not_variable": "tensor {tensor} holds the layer's state; it needs to be marked as a variable, "
     "and to have a fixed shape. Convert the model again.",
+    "not_power_of_two": "{subject} is {found}; it needs a power of two. Convert the model again.",
+    "unsupported_input": "it has the optional input {tensor}, which this kernel does not take. "
+    "Build the layer without it.",
+    "zero_divisor": "it divides an integer by zero. Keep 0 out of its divisor.",
     "dynamic_full": "the dynamic part of the arena has {found} bytes, and this run needs "
     "{needed} or more. Raise dynamic-bytes, unless a tensor grows without end.",
     "iteration_limit": "the loop was still running at the limit of {needed} iterations. If it does "
@@ -130,7 +134,11 @@ def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
         fields["found"] = np.int32(found).view(np.float32)
     if status == "element_count" and not spec:
         template = "its condition has {found} elements; it needs 1."
-    if status == "out_of_range" and not spec and 0 <= error.index < len(options):
+    if (
+        status in ("out_of_range", "not_power_of_two")
+        and not spec
+        and 0 <= error.index < len(options)
+    ):
         fields["subject"] = fields["option"]
     if status in ("scale_mismatch", "zero_point_mismatch") and error.other < 0:
         template, fields["what"] = _FIXED, status.removesuffix("_mismatch").replace("_", " ")
@@ -139,6 +147,9 @@ def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
         fields["subject"] = f"a value of tensor {graph.label(error.tensor)}"
         fields |= {"tensor": graph.label(error.tensor), "dtype": spec.dtype}
         fields["shape"] = "[set at run time]" if spec.dynamic else list(spec.shape)
+        if status == "not_power_of_two":
+            fields["subject"] = f"the scale of tensor {graph.label(error.tensor)}"
+            fields["found"] = np.uint32(found).view(np.float32)
         if status == "zero_point_range":
             fields["low"], fields["high"] = integer_range(spec.dtype)
         if spec.data and 0 <= error.index < math.prod(spec.shape):

@@ -23,7 +23,7 @@ def check_node(
     that is missing, or that lacks a type or an option.
     """
     found = [k for k in variants(node.operator, "tuned", options.own) if k.pointer.prepare]
-    references = [kernel for kernel in found if kernel.variant == "reference"]
+    references = [kernel for kernel in found if kernel.is_reference]
     verdict: tuple[Kernel, Refused] | None = None
     for kernel in references + [k for k in found if k.folder and k not in references]:
         try:  # a user's prepare may give some of its answers only as it fills its parameters
@@ -43,7 +43,7 @@ def plainest(node: Node, options: Options) -> Kernel:
     """The kernel that checked a node, or the reference for one that a pass has made."""
     found = variants(node.operator, "tuned", options.own)
     checker = (kernel for kernel in found if (kernel.name, kernel.layout) == node.checked_by)
-    return next(checker, None) or variants(node.operator, "reference")[0]
+    return next(checker, None) or variants(node.operator, "reference")[-1]
 
 
 Candidate = Kernel | Prepared  # a kernel to try, or one of ours that has been surveyed
@@ -59,13 +59,13 @@ def candidates(tensors: Sequence[TensorSpec], node: Node, options: Options) -> l
     ours = [kernel for kernel in found if not kernel.folder]
     takers, features = [], ("", *CORES[options.core].features)
     for kernel in ours:
-        if kernel.variant != "reference" and kernel.definition.feature in features:
+        if not kernel.is_reference and kernel.definition.feature in features:
             with suppress(Refused):
                 takers.append(survey(kernel, tensors, node, options.core))
     return [
         *(kernel for kernel in found if kernel.folder),
         *sorted(takers, key=lambda surveyed: surveyed.cost),
-        *(kernel for kernel in ours if kernel.variant == "reference"),
+        *(kernel for kernel in ours if kernel.is_reference),
     ]
 
 

@@ -8,13 +8,17 @@ enum {
 /* Element types, numbered as in .tflite files. */
 typedef enum {
     ARN_FLOAT32 = 0,
+    ARN_FLOAT16 = 1,
     ARN_INT32 = 2,
     ARN_UINT8 = 3,
     ARN_INT64 = 4,
     ARN_STRING = 5,
     ARN_BOOL = 6,
     ARN_INT16 = 7,
-    ARN_INT8 = 9
+    ARN_INT8 = 9,
+    ARN_UINT64 = 12,
+    ARN_UINT32 = 15,
+    ARN_INT4 = 17
 } arn_type;
 
 /* `bytes` follows from the rest, except for strings: those are an int32_t count N, then N + 1

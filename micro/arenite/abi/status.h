@@ -26,6 +26,7 @@ typedef enum {
     /* No failure: a streaming layer needs more input first, so the outputs are not set this time.
      */
     ARN_NOT_YET = 16,
+    ARN_ZERO_DIVISOR = 17, /* an integer is divided by 0 */
 
     /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */
@@ -58,7 +59,10 @@ typedef enum {
     ARN_WINDOW_SIZE =
         59, /* index: the axis; found: the window's reach; needed: the input's length */
     ARN_REPEATED_AXIS = 60, /* found: the axis */
-    ARN_NOT_VARIABLE = 61   /* the kernel keeps its state in this input */
+    ARN_NOT_VARIABLE = 61,  /* the kernel keeps its state in this input */
+    ARN_NOT_POWER_OF_TWO =
+        62, /* found: the bits of the tensor's scale; or, with index, an option */
+    ARN_UNSUPPORTED_INPUT = 63 /* an optional input is given that the kernel does not take */
 } arn_status;
 
 /* The details of a failure. Indices that do not apply are -1. */

@@ -127,7 +127,7 @@ class _Chains:
             specs = [self.editor.tensors[tensor] for tensor in node.tensors]
             specs[0] = replace(specs[0], data=data)
             alone = replace(node, inputs=tuple(range(len(specs) - 1)), outputs=(len(specs) - 1,))
-            data = b"".join(evaluate(variants(node.operator, "reference")[0], specs, alone) or [])
+            data = b"".join(evaluate(variants(node.operator, "reference")[-1], specs, alone) or [])
         pixels = from_bytes(data, "int8", (len(data) // len(blind), len(blind)))
         levels = pixels[0].astype(np.int64) - self.zero_point(chain[-1].outputs[0])
         return blind & (pixels == pixels[0]).all(0), levels
