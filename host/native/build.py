@@ -31,6 +31,5 @@ builder.set_source(
     + registry_source(built_in_definitions().values()),
     sources=SOURCES,
     include_dirs=ROOTS,
-    extra_compile_args=["/std:c11"] if sys.platform == "win32" else [],
     depends=[path.as_posix() for root in ROOTS for path in Path(root).rglob("*.h")],
 )
