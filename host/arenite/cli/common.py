@@ -13,6 +13,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from arenite.cli.parser import STDOUT
+from arenite.cli.shell import naming_a_closed_pipe
 from arenite.compiler.options import DYNAMIC_BYTES, MAX_ITERATIONS
 from arenite.compiler.program import Options
 from arenite.cores import DEFAULT_CORE
@@ -82,8 +83,9 @@ def write_report(path: Path, text: str) -> None:
     if path != STDOUT:
         write_whole(path, text.encode())
     elif isinstance(sys.stdout, io.TextIOWrapper):  # whose own encoding may not be UTF-8
-        sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        with naming_a_closed_pipe():
+            sys.stdout.flush()
+            sys.stdout.buffer.write(text.encode())
     else:
         sys.stdout.write(text)
 

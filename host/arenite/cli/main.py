@@ -12,6 +12,7 @@ from pathlib import Path
 
 from arenite.cli import exit_codes
 from arenite.cli.parser import make_parser
+from arenite.cli.shell import expand_wildcards, naming_a_closed_pipe
 from arenite.errors import Error, InputError, InternalError
 
 _LIKE_CTRL_C = ("SIGTERM", "SIGHUP")  # as when CI ends a job, or a terminal closes
@@ -37,8 +38,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(args: Namespace) -> int:
     try:
-        code: int = import_module(f"arenite.cli.{args.command}").run(args)
-        sys.stdout.flush()
+        expand_wildcards(args)
+        with naming_a_closed_pipe():
+            code: int = import_module(f"arenite.cli.{args.command}").run(args)
+            sys.stdout.flush()
         return code
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -47,8 +50,11 @@ def _run(args: Namespace) -> int:
         with suppress(OSError):
             print("arenite: interrupted.", file=sys.stderr)
         return exit_codes.INTERRUPTED
-    except (Error, OSError) as error:
+    except Error as error:
         return _fail(args, error)
+    except OSError as error:
+        file = f"{error.filename}: " if error.filename else ""
+        return _fail(args, InputError(f"{file}{error.strerror}.") if error.strerror else error)
     except MemoryError:
         return _fail(args, InputError(f"out of memory with {getattr(args, 'model', 'a file')}."))
     except Exception as error:
