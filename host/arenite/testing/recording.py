@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.metadata import PackageNotFoundError, version
 from os import PathLike
@@ -72,9 +73,13 @@ def find_oracle(oracle: str | Oracle) -> tuple[str, Oracle]:
             oracle == "litert"
         ), function
     except PackageNotFoundError:
-        raise InputError(
-            f"the oracle {oracle} is not installed. Run: pip install {package}"
-        ) from None
+        advice = f"Run: pip install {package}"
+        if oracle == "tflite-micro" and sys.platform != "linux":
+            advice = (
+                "It is published only for Linux. Use it there, as under WSL, "
+                "or use the oracle litert after: pip install ai-edge-litert"
+            )
+        raise InputError(f"the oracle {oracle} is not installed. {advice}") from None
 
 
 def record_goldens(

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def cached(name: str, inputs: object, build: Callable[[Path], object]) -> Path:
         with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
             build(Path(scratch, name))
             if not file.exists():  # or else another command has just built it, and may be using it
-                Path(scratch, name).replace(file)
+                with suppress(FileExistsError):  # as Windows says if that has happened since
+                    Path(scratch, name).rename(file)
     return file
 
 

@@ -24,7 +24,13 @@ from arenite.toolchains.object_cache import (
 )
 from arenite.toolchains.programs import run_tool
 
-_HOST_FLAGS = ("-O1", "-g", "-fPIC", "-ffp-contract=off", "-DARN_EVERY_KERNEL")
+_HOST_FLAGS = ("-O1", "-g", "-ffp-contract=off", "-DARN_EVERY_KERNEL")
+# A shared library's name, and the flags that compile and link it. A DLL takes GCC's own libraries
+# into itself, since they may be nowhere that Windows looks.
+_LIBRARY, _RELOCATABLE, _SHARED = {
+    "linux": ("kernels.so", ["-fPIC"], ["-shared", "-Wl,--no-undefined,-Bsymbolic"]),
+    "win32": ("kernels.dll", [], ["-shared", "-static", "-Wl,--export-all-symbols"]),
+}.get(sys.platform, ("kernels.so", ["-fPIC"], ["-shared"]))
 _SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 _STANDARDS = {
     "c": ["-std=gnu11", "-Werror=implicit-function-declaration"],
@@ -68,7 +74,7 @@ def definitions_of(own: Sequence[KernelDir]) -> list[Definition]:
 
 
 def _cc() -> str:
-    return os.environ.get("CC", "cc")
+    return os.environ.get("CC") or ("gcc" if sys.platform == "win32" else "cc")
 
 
 def _link(
@@ -86,6 +92,8 @@ def _link(
 
 
 def sanitized_server(own: Sequence[KernelDir]) -> Path:
+    if sys.platform == "win32":
+        raise InputError("the sanitizers do not run on Windows. Use WSL, or test without them.")
     registry = registry_file([*built_in_definitions().values(), *definitions_of(own)])
     main = sorted((paths.SOURCES / "firmware/native").glob("*.c"))
     return _link("server", own, (*_HOST_FLAGS, *_SANITIZERS), [*main, *server_sources(), registry])
@@ -103,12 +111,8 @@ def load(names: Sequence[str]) -> tuple[Kernel, ...]:
     own = folders(names)
     if not own:
         return ()
-    shared = (
-        ("-shared", "-Wl,--no-undefined,-Bsymbolic") if sys.platform == "linux" else ("-shared",)
-    )
-    library = _open(
-        _link("kernels.so", own, _HOST_FLAGS, [registry_file(definitions_of(own))], *shared)
-    )
+    registry = registry_file(definitions_of(own))
+    library = _open(_link(_LIBRARY, own, [*_HOST_FLAGS, *_RELOCATABLE], [registry], *_SHARED))
     table = ffi.cast("arn_kernel **", library.arn_registry)
     homes = {name: folder for folder in own for name in folder.definitions}
     kernels = [Kernel.at(table[i], homes, library) for i in range(len(homes))]

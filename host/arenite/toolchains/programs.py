@@ -1,24 +1,65 @@
 """Finds and runs the outside programs that boards need."""
 
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
 from arenite.errors import ToolchainError
+from arenite.toolchains import windows_paths
 
-_ARM = "gcc-arm-none-eabi libnewlib-arm-none-eabi"
-_RISCV = "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf"
-_DEBIAN_PACKAGES = {
-    "arm-none-eabi-gcc": _ARM,
-    "arm-none-eabi-objcopy": _ARM,
-    "riscv64-unknown-elf-gcc": _RISCV,
-    "riscv64-unknown-elf-objcopy": _RISCV,
-    "cc": "gcc g++",
-    "qemu-system-riscv32": "qemu-system-misc",
+_INSTALLERS = {
+    "linux": "on Debian or Ubuntu: sudo apt-get install",
+    "darwin": "with Homebrew: brew install",
+    "win32": "then open a new terminal: winget install",
 }
+# By how a program's name starts.
+_PACKAGES = {
+    "linux": {
+        "arm-none-eabi-gdb": "gdb-multiarch",
+        "arm-none-eabi-": "gcc-arm-none-eabi libnewlib-arm-none-eabi",
+        "riscv64-unknown-elf-": "gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf",
+        "qemu-system-arm": "qemu-system-arm",
+        "qemu-system-": "qemu-system-misc",
+        "openocd": "openocd",
+        "gdb": "gdb-multiarch",
+        "cc": "gcc g++",
+        "gcc": "gcc g++",
+        "clang": "clang",
+    },
+    "darwin": {
+        "arm-none-eabi-": "--cask gcc-arm-embedded",
+        "gdb": "--cask gcc-arm-embedded",
+        "qemu-system-": "qemu",
+        "openocd": "open-ocd",
+    },
+    "win32": {
+        "arm-none-eabi-": "Arm.GnuArmEmbeddedToolchain",
+        "gdb": "Arm.GnuArmEmbeddedToolchain",
+        "qemu-system-": "SoftwareFreedomConservancy.QEMU",
+        "openocd": "xpack-dev-tools.openocd-xpack",
+        "gcc": "BrechtSanders.WinLibs.POSIX.UCRT",
+    },
+}
+
+
+def command_line(words: Iterable[str]) -> str:
+    """For advice, in the quotes that this system's shells take."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def _how_to_install(name: str) -> str:
+    """The end of a sentence. No full stop follows a command, so that it can be pasted."""
+    if name == "pyocd":
+        return ": pip install pyocd"
+    for start, package in _PACKAGES.get(sys.platform, {}).items():
+        if name.startswith(start):
+            return f"; {_INSTALLERS[sys.platform]} {package}"
+    return "."
 
 
 def _find_in(name: str, folders: Iterable[Path]) -> str | None:
@@ -32,6 +73,12 @@ def _platformio_folders() -> list[Path]:
     return sorted(packages.glob("toolchain-*/bin"))
 
 
+def _qemu_folders() -> list[Path]:
+    """Its installer for Windows leaves PATH alone."""
+    programs = os.environ.get("PROGRAMFILES")
+    return [Path(programs, "qemu")] if programs else []
+
+
 def find_tool(name: str) -> str:
     """A cross compiler's tools come from ARENITE_TOOLCHAIN if it is set, or else from PATH, or else
     from PlatformIO's packages."""
@@ -40,12 +87,11 @@ def find_tool(name: str) -> str:
         if found := _find_in(name, [Path(given).resolve(), Path(given, "bin").resolve()]):
             return found
         raise ToolchainError(f"the toolchain folder {given} has no {name}, nor has its bin.")
-    if found := shutil.which(name) or _find_in(name, _platformio_folders()):
+    if found := shutil.which(name) or _find_in(name, [*_platformio_folders(), *_qemu_folders()]):
         return found
     raise ToolchainError(
-        f"{name} is not on PATH. {'Give --toolchain DIR, or install' if cross else 'Install'} it; "
-        "on Debian or Ubuntu: "
-        f"sudo apt-get install {_DEBIAN_PACKAGES.get(name, name)}"
+        f"{name} is not on PATH. {'Give --toolchain DIR, or install' if cross else 'Install'} it"
+        + _how_to_install(name)
     )
 
 
@@ -53,10 +99,12 @@ def run_tool(
     name: str, *arguments: str | PathLike[str], folder: Path | None = None, timeout: float = 300
 ) -> str:
     """Returns what it printed."""
+    command = [windows_paths.in_ascii(os.fspath(word)) for word in (find_tool(name), *arguments)]
     try:
         result = subprocess.run(
-            [find_tool(name), *arguments],
+            command,
             cwd=folder,
+            env=windows_paths.environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -68,5 +116,10 @@ def run_tool(
         raise ToolchainError(f"{name} did not finish in {timeout:g} s.") from None
     if result.returncode:
         last_lines = "\n".join(result.stdout.strip().splitlines()[-30:])
+        if sys.platform == "win32" and (odd := [word for word in command if not word.isascii()]):
+            last_lines += (
+                f"\nOn Windows it may be unable to open {odd[0]}, which is not all ASCII. "
+                "Rename or move that; for the cache, set ARENITE_CACHE to another folder."
+            )
         raise ToolchainError(f"{name} failed with exit code {result.returncode}:\n{last_lines}")
     return result.stdout
