@@ -52,10 +52,11 @@ def debug(setup: Setup, files: Sequence[GoldenFile], options: Options) -> int:
             f"target extended-remote {server}",
             # The fourth word of an arn_kernel is its invoke, and bit 0 marks Thumb code.
             *(f"break *(((unsigned *)&{k.definition.symbol})[3] & ~1)" for k in stops),
-            *(f"set logging file {ready}", "set logging on", "set logging off"),  # which makes it,
+            f"set logging file {ready.as_posix()}",
+            *("set logging on", "set logging off"),  # which makes that file
             "continue",
         ]
-        Path(folder, "script").write_text("\n".join(script))
+        Path(folder, "script").write_text("\n".join(script), encoding="utf-8")
         previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is GDB's
         results: list[CaseResult] = []
         try:

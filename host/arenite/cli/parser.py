@@ -49,6 +49,9 @@ def _add_target(
     add("--port", metavar="PORT_OR_URL", help="the board's serial port, or a pyserial URL")
     add("--serial", metavar="NUMBER", help="the USB serial number of its port, probe and drive")
     add("--baud", type=int, help="instead of the board's own rate")
+    for line in ("dtr", "rts"):
+        help_ = f"clear the port's {line.upper()} line, which holds some boards in reset"
+        add(f"--no-{line}", dest=line, action="store_false", help=help_)
     add("--firmware", metavar="DIR", help="use what `arenite build` wrote there, and no compiler")
     add("--serial-log", metavar="FILE", help="append every byte sent and received")
     if not flashing:
@@ -187,7 +190,8 @@ def make_parser() -> argparse.ArgumentParser:
     boards.add_argument(
         "--check",
         action="store_true",
-        help="test one board's clock, counter, link, faults and deadlines",
+        help="test one board's clock, counter, link, faults and deadlines; "
+        "with --json FILE, write a report to attach to a bug",
     )
     _add_json(boards)
     _add_building(boards)

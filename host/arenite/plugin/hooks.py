@@ -28,6 +28,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("flash", "flash each board that holds anything else")
     add("firmware", "use what `arenite build` wrote there", metavar="DIR")
     add("baud", "instead of the board's own rate", type=int, metavar="BAUD")
+    add("no-dtr", "clear the port's DTR line, which holds some boards in reset")
+    add("no-rts", "clear the port's RTS line, which holds some boards in reset")
     add("timeout", "for each invoke", type=float, metavar="SECONDS")
     add("kernels", "tuned, reference or a variant; repeatable", action="append", metavar="NAME")
     add("kernel-dir", "a folder of your own kernels; repeatable", action="append", metavar="DIR")

@@ -29,6 +29,7 @@ def _setups(option: Any) -> list[Setup]:
     shared = {
         key: value for key, value in given.items() if value is not None and value is not False
     }
+    shared |= {line: False for line in ("dtr", "rts") if getattr(option, f"arenite_no_{line}")}
     if option.arenite_kernel_dir:
         shared["kernel_dir"] = tuple(option.arenite_kernel_dir)
     for_host = {key: value for key, value in shared.items() if key in HOST_SETTINGS}

@@ -1,6 +1,8 @@
 """Turns a Setup into a Target that is known to hold the right firmware."""
 
 import shlex
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -21,7 +23,12 @@ from arenite.targets.serial.connection import (
     PortConnection,
     SanitizedConnection,
 )
-from arenite.targets.serial.target import RECOVERY_SECONDS, SerialTarget, WrongFirmwareError
+from arenite.targets.serial.target import (
+    RECOVERY_SECONDS,
+    Handshake,
+    SerialTarget,
+    WrongFirmwareError,
+)
 from arenite.targets.setup import Setup
 from arenite.toolchains import own_kernels
 from arenite.toolchains.firmware import (
@@ -42,6 +49,8 @@ def connect(
     serial: str | None = None,
     emulate: bool = False,
     baud: int | None = None,
+    dtr: bool = True,
+    rts: bool = True,
     timeout: float | None = None,
     flash: bool = False,
     kernel_dir: str | PathLike[str] | None = None,
@@ -51,7 +60,8 @@ def connect(
 ) -> Target:
     """Opens a target: the host, unless given a board, a port or a USB serial number.
 
-    The arguments mean what the `arenite test` flags of the same names do.
+    The arguments mean what the `arenite test` flags of the same names do, and `dtr=False`
+    and `rts=False` what `--no-dtr` and `--no-rts` do.
     """
     name = None if board is None else str(board)
     return open_target(
@@ -61,6 +71,8 @@ def connect(
             serial=serial,
             emulate=emulate,
             baud=baud,
+            dtr=dtr,
+            rts=rts,
             timeout=timeout,
             flash=flash,
             kernel_dir=(str(kernel_dir),) if kernel_dir else (),
@@ -94,7 +106,14 @@ def _configure(target: Target, setup: Setup) -> None:
         target.options = replace(target.options, max_iterations=setup.max_iterations)
 
 
-def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = False) -> SerialTarget:
+def open_board(
+    setup: Setup,
+    *,
+    always_flash: bool = False,
+    debugged: bool = False,
+    greeted: Callable[[Handshake], None] | None = None,
+) -> SerialTarget:
+    """`greeted` is told of each handshake, even one with a firmware that is then refused."""
     board = find_board(setup.board) if setup.board else None
     firmware = None
     if board and setup.firmware:
@@ -106,7 +125,7 @@ def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = Fal
     with ExitStack() as on_failure:
         if board and firmware and setup.emulate:
             emulated = EmulatedConnection(board, firmware, debugged)
-            target = SerialTarget(emulated, setup.timeout, log)
+            target = SerialTarget(emulated, setup.timeout, log, greeted)
             on_failure.callback(target.close)
             target.attach()
             if not debugged:
@@ -115,7 +134,7 @@ def open_board(setup: Setup, *, always_flash: bool = False, debugged: bool = Fal
             connection = PortConnection(
                 setup, board, setup.baud or (firmware.baud if firmware else None)
             )
-            target = SerialTarget(connection, setup.timeout, log)
+            target = SerialTarget(connection, setup.timeout, log, greeted)
             on_failure.callback(target.close)
             if not (board and firmware and setup.flash):
                 _attach_or_advise(target, setup, board, firmware)
@@ -178,16 +197,33 @@ def _attach_or_advise(
     except (WrongFirmwareError, LinkError) as error:
         if not hasattr(target, "link"):  # the port did not even open
             raise
-        flags = {
-            "board": setup.board or target.board or "NAME",
-            "port": setup.port,
-            "serial": setup.serial,
-        }
-        flags |= {"firmware": setup.firmware, "baud": str(setup.baud or "")}
-        words = [word for flag, value in flags.items() if value for word in (f"--{flag}", value)]
-        words += [word for folder in setup.kernel_dir for word in ("--kernel-dir", folder)]
-        lead = "If it holds other firmware, flash" if isinstance(error, LinkError) else "Flash"
-        raise type(error)(f"{error} {lead} it with: arenite flash {shlex.join(words)}") from None
+        advice = f"Flash it with: {_flash_command(target, setup)}"
+        if isinstance(error, LinkError):
+            advice = f"If it holds other firmware, flash it with: {_flash_command(target, setup)}"
+            if board is None and setup.dtr and setup.rts:
+                advice = f"If DTR or RTS holds it in reset, give --no-dtr --no-rts. {advice}"
+        raise type(error)(f"{error} {advice}") from None
+
+
+def _flash_command(target: SerialTarget, setup: Setup) -> str:
+    assert isinstance(target.connection, PortConnection)
+    usb = target.connection.usb
+    fitting = [board.name for board in shipped_boards() if usb and usb.may_be(board)]
+    flags = {
+        "board": setup.board or target.board or (fitting[0] if len(fitting) == 1 else "NAME"),
+        "port": setup.port,
+        "serial": setup.serial,
+        "firmware": setup.firmware,
+        "baud": setup.baud,
+        "via": setup.via,
+        "gdb-server": setup.gdb_server,
+        "drive": setup.drive,
+    }
+    words = [word for flag, value in flags.items() if value for word in (f"--{flag}", str(value))]
+    words += [word for folder in setup.kernel_dir for word in ("--kernel-dir", folder)]
+    words += ["--no-dtr"] * (not setup.dtr) + ["--no-rts"] * (not setup.rts)
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return f"arenite flash {join(words)}"
 
 
 def _holds(target: SerialTarget, board: Board, firmware: Firmware) -> bool:

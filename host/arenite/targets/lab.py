@@ -6,6 +6,7 @@ from pathlib import Path
 from arenite.errors import InputError
 from arenite.formats.board_manifest import MANIFEST
 from arenite.formats.settings import read_settings
+from arenite.targets.serial import ports
 from arenite.targets.setup import Setup
 
 VERSION = 1
@@ -25,10 +26,13 @@ def read_lab(path: Path) -> list[Setup]:
     for index, setup in enumerate(setups):
         if setup.is_host:
             raise InputError(f"{path}: boards[{index}] needs a board, a serial or a port.")
-        for place in filter(None, (setup.port, setup.serial)):
-            if seen.setdefault(place, index) != index:
+        for place, canonical in (
+            (setup.port, ports.canonical),
+            (setup.serial, ports.canonical_serial),
+        ):
+            if place and (first := seen.setdefault(canonical(place), index)) != index:
                 raise InputError(
-                    f"{path}: boards[{seen[place]}] and boards[{index}] are both at {place}."
+                    f"{path}: boards[{first}] and boards[{index}] are both at {place}."
                 )
     return [_beside(path.parent, setup) for setup in setups]
 

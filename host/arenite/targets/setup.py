@@ -19,6 +19,8 @@ class Setup:
     serial: str | None = None
     emulate: bool = False
     baud: int | None = None
+    dtr: bool = True  # False clears the line, whatever the board's manifest says
+    rts: bool = True
     timeout: float | None = None
     reset: tuple[str, ...] = ()  # a command that restarts the board
     firmware: str | None = None  # a folder that `arenite build` wrote

@@ -160,3 +160,18 @@ def test_ctrl_c_keeps_the_results_and_leaves_no_emulator(tmp_path, workers):
     assert all(child.status() == "zombie" for child in psutil.wait_procs(children, 5)[1])
     found = list(statuses(tmp_path)["mps2-an386"].values())
     assert (set(found), len(found) > 200) == ({"passed", "not_run"}, True)
+
+
+def test_dtr_and_rts_are_cleared_by_option_or_in_a_lab_file(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import serial\n"
+        "def refuse(port): raise serial.SerialException(f'DTR {port.dtr}, RTS {port.rts}')\n"
+        "serial.Serial.open = refuse\n"
+        "def test(runner): runner.run('PAD', [1], [[1, 0]])\n"
+    )
+    (tmp_path / "lab.toml").write_text('[[boards]]\nport = "COM3"\ndtr = false\n')
+    for options, lines in (
+        (["--arenite-port=COM3", "--arenite-no-dtr"], "DTR False, RTS True"),
+        (["--arenite-lab=lab.toml", "--arenite-no-rts"], "DTR False, RTS False"),
+    ):
+        assert f"opened: {lines}" in run(*PYTEST, *options, cwd=tmp_path, code=None)

@@ -105,6 +105,8 @@ def test_a_lab_file_as_windows_saves_it(tmp_path):
         ('[[boards]]\nport = "p"\nreset = "a b"', "it needs a list"),
         ('[[boards]]\nport = "p"\nemulate = true', r"in boards\[0\], emulate needs a board"),
         ('[[boards]]\nport = "p"\n[[boards]]\nport = "p"', r"boards\[1\] are both at p"),
+        ('[[boards]]\nport = "COM3"\n[[boards]]\nport = "com3"', "both at com3"),
+        ('[[boards]]\nserial = "00AB"\n[[boards]]\nserial = "ab"', "both at ab"),
     ],
 )
 def test_a_bad_lab_file_is_named_with_its_cause(tmp_path, text, words):

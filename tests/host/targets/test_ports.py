@@ -1,6 +1,7 @@
 """Finding a board, following it, and keeping other runs off it."""
 
 import json
+import re
 import shutil
 import sys
 import threading
@@ -13,8 +14,8 @@ from support.usb import usb
 from support.wire import Wire, qemu
 
 from arenite import BoardError, InputError, LinkError, connect, paths
-from arenite.formats.board_manifest import find_board
-from arenite.targets.serial import ports
+from arenite.formats.board_manifest import Board, find_board
+from arenite.targets.serial import link, ports
 from arenite.targets.serial.connection import PortConnection
 from arenite.targets.setup import Setup
 from arenite.toolchains.firmware import build_firmware
@@ -99,6 +100,54 @@ def test_the_boards_rate_and_control_lines_are_applied(monkeypatch):
         connection.open()
         connection.close()
     assert opened == [(9600, True, False), (230400, True, False)]
+
+
+@pytest.mark.parametrize("board", [[], ["--board", "microbit"]])
+@pytest.mark.parametrize(
+    ("flags", "lines"),
+    [([], (True, True)), (["--no-dtr"], (False, True)), (["--no-rts"], (True, False))],
+)
+def test_dtr_and_rts_are_cleared_before_the_port_opens(cli, monkeypatch, board, flags, lines):
+    def refuse(port):
+        raise serial.SerialException(f"lines {port.dtr, port.rts}")
+
+    monkeypatch.setattr(serial.Serial, "open", refuse)
+    assert f"lines {lines}" in cli("test", "-k", "worked", "--port", "COM3", *board, *flags).err
+    with pytest.raises(LinkError, match=re.escape(f"lines {lines}")):
+        connect(*board[1:], port="COM3", dtr=lines[0], rts=lines[1])
+
+
+@pytest.fixture
+def microbits(monkeypatch):
+    """V1 and V2, which have the same USB ids."""
+    board = find_board("microbit")
+    pair = [
+        Board(board.folder.with_name(name), replace(board.manifest, usb_serial_prefixes=starts))
+        for name, starts in (("v1", ("9900", "9901")), ("v2", ("9903", "9904")))
+    ]
+    monkeypatch.setattr(ports, "shipped_boards", lambda: pair)
+    return pair
+
+
+def test_boards_with_the_same_usb_ids_are_told_apart_by_serial_number(plugged_in, microbits):
+    v1, v2 = microbits
+    plugged_in.append(usb("/dev/new", "9904360258", "0d28:0204"))
+    for place in {}, {"serial": "9904360258"}, {"port": "/dev/new"}:
+        with pytest.raises(BoardError, match=r"9904360258 is a v2, not a v1\. Give --board v2"):
+            PortConnection(Setup(**place), v1, None)
+    plugged_in += [usb("/dev/old", "9901000051", "0d28:0204"), usb("/dev/x", "0240", "0d28:0204")]
+    assert [ports.find_port(board, None).device for board in microbits] == ["/dev/old", "/dev/new"]
+    PortConnection(Setup(serial="0240"), v2, None).close()  # a separate probe, which is named
+
+
+def test_a_silent_board_is_named_in_the_advice_by_its_usb_identity(cli, plugged_in, monkeypatch):
+    monkeypatch.setattr(link, "PATIENCE", 0.1)
+    with Wire(None) as wire:
+        arguments = ["test", "-k", "worked", "--port", wire.port]
+        assert "give --no-dtr --no-rts" in cli(*arguments).err
+        plugged_in.append(usb(wire.port, "9900000031", "0d28:0204"))
+        said = cli(*arguments, "--no-rts").err
+    assert f"arenite flash --board microbit --port {wire.port} --no-rts\n" in said
 
 
 def test_a_port_that_cannot_be_opened(tmp_path):

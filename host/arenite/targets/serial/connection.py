@@ -113,6 +113,9 @@ class PortConnection(Connection):
         self.usb = (
             ports.usb_port_at(setup.port) if setup.port else ports.find_port(board, setup.serial)
         )
+        number = setup.serial or (self.usb.serial if self.usb else None)
+        if board and number:
+            ports.refuse_lookalike(board, number)
         self._url = self.usb.device if self.usb else str(setup.port)
         self._port: serial.Serial | None = None
         self._held = ExitStack()
@@ -126,9 +129,8 @@ class PortConnection(Connection):
     def open(self) -> serial.Serial:
         self.release_port()
         url = ports.follow(self.usb).device if self.usb else self._url
-        dtr, rts = (
-            (self.board.manifest.dtr, self.board.manifest.rts) if self.board else (True, True)
-        )
+        dtr = self.setup.dtr and (self.board.manifest.dtr if self.board else True)
+        rts = self.setup.rts and (self.board.manifest.rts if self.board else True)
         self._port = ports.open_port(url, self.baud, dtr=dtr, rts=rts)
         return self._port
 

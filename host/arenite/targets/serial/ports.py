@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import serial
@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from serial.tools import list_ports
 
 from arenite.errors import BoardError, InputError, LinkError
-from arenite.formats.board_manifest import Board
+from arenite.formats.board_manifest import Board, shipped_boards
 from arenite.toolchains.object_cache import cache_folder
 
 _LOCK_SECONDS = 5.0
@@ -33,23 +33,57 @@ class UsbPort:
 
     def may_be(self, board: Board) -> bool:
         manifest = board.manifest
-        return self.usb_id in map(str.lower, manifest.usb_ids) and (
-            None in (manifest.usb_interface, self.interface)
-            or manifest.usb_interface == self.interface
+        return (
+            self.has_ids_of(board)
+            and (not manifest.usb_serial_prefixes or _is_numbered_as(board, self.serial or ""))
+            and (
+                None in (manifest.usb_interface, self.interface)
+                or manifest.usb_interface == self.interface
+            )
         )
 
+    def has_ids_of(self, board: Board) -> bool:
+        return self.usb_id in map(str.lower, board.manifest.usb_ids)
+
     def has_serial(self, number: str) -> bool:
-        """J-Link probes print their number without the leading zeros that USB reports."""
-        return (self.serial or "").lstrip("0").lower() == number.lstrip("0").lower()
+        return canonical_serial(self.serial or "") == canonical_serial(number)
+
+
+def canonical_serial(number: str) -> str:
+    """Windows puts a serial number in capitals, and a J-Link's label omits its leading zeros."""
+    return number.lstrip("0").lower()
+
+
+def _is_numbered_as(board: Board, number: str) -> bool:
+    return number.lower().startswith(tuple(map(str.lower, board.manifest.usb_serial_prefixes)))
+
+
+def refuse_lookalike(board: Board, number: str) -> None:
+    """Raises if the serial number is that of another board with the same USB ids."""
+    if not board.manifest.usb_serial_prefixes or _is_numbered_as(board, number):
+        return
+    for other in shipped_boards():
+        if {*other.manifest.usb_ids} & {*board.manifest.usb_ids} and _is_numbered_as(other, number):
+            raise BoardError(
+                f"the board with serial {number} is a {other.name}, not a {board.name}. "
+                f"Give --board {other.name}."
+            )
+
+
+def _interface(device: str, location: str | None) -> int | None:
+    """A location such as "1-2:1.0" ends in it. On macOS none does, but the port's name ends in the
+    number of its data interface, which is the next one."""
+    if found := re.search(r":.*\.(\d+)$", location or ""):
+        return int(found[1])
+    found = re.fullmatch(r"/dev/cu\.usbmodem.*([1-9])", device)
+    return int(found[1]) - 1 if found else None
 
 
 def usb_ports() -> list[UsbPort]:
-    def interface(location: str | None) -> int | None:  # from "1-2:1.0"
-        number = (location or "").partition(":")[2].rpartition(".")[2]
-        return int(number) if number.isdigit() else None
-
     return [
-        UsbPort(p.device, f"{p.vid:04x}:{p.pid:04x}", p.serial_number, interface(p.location))
+        UsbPort(
+            p.device, f"{p.vid:04x}:{p.pid:04x}", p.serial_number, _interface(p.device, p.location)
+        )
         for p in sorted(list_ports.comports(), key=lambda port: port.device)
         if p.vid is not None
     ]
@@ -83,15 +117,27 @@ def find_port(board: Board | None, number: str | None) -> UsbPort:
             f"several ports could be the {wanted}: {'; '.join(map(str, matches))}. "
             "Pick one with --serial or --port."
         )
-    seen = f"USB serial ports: {'; '.join(map(str, ports))}" if ports else "no USB serial ports"
+    for port in ports:
+        if board and number is None and port.has_ids_of(board):
+            refuse_lookalike(board, port.serial or "")
     emulate = ", or use --emulate" if board and board.manifest.emulator else ""
-    raise LinkError(f"no {wanted} is plugged in ({seen}). Plug it in or give --port{emulate}.")
+    raise LinkError(f"no {wanted} is plugged in ({_listed()}). Plug it in or give --port{emulate}.")
+
+
+def _listed() -> str:
+    ports = usb_ports()
+    return f"USB serial ports: {'; '.join(map(str, ports))}" if ports else "no USB serial ports"
 
 
 def follow(known: UsbPort) -> UsbPort:
     """Where a port is now. Without a serial number, only its old name is safe to use."""
     ports = usb_ports()
-    same = [port for port in ports if replace(port, device=known.device) == known]
+    same = [
+        port
+        for port in ports
+        if (port.usb_id, port.interface) == (known.usb_id, known.interface)
+        and port.has_serial(known.serial or "")
+    ]
     if known.serial and len(same) == 1:
         return same[0]
     if known in same:
@@ -128,15 +174,24 @@ def open_port(url: str, baud: int, *, dtr: bool = True, rts: bool = True) -> ser
     try:
         port.open()
     except (serial.SerialException, OSError, ValueError) as error:
-        cause = error.__context__ or error
-        said = getattr(cause, "strerror", None) or cause
+        said = in_words(error)
         raise LinkError(f"{url} cannot be opened: {said}.{_way_out(url, error)}") from None
     return port
+
+
+def in_words(error: BaseException) -> str:
+    """The system's own sentence, which on Windows pyserial keeps only inside an error's repr."""
+    if windows := re.search(r"""Error\(\d+, (['"])(.+?)\.?\1[,)]""", str(error)):
+        return windows[2]
+    cause = error.__context__ if isinstance(error.__context__, OSError) else error
+    return str(getattr(cause, "strerror", None) or cause)
 
 
 def _way_out(url: str, error: Exception) -> str:
     """Windows denies access to a port that is in use, and pyserial puts that only in the text."""
     number = getattr(error, "errno", None)
+    if number == errno.ENOENT or "FileNotFoundError(" in str(error):
+        return f" Plug the board in, or give another port ({_listed()})."
     if number in (errno.EAGAIN, errno.EBUSY) or "PermissionError(13" in str(error):
         return " Another program has it open: close any serial monitor."
     if number not in (errno.EACCES, errno.EPERM):

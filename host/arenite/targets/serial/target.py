@@ -26,6 +26,12 @@ _MOST_DYNAMIC_BYTES = 1 << 20
 _QUICKLY_SENT_BYTES = 16 << 10  # an emulator boots with a larger program sooner than it takes one
 _EMULATOR_SLOWDOWN = 30  # the most that an emulator's time may lag behind real time
 _SPANS_PER_REQUEST = 4  # which keeps the frame within a 64-byte USB packet
+_HANDSHAKE = (
+    *("board", "core", "where", "build_id", "compiler", "clock_hz", "counter_hz", "reset_cause"),
+    *("pool_bytes", "stored_address", "stored_bytes", "watched"),
+)
+
+Handshake = dict[str, Any]  # what a firmware says of itself
 
 
 class WrongFirmwareError(BoardError):
@@ -40,7 +46,9 @@ class SerialTarget(Target):
         connection: Connection,
         timeout: float | None,
         log: Callable[[str, bytes], None] | None,
+        greeted: Callable[[Handshake], None] | None = None,
     ) -> None:
+        self._greeted = greeted or (lambda handshake: None)
         self.connection, self.timeout, self._log = connection, timeout, log
         self.counts_instructions = connection.where == "emulator"
         self.elf: Path | None = None  # names the function in a fault report
@@ -83,12 +91,11 @@ class SerialTarget(Target):
         hello = unpack("arn_hello", body)
         labels = body[ffi.sizeof("arn_hello") :].decode("ascii", "replace").split("\0")
         if hello.protocol != lib.ARN_PROTOCOL_VERSION or len(labels) < 4:
+            self._greeted({"protocol": hello.protocol})
             raise WrongFirmwareError(
                 f"the board on {self.link.port.name} speaks protocol {hello.protocol}, and this "
                 f"arenite speaks {lib.ARN_PROTOCOL_VERSION}."
             )
-        if not hello.counter_hz or not hello.clock_hz:
-            raise BoardError("the firmware reports a rate of 0. Set its clock_hz and counter_hz.")
         build_id, board, core, compiler = (re.sub(r"[^ -~]", "?", text) for text in labels[:4])
         self.build_id, self.board, self.compiler = build_id or None, board or None, compiler or None
         self.core = core if core in CORES else "generic"
@@ -101,6 +108,9 @@ class SerialTarget(Target):
         self.watched = bool(hello.watched)
         cause = ffi.typeof("arn_reset_cause").elements.get(hello.reset_cause, "unknown")
         self.reset_cause: str = cause.removeprefix("ARN_RESET_").lower()
+        self._greeted({"protocol": hello.protocol, **{k: getattr(self, k) for k in _HANDSHAKE}})
+        if not hello.counter_hz or not hello.clock_hz:
+            raise BoardError("the firmware reports a rate of 0. Set its clock_hz and counter_hz.")
 
     def _list_kernels(self) -> list[tuple[str, int]]:
         kernels: list[tuple[str, int]] = []
