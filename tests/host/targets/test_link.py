@@ -4,11 +4,14 @@ import ast
 import contextlib
 import json
 import random
+import re
 import struct
 import time
 import zlib
+from types import SimpleNamespace
 
 import pytest
+import serial
 from support.models import from_suite, pad_golden, save, with_one_bit_changed
 from support.wire import Wire, noisy
 
@@ -226,3 +229,68 @@ def test_a_kernel_that_the_firmware_lacks_is_named(sketch):
         board.kernels = [(name, layout + (name == "PAD.tuned")) for name, layout in board.kernels]
         with pytest.raises(BoardError, match=r"lacks PAD\.tuned\. Build"):
             board.load(compile_graph(pad_golden().graph, Options()))
+
+
+def test_a_console_that_turns_lf_into_cr_lf_works(sketch, cli):
+    with Wire([sketch], to_host=lambda data: data.replace(b"\n", b"\r\n")) as wire:
+        with connect(port=wire.port) as board:
+            before = board.link.damaged
+            for body in b"\n" * lib.ARN_MAX_BODY, b"\r\n\n\r\r\n\r", bytes(range(256)):
+                assert board.ask("echo", body) == body
+            assert board.link.damaged == before
+        assert cli("test", "-k", "worked_pad_int8", "--port", wire.port).code == 0
+
+
+@pytest.mark.parametrize(
+    ("way", "change", "named"),
+    [
+        ("to_board", lambda data: data.replace(b"\r", b"\n"), True),
+        ("to_host", lambda data: re.sub(b"\r?\n", b"\r\n", data), True),
+        ("to_host", noisy(5, 3), False),
+    ],
+)
+def test_line_endings_that_cannot_be_put_back_are_named(sketch, monkeypatch, way, change, named):
+    with Wire([sketch]) as wire, connect(port=wire.port) as board:
+        monkeypatch.setattr(link, "PATIENCE", 1)
+        setattr(wire, way, change)
+        with pytest.raises(LinkError, match="no answer") as caught:
+            board.ask("echo", b"one\r\ntwo\n" * 10)
+    assert ("line endings" in str(caught.value)) == named
+
+
+class BusyUsbBoard:
+    """A port with a clock of its own. The board reads nothing as it works, and USB holds back
+    what its buffer has no room for."""
+
+    name, baudrate, in_waiting = "usb", 115200, 0
+
+    def __init__(self, seconds, room, lose_reply):
+        self.now, self.done_at, self.room, self.lose_reply = 0.0, seconds, room, lose_reply
+        self.sequence, self.owed, self.timeouts = None, 0, 0
+
+    def write(self, data):
+        if self.sequence is not None and self.now < self.done_at:
+            self.room -= len(data)
+            if self.room < 0:
+                self.now, self.timeouts = self.now + 5, self.timeouts + 1
+                raise serial.SerialTimeoutException("Write timeout")
+            if self.lose_reply:  # as a UART does, which drops what comes meanwhile
+                return
+        self.owed += not (self.lose_reply and self.sequence is None)
+        self.sequence = Frame.decode(data.strip(b"\0")).sequence
+
+    def read(self, size):
+        self.now += 0.05
+        answers = self.owed and self.now >= self.done_at
+        return Frame(lib.ARN_REPLY_OK, self.sequence, b"done").encode() if answers else b""
+
+
+@pytest.mark.parametrize(
+    ("seconds", "room", "lose_reply", "fills"),
+    [(60, 256, False, False), (290, 64, False, True), (299, 4096, True, False)],
+)
+def test_a_long_invoke_on_a_board_with_native_usb(monkeypatch, seconds, room, lose_reply, fills):
+    port = BusyUsbBoard(seconds, room, lose_reply)
+    monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=lambda: port.now))
+    assert link.Link(port).request(lib.ARN_REQUEST_INVOKE, b"x" * 20, busy=300).body == b"done"
+    assert (port.timeouts > 0) == fills

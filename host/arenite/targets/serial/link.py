@@ -4,7 +4,9 @@ import secrets
 import subprocess
 import time
 import zlib
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,6 +15,7 @@ from cobs import cobs
 
 from arenite.errors import LinkError
 from arenite.native import ffi, lib, pack, unpack
+from arenite.targets.serial.ports import in_words
 
 T = TypeVar("T")
 
@@ -22,6 +25,9 @@ _SMALLEST_PIECE = 32  # with its frame, this fits a 64-byte USB packet
 _DAMAGE_BEFORE_SHRINKING = 4
 _HEADER_BYTES, _CRC_BYTES = ffi.sizeof("arn_frame_header"), 4
 _LONGEST_FRAME = 2 * lib.ARN_MAX_BODY
+_LINE_ENDINGS = (
+    " The board's console seems to change line endings (CR and LF). Make it pass bytes unchanged."
+)
 
 
 @dataclass(frozen=True)
@@ -93,17 +99,20 @@ class Link:
         try:
             return self._exchange(Frame(kind, self._sequence, body), busy, watched)
         except (serial.SerialException, OSError) as error:
-            raise LinkError(f"{self.port.name} failed: {error}. Check the cable.") from None
+            said = in_words(error)
+            raise LinkError(f"{self.port.name} failed: {said}. Check the cable.") from None
 
     def _exchange(self, request: Frame, busy: float, watched: bool) -> Frame:
         encoded = request.encode()
         quiet = _QUIET + 2 * _LONGEST_FRAME * 10 / self.port.baudrate
         start = alive = time.monotonic()
         resend_at, heard, damage = start + quiet, b"", 0
+        lost: Counter[bytes] = Counter()  # the frames that arrived damaged, at either end
         self._send(encoded)
         while True:
             data = self.port.read(max(1, self.port.in_waiting))
-            frames = self._take_frames(data)
+            pieces = self._split(data)
+            frames = [_decode(piece) for piece in pieces]
             for frame in filter(None, frames):
                 if frame.sequence == request.sequence and _is_answer(frame):
                     return frame
@@ -113,8 +122,12 @@ class Link:
             if self.debugger and self.debugger.poll() is None:
                 start, alive, resend_at = now, now, now + quiet
             if now > start + PATIENCE + busy or (watched and now > alive + PATIENCE):
-                raise self._no_answer(now - start, heard, now - alive < PATIENCE)
-            damaged = any(f is None or f.kind == lib.ARN_REPLY_RESEND for f in frames)
+                failure = self._no_answer(now - start, heard, now - alive < PATIENCE)
+                raise LinkError(failure + _LINE_ENDINGS * _blames_line_endings(lost))
+            refused = any(frame.kind == lib.ARN_REPLY_RESEND for frame in filter(None, frames))
+            lost.update(piece for piece, frame in zip(pieces, frames, strict=True) if not frame)
+            lost[encoded] += refused
+            damaged = refused or None in frames
             if damaged or now > resend_at:
                 self.retries += 1
                 self.damaged += damaged
@@ -122,25 +135,42 @@ class Link:
                 if self._in_pieces and damage >= _DAMAGE_BEFORE_SHRINKING:
                     raise _PieceTooLong
                 resend_at = now + quiet
-                self._send(encoded)
+                if not watched and not damaged:
+                    # It may be working, and reads nothing meanwhile: double the wait each time.
+                    resend_at = max(resend_at, start + min(2 * (now - start), busy))
+                with suppress(serial.SerialTimeoutException):  # a full USB device takes no bytes
+                    self._send(encoded)
 
     def _send(self, data: bytes) -> None:
         self._log(">", data)
         self.port.write(data)
 
-    def _take_frames(self, data: bytes) -> list[Frame | None]:
+    def _split(self, data: bytes) -> list[bytes]:
         if data:
             self._log("<", data)
         *whole, rest = (self._partial + data).split(b"\0")
-        self._partial = rest[-_LONGEST_FRAME:]
-        return [Frame.decode(encoded) for encoded in whole if encoded]
+        self._partial = rest[-2 * _LONGEST_FRAME :]
+        return [encoded for encoded in whole if encoded]
 
-    def _no_answer(self, waited: float, heard: bytes, alive: bool) -> LinkError:
+    def _no_answer(self, waited: float, heard: bytes, alive: bool) -> str:
         where = f"{self.port.name} at {self.port.baudrate} baud"
         if alive:
-            return LinkError(f"the board on {where} is still busy after {waited:.0f} s. Reset it.")
+            return f"the board on {where} is still busy after {waited:.0f} s. Reset it."
         received = f"the last bytes received were {heard!r}" if heard else "nothing was received"
-        return LinkError(f"no answer on {where} in {waited:.0f} s; {received}.")
+        return f"no answer on {where} in {waited:.0f} s; {received}."
+
+
+def _decode(encoded: bytes) -> Frame | None:
+    """A console may have put a CR before each LF. The CRC tells whether it did."""
+    return Frame.decode(encoded) or Frame.decode(encoded.replace(b"\r\n", b"\n"))
+
+
+def _blames_line_endings(lost: Counter[bytes]) -> bool:
+    """Noise differs each time, while a console spoils the same frame in the same way."""
+    return any(
+        times >= _DAMAGE_BEFORE_SHRINKING and (b"\r" in frame or b"\n" in frame)
+        for frame, times in lost.items()
+    )
 
 
 def _is_answer(frame: Frame) -> bool:
