@@ -1,18 +1,27 @@
+import errno
+import os
+import re
+import shutil
 import threading
 import time
+from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import cases
+import debian_packages
 import pytest
-from support import need, need_board, run
+from support import need, need_board, run, slow
 from support.usb import usb
 from support.wire import Wire, on_loopback, qemu
 
-from arenite.formats.board_manifest import shipped_boards
+from arenite import BoardError, ToolchainError
+from arenite.formats.board_manifest import Board, Flashing, find_board, shipped_boards
 from arenite.formats.tflite_writer import write_model
 from arenite.targets import connect
 from arenite.targets.flash import drives, flashers
-from arenite.targets.serial import link
+from arenite.targets.serial import link, ports
+from arenite.targets.setup import Setup
 from arenite.toolchains.firmware import Firmware, build_firmware
 
 ONE = ["-k", "worked_pad_int8"]
@@ -41,20 +50,36 @@ def mounted(monkeypatch, tmp_path):
 
 @pytest.fixture
 def tools(tmp_path, monkeypatch):
-    """Puts stand-ins alone on PATH. Each records its arguments, and fails."""
+    """Puts stand-ins alone on PATH. Each records its arguments, and then runs its shell script,
+    which by default fails."""
     folder = tmp_path / "bin"
     folder.mkdir()
 
-    def install(*names):
+    def install(*names, **scripts):
         monkeypatch.setenv("PATH", str(folder))
-        for name in names:
+        for name, script in {**dict.fromkeys(names, "exit 1"), **scripts}.items():
             (folder / name).write_text(
-                f'#!/bin/sh\nprintf "%s\\n" "$@" > {folder}/{name}.ran\nexit 1\n'
+                f'#!/bin/sh\nprintf "%s\\n" "$@" > {folder}/{name}.ran\n{script}\n'
             )
             (folder / name).chmod(0o755)
         return lambda: {file.stem: file.read_text().splitlines() for file in folder.glob("*.ran")}
 
     return install
+
+
+@pytest.fixture
+def flash(tmp_path):
+    """Writes a make-believe firmware, whose files hold their own suffixes."""
+
+    def write(board, port=None, **setup):
+        board = find_board(board) if isinstance(board, str) else board
+        firmware = Firmware(tmp_path, board.name, "", 0)
+        for suffix in "hex", "bin", "uf2":
+            firmware.file(suffix).write_text(suffix)
+        found = ports.usb_port_at(port) if port else ports.find_port(board, setup.get("serial"))
+        return flashers.write_firmware(board, firmware, Setup(board=board.name, **setup), found)
+
+    return write
 
 
 @pytest.fixture
@@ -181,23 +206,174 @@ def test_the_serial_number_picks_the_probe_and_nothing_is_mass_erased(
     ran = tools("pyocd")
     assert "pyocd failed with exit code 1" in cli("flash", *where, "--serial", "682").err
     pyocd = " ".join(ran()["pyocd"])
-    assert "--no-wait --target nrf52840 --uid 000682 --erase sector -O auto_unlock=false" in pyocd
+    assert "--no-wait --target nrf52840 --uid 682 --erase sector -O auto_unlock=false" in pyocd
     tools("openocd")
     assert cli("flash", *where, "--serial", "682").code == 3
-    assert ran()["openocd"][:2] == ["-c", "adapter serial {000682}"]
+    assert ran()["openocd"][:2] == ["-c", "set arenite_probe {000682}"]
     assert ran()["openocd"][-1] == "program {nrf52840-dk.hex} verify reset exit"
+
+
+@pytest.fixture(params=["installed", slow("0.11")])
+def openocd(request, monkeypatch):
+    """The real program, as the start of a command."""
+    if request.param == "installed":
+        need("openocd")
+        return [Path(shutil.which("openocd"))]
+    need("apt-get")
+    usr = debian_packages.unpack("bullseye", "openocd", "libjim0.79") / "usr"
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(next(usr.glob("lib/*/libjim*")).parent))
+    assert "Debugger 0.11" in run(usr / "bin/openocd", "--version")
+    return [usr / "bin/openocd", "-s", usr / "share/openocd/scripts"]
+
+
+def configure(openocd, board, folder):
+    """Returns OpenOCD's log, with each command. `init` would look for a probe, and is replaced."""
+    arguments = flashers.openocd_arguments(board, Firmware(folder, board.name, "", 0), "123")
+    stop = 'rename init {}; proc init {} { echo "reached [adapter name]"; shutdown }'
+    return run(*openocd, "-d3", "-c", stop, *arguments, code=None)
+
+
+def assert_named_the_probe(said):
+    before, reached, _ = said.partition("command - echo reached ")
+    assert reached, said[-2000:]
+    assert re.search(r"command - [\w-]+[ _]serial(_desc)? 123$", before, re.M)
+    assert not re.search("^Error", before, re.M)
 
 
 @pytest.mark.parametrize(
     "board", [b for b in shipped_boards() if b.manifest.flashing.openocd], ids=lambda b: b.name
 )
-def test_the_real_openocd_takes_each_configuration(board, tmp_path):
-    """`init` is what would look for a probe, and is replaced."""
-    arguments = flashers.openocd_arguments(board, Firmware(tmp_path, board.name, "", 0), "123")
-    stop = 'proc init {} { echo "configured [adapter name] [target names]"; shutdown }'
-    said = run("openocd", "-c", "rename init {}", "-c", stop, *arguments, code=None)
-    assert "configured " in said
-    assert "Error" not in said.partition("configured ")[0]
+def test_the_real_openocd_is_told_the_probe_before_it_looks_for_one(openocd, board, tmp_path):
+    said = configure(openocd, board, tmp_path)
+    if "Debugger 0.11" in said and "Can't find target/rp2040.cfg" in said:
+        pytest.skip("OpenOCD 0.11 is older than the RP2040")
+    assert_named_the_probe(said)
+
+
+@pytest.mark.parametrize("driver", ["st-link", "ftdi", "ft232r", "kitprog", "presto", "xds110"])
+def test_the_real_openocd_is_told_other_kinds_of_probe(openocd, driver, tmp_path):
+    (tmp_path / "own.cfg").write_text(f"adapter driver {driver}\n")
+    manifest = replace(find_board("microbit").manifest, flashing=Flashing(openocd=("own.cfg",)))
+    assert_named_the_probe(configure(openocd, Board(tmp_path, manifest), tmp_path))
+
+
+def test_the_real_openocd_has_the_words_that_mean_no_probe(openocd):
+    program = openocd[0].read_bytes()
+    assert [words for words in flashers.UNREACHED["openocd"] if words.encode() not in program] == []
+
+
+def test_the_real_pyocd_finds_a_j_link_and_says_so_when_it_does_not(
+    flash, plugged_in, tools, monkeypatch, capsys
+):
+    """Only SEGGER's library is replaced, and pyOCD looks for no other kind of probe."""
+    from pyocd.core.helpers import ConnectHelper
+    from pyocd.probe import aggregator, jlink_probe
+
+    library = SimpleNamespace(
+        connected_emulators=lambda: [SimpleNamespace(SerialNumber=683952822, acProduct=b"J-Link")]
+    )
+    monkeypatch.setattr(jlink_probe.JLinkProbe, "_get_jlink", classmethod(lambda cls: library))
+    monkeypatch.setattr(aggregator, "PROBE_CLASSES", {"jlink": jlink_probe.JLinkProbe})
+    plugged_in.append(usb("/dev/none", "000683952822", "1366:1015", interface=0))
+    ran = tools(pyocd="exit 0")
+    flash("nrf52840-dk")
+    number = ran()["pyocd"][ran()["pyocd"].index("--uid") + 1]
+    assert ConnectHelper.choose_probe(blocking=False, unique_id=number).unique_id == "683952822"
+    assert ConnectHelper.choose_probe(blocking=False, unique_id="000683952822") is None
+    assert flashers.UNREACHED["pyocd"][0] in capsys.readouterr().out
+
+
+def test_when_openocd_cannot_open_a_j_link_the_next_way_is_taken(flash, mounted, plugged_in, tools):
+    plugged_in.append(usb("/dev/none", "000683", "1366:1025", interface=0))
+    ran = tools(openocd="echo 'Error: No J-Link device found'; exit 1", pyocd="exit 0")
+    assert (flash("nrf52840-dk"), set(ran())) == (None, {"openocd", "pyocd"})
+
+    tools(pyocd=r"printf '\033[31mNo connected debug probe matches\033[0m\n'; exit 1")
+    with pytest.raises(ToolchainError) as caught:
+        flash("nrf52840-dk")
+    openocd, pyocd, drive = str(caught.value).splitlines()
+    assert re.search("No J-Link device found.*SEGGER's driver on Windows.*1366:1025", openocd)
+    assert pyocd.endswith("serial 000683: No connected debug probe matches.")
+    assert "none named JLINK is mounted" in drive
+
+    drive = mounted("JLINK")
+    with pytest.raises(ToolchainError, match=r"Or try --via pyocd or --via drive\.$"):
+        flash("nrf52840-dk", via="openocd")
+    assert list(drive.iterdir()) == []
+    assert (flash("nrf52840-dk"), (drive / "firmware.hex").read_text()) == (drive, "hex")
+
+
+def test_after_a_tool_has_reached_the_chip_the_next_way_is_only_offered(
+    flash, mounted, plugged_in, tools
+):
+    plugged_in.append(usb("/dev/none", "000683", "1366:1025", interface=0))
+    drive = mounted("JLINK")
+    ran = tools("pyocd", openocd="echo 'nRF52 device has AP lock engaged'; exit 1")
+    with pytest.raises(ToolchainError, match=r"AP lock engaged\nOr try --via pyocd or --via drive"):
+        flash("nrf52840-dk")
+    assert (set(ran()), list(drive.iterdir())) == ({"openocd"}, [])
+
+
+def test_openocd_finds_a_probe_whose_number_windows_put_in_capitals(flash, plugged_in, tools):
+    plugged_in.append(usb("COM4", "9900AB", "0d28:0204"))
+    absent = "echo 'Error: unable to find a matching CMSIS-DAP device'; exit 1"
+    ran = tools("pyocd", openocd=f'case "$2" in *9900ab*) ;; *) {absent};; esac')
+    assert (flash("microbit"), set(ran())) == (None, {"openocd"})
+
+
+def test_one_micro_bit_is_not_flashed_through_the_other_kinds_drive(
+    flash, mounted, plugged_in, tools
+):
+    board = find_board("microbit")
+    board = replace(board, manifest=replace(board.manifest, usb_serial_prefixes=("9900",)))
+    plugged_in += [usb("/dev/v1", "9900AA", "0d28:0204"), usb("/dev/v2", "9904BB", "0d28:0204")]
+    mounted("MICROBIT", details="Unique ID: 9904bb\n")
+    tools()
+    with pytest.raises(BoardError, match="cannot tell which drive has serial 9900AA"):
+        flash(board)
+    mine = mounted("MICROBIT1", details="Unique ID: 9900aa\n")
+    assert flash(board) == mine
+
+
+@pytest.fixture
+def uf2_board():
+    board, flashing = find_board("microbit"), Flashing(drive="RPI-RP2", drive_format="uf2")
+    manifest = replace(
+        board.manifest, usb_ids=("2e8a:000c",), usb_serial_prefixes=(), flashing=flashing
+    )
+    return replace(board, manifest=manifest)
+
+
+@pytest.mark.parametrize("usb_id", ["2e8a:000c", "0403:6001"], ids=["probe", "plain adapter"])
+def test_a_uf2_file_goes_to_the_only_boot_drive(flash, uf2_board, mounted, plugged_in, usb_id):
+    plugged_in.append(usb("/dev/mine", "E661", usb_id))
+    with pytest.raises(BoardError, match="hold BOOTSEL"):
+        flash(uf2_board, "/dev/mine")
+    drive = mounted("RPI-RP2", serial="E0C9125B0D9B")
+    assert (flash(uf2_board, "/dev/mine"), (drive / "firmware.uf2").read_text()) == (drive, "uf2")
+
+    plugged_in.append(usb("/dev/other", "E662", "2e8a:000c"))
+    with pytest.raises(BoardError, match="cannot tell which board"):
+        flash(uf2_board, "/dev/mine")
+    plugged_in.pop()
+    second = mounted("RPI-RP21")
+    with pytest.raises(BoardError, match="cannot tell which board"):
+        flash(uf2_board, "/dev/mine")
+    assert flash(uf2_board, "/dev/mine", drive=str(second)) == second
+
+
+def test_only_a_uf2_drive_may_vanish_as_the_copy_ends(flash, uf2_board, mounted, monkeypatch):
+    def fail(descriptor):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(drives.os, "fsync", fail)
+    drive, number = mounted("RPI-RP2"), errno.EIO
+    assert flash(uf2_board, "/dev/none") == drive
+    with pytest.raises(BoardError, match="Input/output error"):
+        flash("microbit", "/dev/none", drive=str(drive))
+    number = errno.ENOSPC
+    with pytest.raises(BoardError, match="No space left"):
+        flash(uf2_board, "/dev/none")
 
 
 def test_the_real_pyocd_takes_the_arguments_and_knows_the_chips(cli, prebuilt, plugged_in, tools):

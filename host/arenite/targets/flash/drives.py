@@ -1,7 +1,10 @@
 """Flashing by copying a file to a board's USB drive."""
 
+import ctypes
+import errno
 import fnmatch
 import os
+import sys
 from pathlib import Path
 
 import psutil
@@ -17,8 +20,17 @@ def mounted_drives(label: str) -> dict[Path, Path]:
     return {
         Path(partition.mountpoint): Path(partition.device)
         for partition in psutil.disk_partitions()
-        if fnmatch.fnmatch(Path(partition.mountpoint).name.upper(), f"{label.upper()}*")
+        if fnmatch.fnmatch(_label(partition.mountpoint).upper(), f"{label.upper()}*")
     }
+
+
+def _label(mount: str) -> str:
+    """Windows mounts a drive at a letter, and other systems at a folder named after its label."""
+    if sys.platform == "win32":
+        label = ctypes.create_unicode_buffer(261)  # stays empty if the call fails
+        ctypes.windll.kernel32.GetVolumeInformationW(mount, label, 261, None, None, None, None, 0)
+        return label.value
+    return Path(mount).name
 
 
 def _identity(mount: Path, device: Path) -> str:
@@ -45,13 +57,33 @@ def find_drive(label: str, serial: str, only_board: bool) -> Path:
     return matches[0]
 
 
+def find_boot_drive(label: str, only_board: bool) -> Path:
+    """Nothing ties a UF2 boot loader's drive to a port, so it must be the only one of its kind."""
+    drives = list(mounted_drives(label))
+    if not drives:
+        raise BoardError(
+            f"no drive named {label} is mounted, so nothing was flashed. Start the board's boot "
+            "loader (on a Pico, hold BOOTSEL as you plug it in) and mount it, or give --drive."
+        )
+    if len(drives) > 1 or not only_board:
+        raise BoardError(
+            f"cannot tell which board a drive is ({', '.join(map(str, drives))}) among several, "
+            "so nothing was flashed. Name this board's drive with --drive."
+        )
+    return drives[0]
+
+
 def copy_to_drive(image: Path, drive: Path) -> None:
+    data, handed_over = image.read_bytes(), False
     try:
         with (drive / f"firmware{image.suffix}").open("wb") as file:
-            file.write(image.read_bytes())
+            file.write(data)
             file.flush()
+            handed_over = True
             os.fsync(file.fileno())
     except OSError as error:
+        if handed_over and image.suffix == ".uf2" and error.errno != errno.ENOSPC:
+            return  # its drive vanishes at the last block; the handshake tells whether that came
         raise BoardError(
             f"copying to {drive} failed: {error.strerror}. Unplug the board and try again. "
             f"{complaint(drive)}".strip()
