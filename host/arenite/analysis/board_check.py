@@ -2,12 +2,14 @@
 
 import random
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from arenite.errors import FaultError
+from arenite.errors import BoardError, Error, FaultError, KernelError
 from arenite.native import lib
-from arenite.targets.serial.target import SerialTarget
+from arenite.targets.connect import open_board
+from arenite.targets.serial.target import Handshake, SerialTarget
+from arenite.targets.setup import Setup
 
 _CLOCK_TOLERANCE = 0.03  # a UART stops working at about this much
 _BURST_FRAMES = 40
@@ -85,16 +87,49 @@ def _timeout(target: SerialTarget) -> Outcome:
     return False, "an endless loop was not stopped"
 
 
-def check_board(target: SerialTarget) -> Iterator[Finding]:
-    checks: dict[str, Callable[[SerialTarget], Outcome]] = {
-        "clock": _clock,
-        "counter": _counter,
-        "burst": _burst,
-        "fault": _fault,
-        "timeout": _timeout,
-    }
-    for name, check in checks.items():
-        if check in (_fault, _timeout) and not target.watched:
-            yield Finding(name, None, "this firmware leaves faults and deadlines to its own code")
-        else:
-            yield Finding(name, *check(target))
+_CHECKS: dict[str, Callable[[SerialTarget], Outcome]] = {
+    "clock": _clock,
+    "counter": _counter,
+    "burst": _burst,
+    "fault": _fault,
+    "timeout": _timeout,
+}
+
+
+@dataclass
+class Checkup:
+    """All that was learnt, however far it got."""
+
+    handshake: Handshake | None = None
+    findings: list[Finding] = field(default_factory=list)
+    error: Error | OSError | None = None  # what ended it early
+
+
+def check_board(setup: Setup) -> Checkup:
+    checkup = Checkup()
+    handshakes: list[Handshake] = []
+    try:
+        target = open_board(setup, greeted=handshakes.append)
+        del handshakes[:-1]  # those of a firmware that has since been replaced
+        with target:
+            _run_checks(target, checkup.findings)
+    except (Error, OSError) as error:
+        checkup.error = error
+    checkup.handshake = next(iter(handshakes), None)  # later ones follow the checks' own restarts
+    reached = len(checkup.findings)
+    checkup.findings += [Finding(name, None, "not reached") for name in list(_CHECKS)[reached:]]
+    return checkup
+
+
+def _run_checks(target: SerialTarget, findings: list[Finding]) -> None:
+    for name, check in _CHECKS.items():
+        outcome: Outcome = None, "this firmware leaves faults and deadlines to its own code"
+        try:
+            if target.watched or check not in (_fault, _timeout):
+                outcome = check(target)
+        except KernelError as error:  # after which the board is usable again
+            outcome = False, str(error)
+        except BoardError as error:
+            findings.append(Finding(name, False, str(error)))
+            raise
+        findings.append(Finding(name, *outcome))
