@@ -7,8 +7,14 @@
 /* Has a device interrupt call board_interrupt. */
 void cpu_enable_interrupt(unsigned number);
 
-/* A real Cortex-M3 or later lists its debug components in a ROM table. Emulators have none. */
+/* A real Cortex-M3 or later lists its debug components in a ROM table. Emulators have none. False
+ * on a Cortex-M0, M0+ or M23, where only a debugger can read that table. */
 bool cpu_is_emulated(void);
+
+/* Lets a write to a system register take effect before the next instruction. */
+static inline void cpu_barrier(void) {
+    __asm__ volatile("dsb\n isb" ::: "memory");
+}
 
 /* From systick.c, which gives a port its board_counter and its tick. */
 void systick_start(uint32_t clock_hz);

@@ -3,7 +3,12 @@
 #include "common/start.h"
 #include "cortex-m/cpu.h"
 
+#define SYST_CSR BOARD_REGISTER(0xE000E010)
 #define NVIC_ISER(n) BOARD_REGISTER(0xE000E100 + 4 * (n))
+#define NVIC_ICER(n) BOARD_REGISTER(0xE000E180 + 4 * (n))
+#define CPUID BOARD_REGISTER(0xE000ED00)
+#define ICSR BOARD_REGISTER(0xE000ED04)
+#define VTOR BOARD_REGISTER(0xE000ED08)
 #define AIRCR BOARD_REGISTER(0xE000ED0C)
 #define CFSR BOARD_REGISTER(0xE000ED28)
 #define MMFAR BOARD_REGISTER(0xE000ED34)
@@ -12,6 +17,10 @@
 #define ROM_TABLE_ENTRY0 BOARD_REGISTER(0xE00FF000)
 
 enum {
+    NVIC_WORDS = __ARM_ARCH_ISA_THUMB >= 2 ? 15 : 1,
+    SYST_CSR_ENABLE = 1 << 0,
+    CPUID_MAINLINE = 0xF << 16, /* the architecture field of a Cortex-M3 or later */
+    ICSR_UNPEND_SYSTICK = 1 << 25,
     AIRCR_RESET = 0x05FA0004,
     CFSR_MMFAR_VALID = 1 << 7,
     CFSR_BFAR_VALID = 1 << 15,
@@ -22,9 +31,12 @@ enum {
     FRAME_WORDS = 8
 };
 
-static void barrier(void) {
-    __asm__ volatile("dsb\n isb" ::: "memory");
-}
+static const struct vector_table {
+    void *stack;
+    void (*reset)(void);
+    void (*faults[EXCEPTION_SYSTICK - 2])(void);
+    void (*interrupts[1 + BOARD_INTERRUPTS])(void); /* SysTick, then the device's */
+} vectors;
 
 uint32_t cpu_mask_interrupts(void) {
     uint32_t state;
@@ -36,8 +48,10 @@ void cpu_restore_interrupts(uint32_t state) {
     __asm__ volatile("msr primask, %0\n isb" ::"r"(state) : "memory");
 }
 
+/* Once a debugger has set DBG_SLEEP, an STM32 can wake with the wrong instructions in its pipeline.
+ * ST's errata sheets ask for three NOPs after WFI on the F4, and for an ISB on later families. */
 void cpu_sleep(void) {
-    __asm__ volatile("dsb\n wfi" ::: "memory");
+    __asm__ volatile("dsb\n wfi\n nop\n nop\n nop\n isb" ::: "memory");
 }
 
 void cpu_enable_interrupt(unsigned number) {
@@ -45,7 +59,7 @@ void cpu_enable_interrupt(unsigned number) {
 }
 
 bool cpu_is_emulated(void) {
-    return ROM_TABLE_ENTRY0 == 0;
+    return (CPUID & CPUID_MAINLINE) == CPUID_MAINLINE && ROM_TABLE_ENTRY0 == 0;
 }
 
 /* For a chip with no SysTick. */
@@ -53,10 +67,26 @@ __attribute__((weak)) bool systick_interrupt(void) {
     return false;
 }
 
+/* A boot loader can leave its own vectors in use, its interrupts enabled, and all of them masked.
+ */
+static void take_over_interrupts(void) {
+    for (unsigned n = 0; n < NVIC_WORDS; n++) {
+        NVIC_ICER(n) = UINT32_MAX;
+    }
+    if (SYST_CSR & SYST_CSR_ENABLE) {
+        SYST_CSR = 0;
+    }
+    ICSR = ICSR_UNPEND_SYSTICK;
+    VTOR = (uintptr_t)&vectors; /* a core that has no VTOR ignores this */
+    cpu_barrier();
+    cpu_restore_interrupts(0);
+}
+
 _Noreturn void cpu_reset(void) {
+    take_over_interrupts();
 #ifdef __ARM_FP
     CPACR |= CPACR_FPU;
-    barrier();
+    cpu_barrier();
 #endif
     start_firmware();
 }
@@ -68,7 +98,7 @@ static _Noreturn void restart(arn_fault fault, const uint32_t *frame) {
         fault.caller = frame[FRAME_LR];
     }
     keep_fault(&fault);
-    barrier();
+    cpu_barrier();
     AIRCR = AIRCR_RESET;
     for (;;) {
     }
@@ -147,14 +177,10 @@ __attribute__((naked)) arn_status cpu_call_with(IN_REGISTER arn_status (*invoke)
     /* clang-format on */
 }
 
-__extension__ __attribute__((section(".vectors"), used)) static const struct {
-    void *stack;
-    void (*reset)(void);
-    void (*faults[EXCEPTION_SYSTICK - 2])(void);
-    void (*interrupts[1 + BOARD_INTERRUPTS])(void); /* SysTick, then the device's */
-} vectors = {
-    .stack = stack_end,
-    .reset = cpu_reset,
-    .faults = {[0 ... EXCEPTION_SYSTICK - 3] = fault_entry},
-    .interrupts = {[0 ... BOARD_INTERRUPTS] = interrupt_entry},
+__extension__
+    __attribute__((section(".vectors"), used)) static const struct vector_table vectors = {
+        .stack = stack_end,
+        .reset = cpu_reset,
+        .faults = {[0 ... EXCEPTION_SYSTICK - 3] = fault_entry},
+        .interrupts = {[0 ... BOARD_INTERRUPTS] = interrupt_entry},
 };

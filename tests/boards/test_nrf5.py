@@ -35,9 +35,6 @@ class Nrf(Chip):
         if 0x10001000 <= address < 0x10002000:
             self.flash_writes.append((address, value, self["NVMC.CONFIG:WEN"]))
 
-    def wrote(self, register):
-        return [value for address, value in self.writes if address == self.svd.address[register]]
-
 
 @pytest.mark.parametrize("crystal", [True, False])
 @pytest.mark.parametrize("board", BOARDS)

@@ -1,7 +1,7 @@
 """The Nucleos' start-up. The F429's SVD has these chips' RCC, PWR, FLASH, GPIO and USART2."""
 
 import pytest
-from support.silicon import Chip, svd
+from support.silicon import CPACR, ICSR, SYST_CSR, SYST_CVR, SYST_RVR, Chip, svd
 
 MHZ = 1_000_000
 # In MHz, at 2.7 to 3.6 V. `waits` is the fastest clock for each number of wait states.
@@ -28,13 +28,6 @@ LIMITS = {
         "waits": [30, 60, 90, 120, 150, 180],
     },
 }
-CPACR, SYST_CSR, SYST_RVR, SYST_CVR, ICSR = (
-    0xE000ED88,
-    0xE000E010,
-    0xE000E014,
-    0xE000E018,
-    0xE000ED04,
-)
 
 
 class Stm32(Chip):
