@@ -111,14 +111,21 @@ static void schedule_tick(void) {
 board_info board_init(void) {
     static const arn_reset_cause causes[] = {ARN_RESET_POWER, ARN_RESET_PIN, ARN_RESET_WATCHDOG,
                                              ARN_RESET_UNKNOWN};
-    const bool emulated = CSR_READ(mvendorid) == 0;
-    const uint32_t clock_hz = start_clock(), counter_hz = emulated ? QEMU_COUNTER_HZ : clock_hz;
+    const uint32_t clock_hz = start_clock();
+    /* QEMU has no flash controller. A vendor id of 0 would prove nothing: any chip may have it. */
+    const bool emulated = QSPI_SCKDIV != FLASH_AT_AN_EIGHTH;
+    const uint32_t counter_hz = emulated ? QEMU_COUNTER_HZ : clock_hz;
     start_uart(clock_hz);
     /* Measured, since the rate of mtime differs between versions of QEMU. */
     tick_period = 64 * (counter_hz / BOARD_TICK_HZ) / cycles_in_64_steps() + 1;
     schedule_tick();
     cpu_enable_interrupts();
-    return (board_info){clock_hz, counter_hz, causes[AON_PMUCAUSE >> 8 & 3], emulated};
+    return (board_info){
+        .clock_hz = clock_hz,
+        .counter_hz = counter_hz,
+        .reset_cause = causes[AON_PMUCAUSE >> 8 & 3],
+        .emulated = emulated,
+    };
 }
 
 void board_write(uint8_t byte) {

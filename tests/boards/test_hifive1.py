@@ -72,3 +72,9 @@ def test_start_up(locks, hz):
     assert [chip[UART + offset] for offset in (0x08, 0x0C, 0x10)] == [1, 1, 2]
     assert (chip[IOF_EN] >> 16 & 3, chip[IOF_SEL] >> 16 & 3) == (3, 0)
     assert (chip[PLIC_ENABLE], chip[PLIC_ENABLE + 4], chip[0x0C00000C]) == (1 << 3, 0, 1)
+
+
+def test_a_chip_whose_vendor_id_is_zero_is_not_taken_for_qemu():
+    """unicorn's is zero too. test_emulated.py shows that QEMU is still recognised."""
+    info = Fe310(locks=True).boot("hifive1-revb")
+    assert (info.emulated, info.counter_hz) == (False, 256e6)
