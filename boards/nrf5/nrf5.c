@@ -1,4 +1,4 @@
-/* See the nRF51 Series Reference Manual and the nRF52840 Product Specification. */
+/* See the nRF51 Series Reference Manual and the nRF52833 and nRF52840 Product Specifications. */
 #include "nrf5/nrf5.h"
 
 #include "cortex-m/cpu.h"
@@ -29,8 +29,10 @@
 #define TIMER_CC1 BOARD_REGISTER(0x40008544)
 #define WDT_RUNSTATUS BOARD_REGISTER(0x40010400)
 #define WDT_RR(n) BOARD_REGISTER(0x40010600 + 4 * (n))
-#define GPIO_OUTSET BOARD_REGISTER(0x50000508)
-#define GPIO_PIN_CNF(pin) BOARD_REGISTER(0x50000700 + 4 * (pin))
+#define GPIO_PORT(pin) (0x50000000 + 0x300 * ((pin) / 32))
+#define GPIO_OUTSET(pin) BOARD_REGISTER(GPIO_PORT(pin) + 0x508)
+#define GPIO_OUTCLR(pin) BOARD_REGISTER(GPIO_PORT(pin) + 0x50C)
+#define GPIO_PIN_CNF(pin) BOARD_REGISTER(GPIO_PORT(pin) + 0x700 + 4 * ((pin) % 32))
 
 enum {
     PERIPHERAL_HZ = 16000000,
@@ -51,15 +53,21 @@ enum {
     TIMER_INTERRUPT = 8
 };
 
+/* The pin counts first, since on an nRF52 a pin reset can set the other flags too (erratum 136). */
 static arn_reset_cause take_reset_cause(void) {
     const uint32_t reasons = POWER_RESETREAS;
     POWER_RESETREAS = reasons; /* they add up until a 1 clears them */
-    return reasons & RESETREAS_LOCKUP     ? ARN_RESET_LOCKUP
+    return reasons & RESETREAS_PIN        ? ARN_RESET_PIN
+           : reasons & RESETREAS_LOCKUP   ? ARN_RESET_LOCKUP
            : reasons & RESETREAS_WATCHDOG ? ARN_RESET_WATCHDOG
            : reasons & RESETREAS_SOFTWARE ? ARN_RESET_SOFTWARE
-           : reasons & RESETREAS_PIN      ? ARN_RESET_PIN
            : reasons == 0                 ? ARN_RESET_POWER
                                           : ARN_RESET_UNKNOWN;
+}
+
+void nrf5_drive_pin(uint32_t pin, bool high) {
+    *(high ? &GPIO_OUTSET(pin) : &GPIO_OUTCLR(pin)) = UINT32_C(1) << pin % 32;
+    GPIO_PIN_CNF(pin) = PIN_OUTPUT;
 }
 
 board_info nrf5_start(uint32_t tx_pin, uint32_t rx_pin) {
@@ -74,8 +82,7 @@ board_info nrf5_start(uint32_t tx_pin, uint32_t rx_pin) {
     TIMER_START = 1;
     cpu_enable_interrupt(TIMER_INTERRUPT);
 
-    GPIO_OUTSET = UINT32_C(1) << tx_pin;
-    GPIO_PIN_CNF(tx_pin) = PIN_OUTPUT;
+    nrf5_drive_pin(tx_pin, true);
     GPIO_PIN_CNF(rx_pin) = PIN_PULLED_UP_INPUT;
     UART_PSELTXD = tx_pin;
     UART_PSELRXD = rx_pin;

@@ -5,7 +5,10 @@
 
 #include "board.h"
 
-/* Fills in all of the board_info but clock_hz and emulated. */
+/* The pins of port 1 are numbered from 32. */
+void nrf5_drive_pin(uint32_t pin, bool high);
+
+/* Fills in the board_info's counter_hz and reset_cause. */
 board_info nrf5_start(uint32_t tx_pin, uint32_t rx_pin);
 
 #endif

@@ -1,4 +1,4 @@
-"""The start-up of the micro:bit and the nRF52840 DK, against Nordic's SVDs."""
+"""The start-up of both micro:bits and the nRF52840 DK, against Nordic's SVDs."""
 
 import pytest
 from support.silicon import Chip, svd
@@ -6,17 +6,22 @@ from support.silicon import Chip, svd
 BOARDS = {
     "microbit": {
         "svd": "nrf51.svd",
-        "gpio": "GPIO",
         "psel": "UART0.PSEL",
-        "pins": (24, 25),
+        "pins": (("GPIO", 24), ("GPIO", 25)),
         "irq": "UART0",
         "hz": 16e6,
     },
+    "microbit-v2": {
+        "svd": "nrf52833.svd",
+        "psel": "UART0.PSEL.",
+        "pins": (("P0", 6), ("P1", 8)),
+        "irq": "UARTE0_UART0",
+        "hz": 64e6,
+    },
     "nrf52840-dk": {
         "svd": "nrf52840.svd",
-        "gpio": "P0",
         "psel": "UART0.PSEL.",
-        "pins": (6, 8),
+        "pins": (("P0", 6), ("P0", 8)),
         "irq": "UARTE0_UART0",
         "hz": 64e6,
     },
@@ -55,11 +60,16 @@ def test_start_up(board, crystal):
     ):
         assert chip[register] == 1, register
 
-    tx, rx = facts["pins"]
-    assert (chip[f"{facts['psel']}TXD"], chip[f"{facts['psel']}RXD"]) == (tx, rx)
-    assert chip[f"{facts['gpio']}.OUTSET"] == 1 << tx
-    assert chip[f"{facts['gpio']}.PIN_CNF[{tx}]:DIR"] == 1
-    assert [chip[f"{facts['gpio']}.PIN_CNF[{rx}]:{f}"] for f in ("DIR", "INPUT")] == [0, 0]
+    for line, (port, pin) in zip(("TXD", "RXD"), facts["pins"], strict=True):
+        select = facts["psel"] + line
+        if port == "GPIO":
+            assert chip[select] == pin
+        else:
+            assert "P{}.{}".format(chip[f"{select}:PORT"], chip[f"{select}:PIN"]) == f"{port}.{pin}"
+            assert chip[f"{select}:CONNECT"] == chip.svd.value(select, "CONNECT", "Connected")
+        configuration = [chip[f"{port}.PIN_CNF[{pin}]:{field}"] for field in ("DIR", "INPUT")]
+        assert configuration == [line == "TXD", 0]
+        assert line == "RXD" or chip[f"{port}.OUTSET"] == 1 << pin
     assert chip["UART0.ENABLE"] == chip.svd.value("UART0.ENABLE", "ENABLE", "Enabled")
     assert chip["UART0.BAUDRATE"] == chip.svd.value("UART0.BAUDRATE", "BAUDRATE", "Baud115200")
     assert chip["UART0.BAUDRATE"] * 16e6 / 2**32 == pytest.approx(115200, rel=0.005)
@@ -72,20 +82,22 @@ def test_start_up(board, crystal):
 
 
 @pytest.mark.parametrize(
-    ("variant", "uicr", "written", "software"),
+    ("board", "variant", "uicr", "written", "software"),
     [
-        (b"AAD0", 0xFFFFFFFF, False, 0),
-        (b"AAF0", 0xFFFFFFFF, True, 0x5A),
-        (b"AAF0", 0x5A, False, 0x5A),
-        (b"AAF0", 0, False, 0),
+        ("nrf52840-dk", b"AAD0", 0xFFFFFFFF, False, 0),
+        ("nrf52840-dk", b"AAF0", 0xFFFFFFFF, True, 0x5A),
+        ("nrf52840-dk", b"AAF0", 0x5A, False, 0x5A),
+        ("nrf52840-dk", b"AAF0", 0, False, 0),
+        ("microbit-v2", b"AAA0", 0xFFFFFFFF, False, 0),
+        ("microbit-v2", b"AAB0", 0xFFFFFFFF, True, 0x5A),
     ],
 )
 def test_the_debug_port_stays_open_on_new_chips_and_old_ones_are_left_alone(
-    variant, uicr, written, software
+    board, variant, uicr, written, software
 ):
-    chip = Nrf("nrf52840-dk")
+    chip = Nrf(board)
     chip["FICR.INFO.VARIANT"], chip["UICR.APPROTECT"] = int.from_bytes(variant, "big"), uicr
-    chip.boot("nrf52840-dk")
+    chip.boot(board)
     assert chip.flash_writes == [(chip.svd.address["UICR.APPROTECT"], 0x5A, 1)] * written
     assert (chip[APPROTECT_DISABLE], chip["NVMC.CONFIG:WEN"]) == (software, 0)
 
@@ -119,3 +131,31 @@ def test_the_counter_passes_32_bits():
     for count in 2**31, 2**32 - 1, 2**32 + 5:
         chip["TIMER0.CC[0]"] = count % 2**32
         assert chip.call("board_counter") == count
+
+
+def test_the_dks_rts_is_driven_low_before_the_first_byte():
+    chip = Nrf("nrf52840-dk")
+    chip.boot("nrf52840-dk")
+    assert (chip.wrote("P0.OUTCLR"), chip["P0.PIN_CNF[5]:DIR"]) == ([1 << 5], 1)
+    order = [address for address, _ in chip.writes]
+    places = [order.index(chip.svd.address[r]) for r in ("P0.OUTCLR", "P0.PIN_CNF[5]", "UART0.TXD")]
+    assert places == sorted(places)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["LOCKUP"], "lockup"),
+        (["SREQ"], "software"),
+        (["RESETPIN", "LOCKUP", "DOG", "SREQ"], "pin"),  # erratum 136
+    ],
+)
+def test_the_reset_cause_is_reported_and_cleared(flags, cause):
+    chip = Nrf("nrf52840-dk")
+    for flag in flags:
+        chip[f"POWER.RESETREAS:{flag}"] = 1
+    before = chip["POWER.RESETREAS"]
+    assert (chip.boot("nrf52840-dk").reset_cause, chip.wrote("POWER.RESETREAS")) == (
+        cause,
+        [before],
+    )

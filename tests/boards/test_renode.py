@@ -1,4 +1,4 @@
-"""The nRF52840 DK, which QEMU lacks. Set ARENITE_RENODE to the `renode` program to run this."""
+"""The nRF52 boards, which QEMU lacks. Set ARENITE_RENODE to the `renode` program to run this."""
 
 import json
 import os
@@ -30,6 +30,7 @@ timer0: Timers.NRF52840_Timer @ sysbus 0x40008000
     numberOfEvents: 4
     -> nvic@8
 gpio0: GPIOPort.NRF52840_GPIO @ sysbus 0x50000500
+gpio1: GPIOPort.NRF52840_GPIO @ sysbus 0x50000800
 """
 SCRIPT = """
 mach create
@@ -45,8 +46,9 @@ start
 
 
 @pytest.mark.skipif("ARENITE_RENODE" not in os.environ, reason="opt in with ARENITE_RENODE")
-def test_the_nrf52840_under_renode(cli, tmp_path):
-    image = build_firmware(need_board("nrf52840-dk")).file("hex")
+@pytest.mark.parametrize("board", ["nrf52840-dk", "microbit-v2"])
+def test_an_nrf52_under_renode(cli, tmp_path, board):
+    image = build_firmware(need_board(board)).file("hex")
     (tmp_path / "chip.repl").write_text(PLATFORM)
     (tmp_path / "run.resc").write_text(SCRIPT.format(folder=tmp_path, image=image))
     command = [os.environ["ARENITE_RENODE"], "--disable-gui", "--console", tmp_path / "run.resc"]
@@ -56,7 +58,7 @@ def test_the_nrf52840_under_renode(cli, tmp_path):
             while not (tmp_path / "uart").exists():
                 assert time.monotonic() < deadline
                 time.sleep(0.1)
-            where = ["--board", "nrf52840-dk", "--port", tmp_path / "uart"]
+            where = ["--board", board, "--port", tmp_path / "uart"]
             outcome = cli("test", *where, "--json")
             (run,) = json.loads(outcome.out)["runs"]
             assert (outcome.code, run["target"]["where"]) == (0, "emulator"), outcome.err
