@@ -22,4 +22,9 @@ void systick_start(uint32_t clock_hz);
 /* SysTick's handler, which is like board_interrupt. */
 bool systick_interrupt(void);
 
+/* From caches.c, for a Cortex-M7. The start-up code calls them if that file is among the sources.
+ * The second comes before a restart, which would lose what only the data cache holds. */
+void caches_start(void);
+void caches_write_back(void);
+
 #endif

@@ -67,8 +67,12 @@ __attribute__((weak)) bool systick_interrupt(void) {
     return false;
 }
 
-/* A boot loader can leave its own vectors in use, its interrupts enabled, and all of them masked.
- */
+/* For a core with no caches. */
+__attribute__((weak)) void caches_start(void) {}
+
+__attribute__((weak)) void caches_write_back(void) {}
+
+/* A boot loader can leave its own vectors in use, and its interrupts enabled or masked. */
 static void take_over_interrupts(void) {
     for (unsigned n = 0; n < NVIC_WORDS; n++) {
         NVIC_ICER(n) = UINT32_MAX;
@@ -88,6 +92,7 @@ _Noreturn void cpu_reset(void) {
     CPACR |= CPACR_FPU;
     cpu_barrier();
 #endif
+    caches_start();
     start_firmware();
 }
 
@@ -98,6 +103,7 @@ static _Noreturn void restart(arn_fault fault, const uint32_t *frame) {
         fault.caller = frame[FRAME_LR];
     }
     keep_fault(&fault);
+    caches_write_back();
     cpu_barrier();
     AIRCR = AIRCR_RESET;
     for (;;) {

@@ -1,5 +1,5 @@
-/* Arm's MPS2 with the AN383 or the AN386 image. The board's controller sets up the clock before the
- * core starts. */
+/* Arm's MPS2 with the AN383, AN386 or AN500 image. The board's controller sets up the clock before
+ * the core starts. */
 #include "cortex-m/cpu.h"
 #include "mps/uart.h"
 
@@ -26,8 +26,8 @@ static arn_reset_cause take_reset_cause(void) {
 
 board_info board_init(void) {
 #ifdef __ARM_ARCH_6M__
-    CCR |=
-        CCR_TRAP_UNALIGNED; /* as it always is on this core, but not on the one that emulates it */
+    /* This core always does, but the one that emulates it must be asked. */
+    CCR |= CCR_TRAP_UNALIGNED;
 #endif
     systick_start(CLOCK_HZ);
     uart_start(CLOCK_HZ, UART0_RX_INTERRUPT);
