@@ -11,6 +11,7 @@ MEMORY {
 ENTRY(cpu_reset)
 
 SECTIONS {
+    .boot2 : { KEEP(*(.boot2)) } > FLASH /* an RP2040's second boot stage */
     .text : { KEEP(*(.vectors)) *(.text*) } > FLASH
     .rodata : { *(.rodata* .srodata*) } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH

@@ -16,7 +16,8 @@ def run(args: Namespace) -> int:
         args.output
     )
     used, flash, ram = sizes(firmware.file("elf")), board.manifest.flash, board.manifest.ram
-    print(f"{args.output / board.name}.elf, .hex and .bin: build {firmware.build_id}")
+    others = ".hex, .bin and .uf2" if "uf2" in firmware.suffixes else ".hex and .bin"
+    print(f"{args.output / board.name}.elf, {others}: build {firmware.build_id}")
     print(f"flash  {used.flash:,} of {flash.bytes:,} bytes")
     print(f"RAM    {used.ram:,} of {ram.bytes:,} bytes; the rest holds the case under test")
     return 0

@@ -28,12 +28,15 @@ class Flashing:
     pyocd: str | None = None  # its name for the chip
     drive: str | None = None  # a pattern for the USB drive's label
     drive_format: str = "bin"
+    uf2_family: int = 0  # the number by which a boot loader knows a UF2 file to be for its chip
 
     def __post_init__(self) -> None:
         if self.drive_format not in ("bin", "hex", "uf2"):
             raise InputError(
                 f"drive_format is {self.drive_format!r}; it needs 'bin', 'hex' or 'uf2'."
             )
+        if not 0 <= self.uf2_family < 2**32:
+            raise InputError(f"uf2_family is {self.uf2_family:#x}; it needs a 32-bit number.")
 
 
 @dataclass(frozen=True)

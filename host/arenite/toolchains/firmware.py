@@ -5,7 +5,7 @@ import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from intelhex import IntelHex
@@ -14,8 +14,10 @@ from arenite import paths
 from arenite.errors import InputError
 from arenite.formats.board_manifest import Board
 from arenite.formats.kernel_dir import KernelDir
+from arenite.formats.uf2 import to_uf2
 from arenite.registry import built_in_definitions
 from arenite.toolchains import own_kernels
+from arenite.toolchains.boot_stage import seal_boot_stage
 from arenite.toolchains.cross import Toolchain
 from arenite.toolchains.object_cache import (
     cache_folder,
@@ -31,45 +33,72 @@ _SUFFIXES = ("elf", "hex", "bin", "json")
 
 @dataclass(frozen=True)
 class Firmware:
-    """The files BOARD.elf, .hex, .bin and .json in a folder."""
+    """The files BOARD.elf, .hex, .bin and .json in a folder, and for some boards .uf2."""
 
     folder: Path
     board: str
     build_id: str
     baud: int
+    uf2_family: int | None = None  # None if there is no UF2 file
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return _SUFFIXES if self.uf2_family is None else ("uf2", *_SUFFIXES)
 
     def file(self, suffix: str) -> Path:
         return self.folder / f"{self.board}.{suffix}"
 
     def copy_to(self, folder: Path) -> "Firmware":
-        files = map(self.file, _SUFFIXES)
+        files = map(self.file, self.suffixes)
         paths.write_together(folder, {Path(file.name): file.read_bytes() for file in files})
         return read_firmware(folder, self.board)
 
     @contextmanager
     def with_program(self, address: int, program: bytes) -> Iterator["Firmware"]:
-        """A copy whose HEX and BIN files also hold a program. Its build id is the same."""
+        """A copy whose HEX, BIN and UF2 files also hold a program. Its build id is the same."""
         with tempfile.TemporaryDirectory() as scratch:
             copy = self.copy_to(Path(scratch))
             image = IntelHex(str(copy.file("hex")))
             image.frombytes(program, address)
             image.write_hex_file(str(copy.file("hex")))
             image.tobinfile(str(copy.file("bin")))
+            _write_uf2(copy)
             yield copy
+
+
+def _write_uf2(firmware: Firmware) -> None:
+    if firmware.uf2_family is not None:
+        image = IntelHex(str(firmware.file("hex")))
+        blocks = to_uf2(image.minaddr(), image.tobinstr(), firmware.uf2_family)
+        firmware.file("uf2").write_bytes(blocks)
 
 
 def read_firmware(folder: Path, board: str) -> Firmware:
     way_out = f"`arenite build --board {board} -o DIR` writes them."
-    for file in (folder / f"{board}.{suffix}" for suffix in _SUFFIXES):
+
+    def require(suffix: str) -> Path:
+        file = folder / f"{board}.{suffix}"
         if not file.is_file():
             raise InputError(f"{folder} lacks {file.name}, one of a firmware's files. {way_out}")
+        return file
+
+    *_, file = map(require, _SUFFIXES)
     try:
         record = json.loads(file.read_bytes())
         if record["version"] > VERSION:
             raise InputError(f"{file} has format version {record['version']}. Upgrade arenite.")
-        return Firmware(folder.resolve(), board, str(record["build_id"]), int(record["baud"]))
+        build_id, baud = str(record["build_id"]), int(record["baud"])
+        family = int(record["uf2_family"]) % 2**32 if "uf2_family" in record else None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{file} does not describe a firmware's files. {way_out}") from None
+    if family is not None:
+        require("uf2")
+    return Firmware(folder.resolve(), board, build_id, baud, family)
+
+
+def _uf2_family(board: Board) -> int | None:
+    flashing = board.manifest.flashing
+    return flashing.uf2_family if flashing.drive_format == "uf2" else None
 
 
 def _digest(*parts: object) -> str:
@@ -100,6 +129,7 @@ def source_id(board: Board, own: Sequence[KernelDir] = ()) -> str:
         manifest.defines,
         manifest.flash,
         manifest.ram,
+        _uf2_family(board),
         texts,
         [f.contents() for f in own],
     )
@@ -111,9 +141,10 @@ def build_firmware(
     toolchain, baud = Toolchain(board.manifest.core), baud or board.manifest.baud
     build_id = f"{source_id(board, own)}-{_digest(toolchain.version(), toolchain.flags, baud)}"
     folder = cache_folder() / "firmware" / build_id
-    if not all((folder / f"{board.name}.{suffix}").is_file() for suffix in _SUFFIXES):
+    cached = Firmware(folder, board.name, build_id, baud, _uf2_family(board))
+    if not all(cached.file(suffix).is_file() for suffix in cached.suffixes):
         with tempfile.TemporaryDirectory() as scratch:
-            built = Firmware(Path(scratch), board.name, build_id, baud)
+            built = replace(cached, folder=Path(scratch))
             _compile(board, toolchain, built, own)
             built.copy_to(folder)
     return read_firmware(folder, board.name)
@@ -146,7 +177,11 @@ def _compile(
             own, toolchain.gcc, toolchain.flags, firmware.folder, board=True
         ),
     )
+    seal_boot_stage(elf)
     run_tool(toolchain.objcopy, "-O", "ihex", elf, firmware.file("hex"))
     run_tool(toolchain.objcopy, "-O", "binary", elf, firmware.file("bin"))
     record = {"version": VERSION, "build_id": firmware.build_id, "baud": firmware.baud}
+    if firmware.uf2_family is not None:
+        _write_uf2(firmware)
+        record["uf2_family"] = firmware.uf2_family
     firmware.file("json").write_text(json.dumps(record, indent=2) + "\n")
