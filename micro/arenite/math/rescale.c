@@ -28,6 +28,17 @@ int64_t arn_rescale(int64_t value, arn_multiplier multiplier) {
     return (high + (INT64_C(1) << (right - 1)) - (high < 0)) >> right;
 }
 
+int64_t arn_rescale_wide(int64_t sum, arn_multiplier multiplier) {
+    const int32_t dropped = 15 - multiplier.shift;
+    /* With no bits to drop, a sum of 2^31 already gives more than any output can hold. */
+    const int64_t far = dropped > 0 ? INT64_C(1) << 47 : INT64_C(1) << 31;
+    const int32_t mantissa =
+        multiplier.mantissa < 0x7FFF0000 ? (multiplier.mantissa + 0x8000) >> 16 : 0x7FFF;
+    const int64_t product = (sum > far ? far : sum < -far ? -far : sum) * mantissa;
+    return dropped > 0 ? (product + (INT64_C(1) << (dropped - 1))) >> dropped
+                       : product * (1 << -dropped);
+}
+
 int32_t arn_round_away(float value) {
     const int32_t far = 1 << 20;
     if (!(value > (float)-far && value < (float)far)) {

@@ -25,6 +25,10 @@ arn_multiplier arn_multiplier_of(double real);
  * zero. Needs |value| < 2^32 and a shift of at most ARN_MAX_SHIFT, and then cannot overflow. */
 int64_t arn_rescale(int64_t value, arn_multiplier multiplier);
 
+/* The rule for a sum of 64 bits: the mantissa is rounded to 15 bits, and the product is rounded
+ * once, ties up. Needs a shift of at most ARN_MAX_SHIFT. A sum beyond 2^47 counts as 2^47. */
+int64_t arn_rescale_wide(int64_t sum, arn_multiplier multiplier);
+
 /* Ties go away from zero and NaN gives 0. What is beyond every narrow type becomes 2^20. */
 int32_t arn_round_away(float value);
 
