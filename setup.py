@@ -5,8 +5,9 @@ import shutil
 import sys
 import sysconfig
 from pathlib import Path
+from typing import Any
 
-from setuptools import Extension, setup
+from setuptools import setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
@@ -24,7 +25,7 @@ class BuildAsC11(build_ext):
             extension.extra_compile_args += _FLAGS.get(self.compiler.compiler_type, _GNU_FLAGS)
         super().build_extensions()
 
-    def get_libraries(self, ext: Extension) -> list[str]:
+    def get_libraries(self, ext: Any) -> list[str]:
         """MinGW would link to the DLL of one Python release, and not to that of the stable ABI."""
         if self.compiler.compiler_type == "mingw32" and ext.py_limited_api:
             return [":python3.dll"]

@@ -75,9 +75,9 @@ def test_the_limits_table_is_the_codes():
     assert [cell for cell in shown if cell not in text("formats")] == []
 
 
-@pytest.mark.parametrize("page", ["deploying", "other-boards"])
+@pytest.mark.parametrize("page", ["build-systems", "deploying", "other-boards"])
 def test_the_c_examples_compile(cli, tmp_path, page):
-    cli("compile", save(tmp_path / "edge.tflite", pad_golden()), "-o", tmp_path)
+    cli("compile", save(tmp_path / "edge.tflite", pad_golden()), "--self-test", "-o", tmp_path)
     (tmp_path / "example.c").write_text(*blocks(text(page), "c"))
     includes = ["-I", tmp_path, "-I", ROOT / "firmware"]
     assert not run("gcc", "-std=c11", *WARNINGS, *includes, "-fsyntax-only", tmp_path / "example.c")
