@@ -1,5 +1,5 @@
-/* FILL, TRANSPOSE, the slices and the reshapes. Each copies elements of one input, so all share an
- * invoke. */
+/* FILL, BROADCAST_TO, REVERSE_V2, the transposes, the slices and the reshapes. Each copies elements
+ * of one input at fixed strides, so all share an invoke. */
 #include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
 #include "arenite/prepare/built_in.h"
@@ -138,6 +138,73 @@ arn_status arn_transpose_prepare(arn_setup *setup) {
     return arn_save_params(setup, &params, sizeof params);
 }
 
+/* SPACE_TO_DEPTH and its inverse transpose a tensor whose rows are split into blocks: each swaps
+ * the row within a block with the block's column. The option is the side of a block. */
+static arn_status prepare_blocks(arn_setup *setup, bool to_depth) {
+    arn_select_params params;
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
+    const int64_t side = arn_option(setup, 0);
+    ARN_TRY(arn_require_within(setup, NULL, 0, side, 1, INT16_MAX));
+    ARN_TRY(arn_require_rank(setup, input, 4));
+    int64_t dims[ARN_MAX_RANK];
+    arn_copy_dims(input, dims);
+    for (int32_t axis = 1; axis < 4; axis++) {
+        const int64_t factor = axis == 3 ? side * side : side;
+        const bool grows = (axis == 3) == to_depth;
+        if (!grows && dims[axis] % factor != 0) {
+            return arn_refuse(setup, ARN_INDIVISIBLE, input, axis, dims[axis], factor);
+        }
+        dims[axis] = grows ? dims[axis] * factor : dims[axis] / factor;
+    }
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
+    const arn_tensor *deep = to_depth ? output : input;
+    const int32_t columns = deep->dims[2], run = deep->dims[3] / (int32_t)side;
+    const int32_t inner = to_depth ? (int32_t)side : columns;
+    const int32_t outer = to_depth ? columns : (int32_t)side;
+    arn_walk_add(&params.walk, (uint32_t)run, 1, 0);
+    arn_walk_add(&params.walk, (uint32_t)inner, outer * run, 0);
+    arn_walk_add(&params.walk, (uint32_t)outer, run, 0);
+    arn_walk_add(&params.walk, arn_span_of(deep, 0, 2), columns * deep->dims[3], 0);
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+static arn_status space_to_depth_prepare(arn_setup *setup) {
+    return prepare_blocks(setup, true);
+}
+
+static arn_status depth_to_space_prepare(arn_setup *setup) {
+    return prepare_blocks(setup, false);
+}
+
+/* Input 1 is the output's shape. */
+static arn_status broadcast_to_prepare(arn_setup *setup) {
+    arn_select_params params;
+    int64_t dims[ARN_MAX_RANK] = {0};
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *shape = &setup->inputs[1];
+    const uint32_t rank = arn_element_count(shape);
+    ARN_TRY(read_shape(setup, shape, rank, dims));
+    if (input->rank > rank) {
+        return arn_refuse(setup, ARN_RANK_TOO_HIGH, input, -1, input->rank, rank);
+    }
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], rank, dims));
+    for (uint32_t back = 1, stride = 1; back <= rank; back++) {
+        const int32_t given = back <= input->rank ? input->dims[input->rank - back] : 1;
+        if (given != 1 && given != dims[rank - back]) {
+            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)(input->rank - back),
+                              given, dims[rank - back]);
+        }
+        arn_walk_add(&params.walk, (uint32_t)dims[rank - back], given == 1 ? 0 : (int32_t)stride,
+                     0);
+        stride *= (uint32_t)given;
+    }
+    setup->traits |= input->bytes == setup->outputs[0].bytes ? ARN_VIEW : 0;
+    return arn_save_params(setup, &params, sizeof params);
+}
+
 /* Of each axis of the input: the first index, how many, and the step. */
 typedef struct {
     int64_t first, length, step;
@@ -173,6 +240,28 @@ arn_status arn_slice_prepare(arn_setup *setup) {
             arn_require_within(setup, sizes, (int32_t)axis, size, -1, input->dims[axis] - first));
         dims[axis] = size < 0 ? input->dims[axis] - first : size;
         ranges[axis] = (range){first, dims[axis], 1};
+    }
+    return finish_ranges(setup, &params, ranges, input->rank, dims);
+}
+
+/* Input 1 lists the axes. */
+static arn_status reverse_prepare(arn_setup *setup) {
+    arn_select_params params;
+    range ranges[ARN_MAX_RANK];
+    int64_t dims[ARN_MAX_RANK];
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    ARN_TRY(check(setup, 0, &params));
+    const arn_tensor *input = &setup->inputs[0], *axes = &setup->inputs[1];
+    arn_copy_dims(input, dims);
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        ranges[axis] = (range){0, dims[axis], 1};
+    }
+    for (uint32_t i = 0, axis = 0; i < arn_element_count(axes); i++) {
+        ARN_TRY(arn_require_axis(setup, axes, arn_constant_int(axes, i), input->rank, &axis));
+        if (ranges[axis].step < 0) {
+            return arn_refuse(setup, ARN_REPEATED_AXIS, axes, -1, axis, 0);
+        }
+        ranges[axis] = (range){dims[axis] > 0 ? dims[axis] - 1 : 0, dims[axis], -1};
     }
     return finish_ranges(setup, &params, ranges, input->rank, dims);
 }
@@ -281,3 +370,7 @@ ARN_KERNEL(STRIDED_SLICE, reference, 1, arn_strided_slice_prepare, select_invoke
 ARN_KERNEL(SQUEEZE, reference, 1, arn_squeeze_prepare, select_invoke);
 ARN_KERNEL(EXPAND_DIMS, reference, 1, arn_expand_dims_prepare, select_invoke);
 ARN_KERNEL(TRANSPOSE, reference, 1, arn_transpose_prepare, select_invoke);
+ARN_KERNEL(SPACE_TO_DEPTH, reference, 1, space_to_depth_prepare, select_invoke);
+ARN_KERNEL(DEPTH_TO_SPACE, reference, 1, depth_to_space_prepare, select_invoke);
+ARN_KERNEL(BROADCAST_TO, reference, 1, broadcast_to_prepare, select_invoke);
+ARN_KERNEL(REVERSE_V2, reference, 1, reverse_prepare, select_invoke);

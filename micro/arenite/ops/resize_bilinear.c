@@ -1,0 +1,219 @@
+/* RESIZE_BILINEAR: the input, and the output's rows and columns. Codes are interpolated as they
+ * are: int8 and int16 at positions in 1024ths of a pixel, and uint8 in float32, as LiteRT does. */
+#include "arenite/arch/intrinsics.h"
+#include "arenite/math/walk.h"
+#include "arenite/prepare/network.h"
+
+enum {
+    ALIGN_CORNERS,
+    HALF_PIXEL_CENTERS
+};
+
+enum {
+    FRACTION_BITS = 10,
+    WHOLE_PIXEL = 1 << FRACTION_BITS,
+    LONGEST_SIDE = 1 << 20 /* so that a position fits in 32 bits */
+};
+
+typedef struct {
+    int32_t inputs, outputs;
+    int32_t step, origin;    /* output i is at i * step + origin, in 1024ths... */
+    float real_step, centre; /* ...or at (i + centre) * real_step - centre */
+} bilinear_axis;
+
+typedef struct {
+    int32_t batches, channels;
+    bilinear_axis y, x;
+} bilinear_params;
+
+/* The inputs on both sides of an output, and the weight of the second in the type's own form. */
+typedef struct {
+    int32_t low, high, weight;
+    float real_weight;
+} neighbours;
+
+ARN_INLINE bool is_fixed_point(uint32_t type) {
+    return type == ARN_INT8 || type == ARN_INT16;
+}
+
+/* A position is never below -0.5, so truncating it clamps it to the first input. */
+ARN_INLINE neighbours neighbours_of(const bilinear_axis *axis, int32_t output, uint32_t type) {
+    const int32_t last = axis->inputs - 1;
+    neighbours found = {0, 0, 0, 0};
+    if (is_fixed_point(type)) {
+        const int32_t at = arn_clamp32(output * axis->step + axis->origin, 0, last * WHOLE_PIXEL);
+        found.low = at >> FRACTION_BITS;
+        found.weight = at & (WHOLE_PIXEL - 1);
+        found.high = found.low + (found.weight > 0);
+    } else {
+        const float at = arn_product((float)output + axis->centre, axis->real_step) - axis->centre;
+        found.low = arn_clamp32((int32_t)at, 0, last);
+        found.real_weight = at - (float)found.low;
+        found.high = found.low + (found.real_weight > 0 && found.low < last);
+    }
+    return found;
+}
+
+static bilinear_axis bilinear_axis_of(const arn_setup *setup, uint32_t axis) {
+    const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];
+    const int32_t less = arn_option(setup, ALIGN_CORNERS) && outputs > 1;
+    const int32_t from = inputs - less, to = outputs > 0 ? outputs - less : 1;
+    const int32_t step = (from * WHOLE_PIXEL + to / 2) / to;
+    const bool centred = arn_option(setup, HALF_PIXEL_CENTERS);
+    return (bilinear_axis){
+        .inputs = inputs,
+        .outputs = outputs,
+        .step = step,
+        .origin = centred ? step / 2 - WHOLE_PIXEL / 2 : 0,
+        .real_step = (float)from / (float)to,
+        .centre = centred ? 0.5f : 0,
+    };
+}
+
+/* Each row of the output must end before the first row of the input that it reads. */
+static void allow_row_overlap(arn_setup *setup, const bilinear_params *params) {
+    const int64_t in = setup->inputs[0].bytes, out = setup->outputs[0].bytes;
+    if (out == 0) {
+        return;
+    }
+    const int64_t in_image = in / params->batches, out_image = out / params->batches;
+    const int64_t in_row = in_image / params->y.inputs, out_row = out_image / params->y.outputs;
+    int64_t lead = 0;
+    for (int32_t y = 0; y < params->y.outputs; y++) {
+        const int32_t row = neighbours_of(&params->y, y, setup->inputs[0].type).low;
+        const int64_t ahead = (y + 1) * out_row - row * in_row;
+        lead = ahead > lead ? ahead : lead;
+    }
+    lead += out > in ? (params->batches - 1) * (out_image - in_image) : 0;
+    setup->lead = lead < out ? (int32_t)lead : ARN_NO_OVERLAP;
+}
+
+static arn_status prepare_bilinear(arn_setup *setup, uint32_t type) {
+    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
+    const arn_tensor *input = &setup->inputs[0], *size = &setup->inputs[1];
+    ARN_TRY(arn_require_type(setup, input, ARN_NETWORK_TYPES | ARN_TYPE_BIT(ARN_INT16)));
+    if (input->type != type) {
+        return ARN_DECLINED;
+    }
+    ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], input));
+    ARN_TRY(arn_require_option(setup, HALF_PIXEL_CENTERS, !arn_option(setup, ALIGN_CORNERS)));
+    ARN_TRY(arn_absorb_indices(setup, 0));
+    ARN_TRY(arn_require_rank(setup, input, 4));
+    ARN_TRY(arn_require_count(setup, size, 2));
+    int64_t dims[ARN_MAX_RANK];
+    arn_copy_dims(input, dims);
+    for (uint32_t i = 0; i < 2; i++) {
+        if (dims[i + 1] > LONGEST_SIDE) {
+            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)i + 1, dims[i + 1],
+                              LONGEST_SIDE);
+        }
+        const int64_t most = dims[i + 1] > 0 ? LONGEST_SIDE : 0;
+        dims[i + 1] = arn_constant_int(size, i);
+        ARN_TRY(arn_require_within(setup, size, (int32_t)i, dims[i + 1], 0, most));
+    }
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
+    const bilinear_params params = {input->dims[0], input->dims[3], bilinear_axis_of(setup, 1),
+                                    bilinear_axis_of(setup, 2)};
+    setup->traits |= ARN_CHANNELWISE;
+    setup->work = 4 * (uint64_t)arn_element_count(&setup->outputs[0]);
+    allow_row_overlap(setup, &params);
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+/* `at` has the indices of the four inputs: the left two, from the top, and then the right two. */
+ARN_INLINE int32_t blend_codes(const void *in, const uint32_t at[4], neighbours y, neighbours x,
+                               uint32_t type) {
+    int32_t sides[2];
+    for (uint32_t side = 0; side < 2; side++) {
+        sides[side] = arn_load_int(in, at[2 * side], type) * (WHOLE_PIXEL - y.weight) +
+                      arn_load_int(in, at[2 * side + 1], type) * y.weight;
+    }
+    const int32_t half = WHOLE_PIXEL * WHOLE_PIXEL / 2; /* ties go away from zero */
+    if (type == ARN_INT8) {
+        const int32_t sum = sides[0] * (WHOLE_PIXEL - x.weight) + sides[1] * x.weight;
+        return (sum + half - (sum < 0)) >> 2 * FRACTION_BITS;
+    }
+    const int64_t sum = (int64_t)sides[0] * (WHOLE_PIXEL - x.weight) + (int64_t)sides[1] * x.weight;
+    return (int32_t)((sum + half - (sum < 0)) >> 2 * FRACTION_BITS);
+}
+
+/* The order of the roundings is the other runtimes', so the result is theirs to the bit. */
+ARN_INLINE float blend_reals(const void *in, const uint32_t at[4], neighbours y, neighbours x,
+                             uint32_t type) {
+    float sum = -0.0f;
+    for (uint32_t i = 0; i < 4; i++) {
+        const float value =
+            type == ARN_UINT8 ? (float)((const uint8_t *)in)[at[i]] : ((const arn_f32 *)in)[at[i]];
+        sum += arn_product(value * (i & 1 ? y.real_weight : 1 - y.real_weight),
+                           i & 2 ? x.real_weight : 1 - x.real_weight);
+    }
+    return sum;
+}
+
+ARN_INLINE arn_status interpolate(const arn_call *call, uint32_t type) {
+    const bilinear_params *params = arn_call_params(call);
+    const int32_t channels = params->channels, row = params->x.inputs * channels;
+    const void *in = arn_call_input(call, 0);
+    void *out = arn_call_output(call, 0);
+    uint32_t k = 0;
+    for (int32_t line = 0; line < params->batches * params->y.outputs; line++) {
+        const neighbours y = neighbours_of(&params->y, line % params->y.outputs, type);
+        const int32_t image = line / params->y.outputs * params->y.inputs;
+        const int32_t top = (image + y.low) * row, bottom = (image + y.high) * row;
+        for (int32_t column = 0; column < params->x.outputs; column++) {
+            const neighbours x = neighbours_of(&params->x, column, type);
+            for (int32_t channel = 0; channel < channels; channel++, k++) {
+                const int32_t left = x.low * channels + channel;
+                const int32_t right = x.high * channels + channel;
+                const uint32_t at[4] = {(uint32_t)(top + left), (uint32_t)(bottom + left),
+                                        (uint32_t)(top + right), (uint32_t)(bottom + right)};
+                if (is_fixed_point(type)) {
+                    arn_store_int(out, k, type, blend_codes(in, at, y, x, type));
+                } else if (type == ARN_UINT8) {
+                    arn_store_int(out, k, type, (int32_t)(blend_reals(in, at, y, x, type) + 0.5f));
+                } else {
+                    ((arn_f32 *)out)[k] = blend_reals(in, at, y, x, type);
+                }
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status bilinear_int8_prepare(arn_setup *setup) {
+    return prepare_bilinear(setup, ARN_INT8);
+}
+
+static arn_status bilinear_int8_invoke(const arn_call *call) {
+    return interpolate(call, ARN_INT8);
+}
+
+static arn_status bilinear_int16_prepare(arn_setup *setup) {
+    return prepare_bilinear(setup, ARN_INT16);
+}
+
+static arn_status bilinear_int16_invoke(const arn_call *call) {
+    return interpolate(call, ARN_INT16);
+}
+
+static arn_status bilinear_uint8_prepare(arn_setup *setup) {
+    return prepare_bilinear(setup, ARN_UINT8);
+}
+
+static arn_status bilinear_uint8_invoke(const arn_call *call) {
+    return interpolate(call, ARN_UINT8);
+}
+
+static arn_status bilinear_float32_prepare(arn_setup *setup) {
+    return prepare_bilinear(setup, ARN_FLOAT32);
+}
+
+static arn_status bilinear_float32_invoke(const arn_call *call) {
+    return interpolate(call, ARN_FLOAT32);
+}
+
+ARN_KERNEL(RESIZE_BILINEAR, reference, 1, bilinear_int8_prepare, bilinear_int8_invoke);
+ARN_KERNEL(RESIZE_BILINEAR, reference_int16, 1, bilinear_int16_prepare, bilinear_int16_invoke);
+ARN_KERNEL(RESIZE_BILINEAR, reference_uint8, 1, bilinear_uint8_prepare, bilinear_uint8_invoke);
+ARN_KERNEL(RESIZE_BILINEAR, reference_float32, 1, bilinear_float32_prepare,
+           bilinear_float32_invoke);
