@@ -24,3 +24,25 @@ ARN_INLINE float arn_product(float a, float b) {
         float product = a * b;
     return product;
 }
+
+/* The square root, correctly rounded as IEEE 754 asks. It finds one bit in each step. */
+ARN_INLINE float arn_square_root(float value) {
+    const uint32_t bits = arn_float_bits(value), one = UINT32_C(1) << 23;
+    if (bits == 0 || bits >= ARN_INFINITY_BITS) {
+        return bits > UINT32_C(1) << 31 ? arn_bits_float(ARN_INFINITY_BITS | one / 2) : value;
+    }
+    /* The exponent has twice the usual bias, so that half of it has the usual one. */
+    uint32_t exponent = (bits < one ? 1 : bits >> 23) + 127;
+    uint32_t rest = bits < one ? bits : bits % one + one, root = 0;
+    for (; rest < one || exponent % 2; rest *= 2) {
+        exponent--;
+    }
+    for (uint32_t bit = 2 * one; bit > 0; bit /= 2) {
+        rest *= 2;
+        if (rest >= 2 * root + bit) {
+            rest -= 2 * root + bit;
+            root += bit;
+        }
+    }
+    return arn_bits_float((exponent / 2 - 1) * one + (root + 1) / 2); /* there are no ties */
+}

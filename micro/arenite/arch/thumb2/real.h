@@ -10,3 +10,8 @@ ARN_INLINE float arn_product(float a, float b) {
     __asm__("" : "+t"(product));
     return product;
 }
+
+ARN_INLINE float arn_square_root(float value) {
+    __asm__("vsqrt.f32 %0, %0" : "+t"(value));
+    return value;
+}
