@@ -1,16 +1,24 @@
-/* AVERAGE_POOL_2D and MAX_POOL_2D. Padding counts towards neither. */
+/* AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D. Padding counts towards none of them. */
 #include "arenite/prepare/network.h"
+#include "arenite/math/elementary.h"
 #include "arenite/math/requantize.h"
 
 static uint64_t taps_inside(const arn_window_axis *axis) {
     return (uint64_t)(axis->taps < axis->inputs ? axis->taps : axis->inputs);
 }
 
-static arn_status check(arn_setup *setup, arn_pool_params *pool) {
+/* It declines the types that are not among `type_bits`, and that another kernel takes. */
+static arn_status check_pool(arn_setup *setup, uint32_t type_bits, arn_pool_params *pool) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));
-    ARN_TRY(arn_require_network_types(setup));
     const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
+    ARN_TRY(arn_require_type(setup, input, ARN_NETWORK_TYPES | ARN_TYPE_BIT(ARN_INT16)));
+    if ((ARN_TYPE_BIT(input->type) & type_bits) == 0) {
+        return ARN_DECLINED;
+    }
+    ARN_TRY(arn_require_type(setup, output, ARN_TYPE_BIT(input->type)));
     if (input->type != ARN_FLOAT32) {
+        ARN_TRY(arn_require_quantized(setup, input));
+        ARN_TRY(arn_require_quantized(setup, output));
         /* Converters' scales for the two can differ by a rounding error, which changes nothing. */
         arn_tensor alike = *output;
         const float ratio = output->scales[0] / input->scales[0];
@@ -30,7 +38,7 @@ static arn_status check(arn_setup *setup, arn_pool_params *pool) {
 
 arn_status arn_pool_prepare(arn_setup *setup) {
     arn_pool_params pool;
-    ARN_TRY(check(setup, &pool));
+    ARN_TRY(check_pool(setup, ARN_NETWORK_TYPES, &pool));
     return arn_save_params(setup, &pool, sizeof pool);
 }
 
@@ -128,7 +136,7 @@ ARN_KERNEL(MAX_POOL_2D, reference, 1, max_prepare, max_invoke);
 
 static arn_status tuned_prepare(arn_setup *setup, int32_t step) {
     arn_pool_params pool;
-    ARN_TRY(check(setup, &pool));
+    ARN_TRY(check_pool(setup, ARN_NETWORK_TYPES, &pool));
     if (pool.type != ARN_INT8 || pool.channels % step != 0 ||
         (int64_t)pool.window.y.taps * pool.window.x.taps > INT16_MAX) {
         return ARN_DECLINED;
@@ -244,3 +252,87 @@ ARN_KERNEL(AVERAGE_POOL_2D, bytes, 1, bytes_prepare, average_bytes_invoke);
 ARN_KERNEL(MAX_POOL_2D, bytes, 1, bytes_prepare, max_bytes_invoke);
 ARN_KERNEL(AVERAGE_POOL_2D, words, 1, average_words_prepare, average_words_invoke);
 ARN_KERNEL(MAX_POOL_2D, words, 1, words_prepare, max_words_invoke);
+
+/* ---- int16, and L2_POOL_2D in float32 ---- */
+
+static arn_status prepare_one_type(arn_setup *setup, uint32_t type) {
+    arn_pool_params pool;
+    ARN_TRY(check_pool(setup, ARN_TYPE_BIT(type), &pool));
+    arn_allow_window_overlap(setup, &pool.window, false);
+    return arn_save_params(setup, &pool, sizeof pool);
+}
+
+static arn_status average_int16_prepare(arn_setup *setup) {
+    return prepare_one_type(setup, ARN_INT16);
+}
+
+static arn_status max_int16_prepare(arn_setup *setup) {
+    ARN_TRY(prepare_one_type(setup, ARN_INT16));
+    setup->traits |= ARN_FUSES_LOW_PADDING;
+    return ARN_OK;
+}
+
+static arn_status l2_pool_prepare(arn_setup *setup) {
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(arn_require_type(setup, &setup->inputs[0], ARN_TYPE_BIT(ARN_FLOAT32)));
+    return prepare_one_type(setup, ARN_FLOAT32);
+}
+
+ARN_INLINE void pool_int16(const arn_pool_params *pool, patch from, arn_i16 *out, bool max) {
+    const int32_t channels = pool->channels, count = from.rows * from.columns;
+    const int32_t down = pool->window.x.inputs * channels, end = from.columns * channels;
+    for (int32_t channel = 0; channel < channels; channel++) {
+        int64_t found = max ? INT16_MIN : 0;
+        for (int32_t row = 0; row < from.rows; row++) {
+            const arn_i16 *in = (const arn_i16 *)from.in + from.first + row * down;
+            for (int32_t i = channel; i < end; i += channels) {
+                found = !max ? found + in[i] : in[i] > found ? in[i] : found;
+            }
+        }
+        if (!max) {
+            found = (found + (found > 0 ? count / 2 : -(count / 2))) / count;
+        }
+        out[channel] =
+            (int16_t)arn_clamp32((int32_t)found, pool->activation.least, pool->activation.most);
+    }
+}
+
+ARN_INLINE void average_int16(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_int16(pool, from, (arn_i16 *)out + k, false);
+}
+
+ARN_INLINE void max_int16(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_int16(pool, from, (arn_i16 *)out + k, true);
+}
+
+ARN_INLINE void root_mean_square(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    const int32_t channels = pool->channels, count = from.rows * from.columns;
+    const int32_t down = pool->window.x.inputs * channels, end = from.columns * channels;
+    for (int32_t channel = 0; channel < channels; channel++) {
+        float sum = 0;
+        for (int32_t row = 0; row < from.rows; row++) {
+            const arn_f32 *in = (const arn_f32 *)from.in + from.first + row * down;
+            for (int32_t i = channel; i < end; i += channels) {
+                sum += arn_product(in[i], in[i]);
+            }
+        }
+        ((arn_f32 *)out)[k + channel] =
+            arn_activate(arn_sqrt(sum / (float)count), pool->activation);
+    }
+}
+
+static arn_status average_int16_invoke(const arn_call *call) {
+    return slide(call, average_int16);
+}
+
+static arn_status max_int16_invoke(const arn_call *call) {
+    return slide(call, max_int16);
+}
+
+static arn_status l2_pool_invoke(const arn_call *call) {
+    return slide(call, root_mean_square);
+}
+
+ARN_KERNEL(AVERAGE_POOL_2D, reference_int16, 1, average_int16_prepare, average_int16_invoke);
+ARN_KERNEL(MAX_POOL_2D, reference_int16, 1, max_int16_prepare, max_int16_invoke);
+ARN_KERNEL(L2_POOL_2D, reference, 1, l2_pool_prepare, l2_pool_invoke);
