@@ -1,5 +1,8 @@
 import numpy as np
+import pytest
 from cases import cases, encoding_of, moving
+
+from arenite import Tensor
 
 REAL, WHOLE = ({f"op_{{op}}_{t}": {"types": t}} for t in ("float32", "int32"))
 
@@ -55,3 +58,10 @@ def test_unpack(make):
     axis -= make.pick("from_the_end", [0, len(source.shape)])
     options = {"num": source.shape[axis], "axis": axis}
     return moving(make, [source], lambda x: list(np.moveaxis(x, axis, 0)), options)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [("int8", 0.5002), ("int16", 0.55)])
+def test_codes_are_copied_across_a_small_difference_in_scale(runner, dtype, scale):
+    parts = [Tensor([120, -7], dtype, scale=s, zero_point=0) for s in (0.5, scale)]
+    assert runner.run("CONCATENATION", *parts).values.tolist() == [120, -7] * 2
+    assert runner.run("PACK", *parts).values.tolist() == [[120, -7]] * 2

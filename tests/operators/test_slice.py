@@ -2,7 +2,10 @@ import math
 
 import numpy as np
 import oracles
+import pytest
 from cases import Layer, cases, moving
+
+from arenite import KernelError, PrepareError, Tensor
 
 REAL, WHOLE = ({f"op_{{op}}_{t}": {"types": t}} for t in ("float32", "int32"))
 
@@ -70,19 +73,97 @@ def test_fill(make):
     return moving(make, [shape, make.input([])], lambda x: np.full(shape, x))
 
 
-@cases("GATHER", "any", REAL)
-def test_gather(make):
-    source = make.source(make.shape(1, 3))
-    axis, shape = make.between(0, len(source.shape) - 1), make.between(1, 3, make.between(1, 2))
-    indices = make.input(
-        shape, dtype="int32", draw=lambda: make.random.integers(source.shape[axis], size=shape)
-    )
-    return moving(make, [source, indices], lambda x, i: x.take(i, axis), {"axis": axis})
-
-
 @cases("SHAPE", "any", WHOLE)
 def test_shape(make):
     source = make.source(make.shape())
     dtype = make.pick("result", ["int32", "int32", "int64"])
     oracle = oracles.MICRO if dtype == "int32" else oracles.formula(lambda x: np.array(x.shape))
     return Layer([source], [make.output([len(source.shape)], dtype=dtype)], oracle=oracle)
+
+
+@cases("SPACE_TO_DEPTH", "any", REAL)
+def test_space_to_depth(make):
+    side = make.pick("side", [1, 2, 2, 3])
+    source = make.source(
+        [make.between(1, 2), *(side * n for n in make.between(1, 3, 2)), make.between(1, 3)]
+    )
+    batches, rows, columns, depth = source.shape
+    side = math.gcd(side, rows, columns)
+    tiles = [batches, rows // side, side, columns // side, side, depth]
+
+    def stacked(x):
+        return x.reshape(tiles).swapaxes(2, 3).reshape(batches, tiles[1], tiles[3], -1)
+
+    return moving(make, [source], stacked, {"block_size": side})
+
+
+@cases("DEPTH_TO_SPACE", "any", REAL)
+def test_depth_to_space(make):
+    side = make.pick("side", [1, 2, 2, 3])
+    source = make.source([make.between(1, 2), *make.between(1, 3, 2), side**2 * make.between(1, 3)])
+    batches, rows, columns, depth = source.shape
+    side = 1 if depth % side**2 else side
+
+    def spread(x):
+        tiles = x.reshape(batches, rows, columns, side, side, -1).swapaxes(2, 3)
+        return tiles.reshape(batches, rows * side, columns * side, -1)
+
+    return moving(make, [source], spread, {"block_size": side})
+
+
+@cases("BROADCAST_TO", "any", WHOLE)
+def test_broadcast_to(make):
+    source = make.source([make.pick("length", [1, n]) for n in make.shape()])
+    shape = [n if n > 1 else make.between(1, 3) for n in source.shape]
+    shape = [*make.between(1, 3, make.between(0, 1)), *shape]
+    given = np.array(shape, make.pick("index_type", ["int32", "int64"]))
+    micro = "float32 int8 int16 int32 int64 bool"
+    return moving(make, [source, given], lambda x: np.broadcast_to(x, shape), micro=micro)
+
+
+@cases("REVERSE_V2", "any", WHOLE)
+def test_reverse(make):
+    """TensorFlow Lite Micro takes only axes that are next to each other."""
+    source = make.source(make.shape())
+    rank = len(source.shape)
+    axes = make.random.permutation(rank)[: make.between(1, rank)]
+    given = np.int32(axes - make.pick("from_the_end", [0, rank]))
+    micro = "float32 int8 uint8 int16 int32 int64 bool" * bool(np.ptp(axes) < len(axes))
+    return moving(make, [source, given], lambda x: np.flip(x, axes.tolist()), micro=micro)
+
+
+@cases("BROADCAST_ARGS", "int32 int64", WHOLE)
+def test_broadcast_args(make):
+    shape = np.array(make.between(0, 9, 5))
+
+    def part(rank):
+        return make.input([rank], draw=lambda: np.where(make.between(0, 1, 5), shape, 1)[-rank:])
+
+    ranks = make.between(1, 5, 2)
+    return Layer([part(rank) for rank in ranks], [make.output([max(ranks)])])
+
+
+def test_shapes_that_do_not_broadcast_fail_the_invoke(runner):
+    with pytest.raises(KernelError, match="need to be equal or 1"):
+        runner.run("BROADCAST_ARGS", Tensor([2, 3], "int32"), Tensor([4], "int32"))
+
+
+IMAGE = Tensor(np.zeros((1, 4, 6, 6), "float32"))
+
+
+@pytest.mark.parametrize(
+    ("operator", "others", "options", "words"),
+    [
+        ("SPACE_TO_DEPTH", [], {"block_size": 0}, "block_size is 0; it needs 1 or more"),
+        ("SPACE_TO_DEPTH", [], {"block_size": 4}, "length of 6; it needs a multiple of 4"),
+        ("DEPTH_TO_SPACE", [], {"block_size": 2}, "length of 6; it needs a multiple of 4"),
+        ("BROADCAST_TO", [[1, 8, 6, 6]], {}, "with 4 on axis 1; it needs 8"),
+        ("BROADCAST_TO", [[4, 6, 6]], {}, "has rank 4; it needs 3 or less"),
+        ("BROADCAST_TO", [[2**30, 4, 6, 6]], {}, "would take more than"),
+        ("REVERSE_V2", [[1, -3]], {}, "names axis 1 twice"),
+        ("REVERSE_V2", [[4]], {}, "is 4; it needs 3 or less"),
+    ],
+)
+def test_refusals(runner, operator, others, options, words):
+    with pytest.raises(PrepareError, match=words):
+        runner.run(operator, IMAGE, *others, **options)

@@ -48,10 +48,12 @@ static arn_status check_types(arn_setup *setup, const arn_tensor *whole, const a
     return ARN_OK;
 }
 
-/* Converters leave such differences, with which the codes are copied as they are. */
+/* Converters leave such differences, with which the codes are copied as they are. Neither of the
+ * other runtimes compares the scales of int16. */
 static bool is_nearly_alike(const arn_tensor *part, const arn_tensor *whole) {
     const float ratio = part->scales[0] / whole->scales[0];
-    return part->zero_points[0] == whole->zero_points[0] && ratio > 0.999f && ratio < 1.001f;
+    return part->zero_points[0] == whole->zero_points[0] &&
+           (whole->type == ARN_INT16 || (ratio > 0.999f && ratio < 1.001f));
 }
 
 /* The options are the axis and an activation, which LiteRT does not take either. */

@@ -19,10 +19,11 @@ static arn_status check_pool(arn_setup *setup, uint32_t type_bits, arn_pool_para
     if (input->type != ARN_FLOAT32) {
         ARN_TRY(arn_require_quantized(setup, input));
         ARN_TRY(arn_require_quantized(setup, output));
-        /* Converters' scales for the two can differ by a rounding error, which changes nothing. */
+        /* Converters' scales for the two can differ a little. TensorFlow Lite Micro allows 1e-6. */
         arn_tensor alike = *output;
-        const float ratio = output->scales[0] / input->scales[0];
-        alike.scales = ratio > 0.9999f && ratio < 1.0001f ? input->scales : output->scales;
+        const float gap = arn_abs(output->scales[0] - input->scales[0]);
+        alike.scales =
+            gap <= 1e-6f || gap < 0.001f * input->scales[0] ? input->scales : output->scales;
         ARN_TRY(arn_require_same_encoding(setup, &alike, input));
     }
     *pool = (arn_pool_params){.type = input->type, .channels = input->dims[3]};
