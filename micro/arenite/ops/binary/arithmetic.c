@@ -1,39 +1,39 @@
-/* ADD, SUB and MUL, with broadcasting. int32 and int64 wrap; int8 and uint8 are quantized. */
-#include "arenite/prepare/network.h"
+/* ADD, SUB and MUL. int32 and int64 wrap, and the narrower integers are quantized. */
 #include "arenite/math/requantize.h"
+#include "arenite/ops/binary/binary.h"
 
+#define TYPES (ARN_REAL_TYPES | ARN_INTEGER_TYPES)
+
+/* The bits of fraction with which quantized values are added. */
 enum {
-    HEADROOM = 20 /* the bits of fraction with which quantized values are added */
+    HEADROOM = 20,
+    INT16_HEADROOM = 15
 };
 
 static arn_status check_scales(arn_setup *setup, bool product, arn_arithmetic_params *params) {
-    ARN_TRY(arn_require_network_types(setup));
-    ARN_TRY(arn_require_quantized(setup, &setup->inputs[1]));
-    const float a = setup->inputs[0].scales[0], b = setup->inputs[1].scales[0],
-                result = setup->outputs[0].scales[0];
-    const double common = 2 * (double)(a > b ? a : b);
-    for (unsigned i = 0; i < 2; i++) {
-        params->zero_points[i] = (int32_t)setup->inputs[i].zero_points[0];
-        params->multipliers[i] = arn_multiplier_of((double)(i == 0 ? a : b) / common);
-    }
-    params->zero_points[2] = (int32_t)setup->outputs[0].zero_points[0];
-    const double real = !product                 ? common / ((double)result * (1 << HEADROOM))
+    float scales[3];
+    ARN_TRY(arn_binary_scales(setup, params, scales));
+    const float a = scales[0], b = scales[1], result = scales[2];
+    const double common = arn_common_scale(params, scales);
+    const int32_t headroom = params->type == ARN_INT16 ? INT16_HEADROOM : HEADROOM;
+    const double real = !product                 ? common / ((double)result * (1 << headroom))
                         : arn_is_unsigned(setup) ? (double)(a * b / result)
                                                  : (double)a * (double)b / (double)result;
     return arn_require_multiplier(setup, real, &params->multipliers[2]);
 }
 
-static arn_status check(arn_setup *setup, bool product, arn_arithmetic_params *params) {
-    ARN_TRY(arn_require_operands(setup, 2, 0, 1));
-    const arn_tensor *a = &setup->inputs[0];
-    ARN_TRY(arn_require_type(setup, a, ARN_NETWORK_TYPES | ARN_INDEX_TYPES));
-    ARN_TRY(arn_require_same_type(setup, &setup->inputs[1], a));
-    ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], a));
-    *params = (arn_arithmetic_params){.type = a->type};
-    if (arn_type_bytes(a->type) == 1) {
+static arn_status check_node(arn_setup *setup, uint32_t own, bool product,
+                             arn_arithmetic_params *params) {
+    ARN_TRY(arn_start_binary(setup, own, TYPES, params));
+    if (ARN_TYPE_BIT(params->type) & ARN_NARROW_TYPES) {
         ARN_TRY(check_scales(setup, product, params));
     }
-    ARN_TRY(arn_require_activation(setup, 0, &params->activation));
+    return arn_require_activation(setup, 0, &params->activation);
+}
+
+/* For every type but int16. Users' variants rely on it to allow no overlap. */
+static arn_status check(arn_setup *setup, bool product, arn_arithmetic_params *params) {
+    ARN_TRY(check_node(setup, TYPES & ~ARN_TYPE_BIT(ARN_INT16), product, params));
     setup->traits = ARN_ELEMENTWISE | ARN_SAME_AS_INT8 | ARN_FASTER_AS_INT8;
     return arn_broadcast(setup, &params->walk);
 }
@@ -56,8 +56,7 @@ arn_status arn_mul_prepare(arn_setup *setup) {
 
 /* A quantized value of input 0 or 1, in the scale in which it is added. */
 static int32_t addend(const arn_arithmetic_params *params, unsigned side, int32_t value) {
-    return (int32_t)arn_rescale((value - params->zero_points[side]) * (1 << HEADROOM),
-                                params->multipliers[side]);
+    return arn_addend(params, side, value - params->zero_points[side], HEADROOM);
 }
 
 static uint8_t combine_steps(const arn_arithmetic_params *params, char sign, int32_t x, int32_t y) {
@@ -70,37 +69,26 @@ static uint8_t combine_steps(const arn_arithmetic_params *params, char sign, int
 
 #define APPLY(sign, a, b) ((sign) == '+' ? (a) + (b) : (sign) == '-' ? (a) - (b) : (a) * (b))
 
-static int64_t activate_integer(int64_t value, arn_activation range) {
-    return arn_clamp(value, range.low < -1 ? INT64_MIN : (int32_t)range.low,
-                     range.high > 6 ? INT64_MAX : (int32_t)range.high);
-}
-
 ARN_INLINE arn_status combine(const arn_call *call, char sign) {
     const arn_arithmetic_params *params = arn_call_params(call);
-    const arn_walk *walk = &params->walk;
     const void *a = arn_call_input(call, 0), *b = arn_call_input(call, 1);
     void *out = arn_call_output(call, 0);
-    for (uint32_t row = 0, k = 0; row < walk->rows; row++) {
-        int32_t i = arn_walk_row(walk, row, 0), j = arn_walk_row(walk, row, 1);
-        for (const uint32_t end = k + walk->lengths[0]; k < end;
-             k++, i += walk->strides[0][0], j += walk->strides[1][0]) {
-            if (params->type == ARN_FLOAT32) {
-                const float x = ((const arn_f32 *)a)[i], y = ((const arn_f32 *)b)[j];
-                ((arn_f32 *)out)[k] = arn_activate(APPLY(sign, x, y), params->activation);
-            } else if (params->type == ARN_INT32) {
-                const uint32_t x = ((const arn_word *)a)[i], y = ((const arn_word *)b)[j];
-                ((arn_i32 *)out)[k] =
-                    (int32_t)activate_integer((int32_t)APPLY(sign, x, y), params->activation);
-            } else if (params->type != ARN_INT64) {
-                ((uint8_t *)out)[k] =
-                    combine_steps(params, sign, arn_load_int(a, (uint32_t)i, params->type),
-                                  arn_load_int(b, (uint32_t)j, params->type));
-            } else {
-                const uint64_t x = (uint64_t)((const arn_i64 *)a)[i],
-                               y = (uint64_t)((const arn_i64 *)b)[j];
-                ((arn_i64 *)out)[k] =
-                    activate_integer((int64_t)APPLY(sign, x, y), params->activation);
-            }
+    ARN_FOR_EACH(&params->walk, k, i, j) {
+        if (params->type == ARN_FLOAT32) {
+            const float x = ((const arn_f32 *)a)[i], y = ((const arn_f32 *)b)[j];
+            ((arn_f32 *)out)[k] = arn_activate(APPLY(sign, x, y), params->activation);
+        } else if (params->type == ARN_INT32) {
+            const uint32_t x = ((const arn_word *)a)[i], y = ((const arn_word *)b)[j];
+            ((arn_i32 *)out)[k] =
+                (int32_t)arn_activate_integer((int32_t)APPLY(sign, x, y), params->activation);
+        } else if (params->type != ARN_INT64) {
+            ((uint8_t *)out)[k] = combine_steps(params, sign, arn_load_int(a, i, params->type),
+                                                arn_load_int(b, j, params->type));
+        } else {
+            const uint64_t x = (uint64_t)((const arn_i64 *)a)[i],
+                           y = (uint64_t)((const arn_i64 *)b)[j];
+            ((arn_i64 *)out)[k] =
+                arn_activate_integer((int64_t)APPLY(sign, x, y), params->activation);
         }
     }
     return ARN_OK;
@@ -121,6 +109,54 @@ static arn_status mul_invoke(const arn_call *call) {
 ARN_KERNEL(ADD, reference, 1, arn_add_prepare, add_invoke);
 ARN_KERNEL(SUB, reference, 1, arn_add_prepare, sub_invoke);
 ARN_KERNEL(MUL, reference, 1, arn_mul_prepare, mul_invoke);
+
+/* ---- reference_int16 ---- */
+
+static arn_status int16_prepare(arn_setup *setup, bool product) {
+    arn_arithmetic_params params;
+    ARN_TRY(check_node(setup, ARN_TYPE_BIT(ARN_INT16), product, &params));
+    return arn_finish_binary(setup, &params, sizeof params);
+}
+
+static arn_status add_int16_prepare(arn_setup *setup) {
+    return int16_prepare(setup, false);
+}
+
+static arn_status mul_int16_prepare(arn_setup *setup) {
+    return int16_prepare(setup, true);
+}
+
+static int64_t add_int16(const arn_arithmetic_params *params, int32_t x, int32_t y) {
+    return arn_rescale(arn_addend(params, 0, x, INT16_HEADROOM) +
+                           arn_addend(params, 1, y, INT16_HEADROOM),
+                       params->multipliers[2]);
+}
+
+static int64_t sub_int16(const arn_arithmetic_params *params, int32_t x, int32_t y) {
+    return arn_rescale(arn_addend(params, 0, x, INT16_HEADROOM) -
+                           arn_addend(params, 1, y, INT16_HEADROOM),
+                       params->multipliers[2]);
+}
+
+static int64_t mul_int16(const arn_arithmetic_params *params, int32_t x, int32_t y) {
+    return arn_rescale((int64_t)x * y, params->multipliers[2]);
+}
+
+static arn_status add_int16_invoke(const arn_call *call) {
+    return arn_combine_quantized(call, ARN_INT16, add_int16);
+}
+
+static arn_status sub_int16_invoke(const arn_call *call) {
+    return arn_combine_quantized(call, ARN_INT16, sub_int16);
+}
+
+static arn_status mul_int16_invoke(const arn_call *call) {
+    return arn_combine_quantized(call, ARN_INT16, mul_int16);
+}
+
+ARN_KERNEL(ADD, reference_int16, 1, add_int16_prepare, add_int16_invoke);
+ARN_KERNEL(SUB, reference_int16, 1, add_int16_prepare, sub_int16_invoke);
+ARN_KERNEL(MUL, reference_int16, 1, mul_int16_prepare, mul_int16_invoke);
 
 /* ---- What the int8 variants share ---- */
 
