@@ -29,6 +29,12 @@ static inline arn_status arn_run_kernel(const arn_kernel *kernel, const arn_call
     return supervisor != NULL ? supervisor(kernel, call) : kernel->invoke(call);
 }
 
+/* Whether input 0 of a loaded program comes row by row. It then has no buffer. */
+static inline int arn_is_streamed(const arn_model *model) {
+    const arn_subgraph *entry = model->subgraphs;
+    return entry->input_count > 0 && model->operands[entry->operands] == ARN_NO_BUFFER;
+}
+
 /* For a buffer that is known to be in the arena. */
 static inline void *arn_arena_data(const arn_model *model, uint32_t index) {
     return model->arena + model->buffers[index].offset;

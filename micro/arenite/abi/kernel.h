@@ -25,14 +25,28 @@ enum {
     ARN_FUSES_ZERO_PADDING = 32, /* it takes `padding` in place of a PAD that fills with zero... */
     ARN_FUSES_LOW_PADDING = 64,  /* ...or with the type's least value */
     ARN_SAME_AS_INT8 = 128,  /* with `lowered` set, int8 gives the results that uint8 would... */
-    ARN_FASTER_AS_INT8 = 256 /* ...and has tuned variants that uint8 lacks */
+    ARN_FASTER_AS_INT8 = 256, /* ...and has tuned variants that uint8 lacks */
+    ARN_JOINS = 512,   /* the output is a run of bytes from each input in turn, again and again */
+    ARN_SPLITS = 1024, /* the other way round, from the one input that it reads */
+    ARN_ONE_TURN = 2048, /* with either of those: each part is a single run */
+    /* It can take its input band by band, with running sums in its scratch. */
+    ARN_ACCUMULATES = 4096
 };
 
-/* Private: along one axis, output i reads `span` inputs from i * stride - before on. Of all that
- * the outputs read, `before` lie before the first input and `after` past the last. */
+/* Private: along one axis, output i reads `span` inputs from i / repeats * stride - before on. Of
+ * all that the outputs read, `before` lie before the first input and `after` past the last. */
 typedef struct {
-    int32_t span, stride, before, after;
+    int32_t span, stride, before, after, repeats;
 } arn_reach;
+
+/* Private: says that a node's tensors have been cut down to a band, which is a few indices of one
+ * axis. Its output's shape is then given, and its constants and options are the whole node's. */
+typedef struct {
+    uint32_t axis;
+    int32_t inputs, outputs;           /* that the whole node has; 0 if this is no band */
+    int32_t first_input, first_output; /* of those, the band's */
+    uint32_t unaligned; /* nonzero if rows are no multiple of 4 bytes, and so nor are addresses */
+} arn_band;
 
 /* To a kernel, each element of a string tensor is one of these; see arn_text. */
 typedef struct {
@@ -88,6 +102,7 @@ typedef struct {
     uint32_t traits, weights_bytes;
     arn_reach window[2]; /* rows, then columns */
     arn_error error;
+    arn_band band; /* private, and given to prepare */
 } arn_setup;
 
 /* One node, for invoke. */

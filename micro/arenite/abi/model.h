@@ -35,6 +35,10 @@ struct arn_call;
 /* Under test, stands between the runtime and each kernel's invoke. */
 typedef arn_status arn_supervisor(const struct arn_kernel *kernel, const struct arn_call *call);
 
+/* Stores one row of a streamed input at `to`, and returns 0. Any other value stops the invoke. `to`
+ * is aligned for the input's type, and no further. */
+typedef int arn_row_reader(void *context, uint32_t row, void *to);
+
 /* Owned by the caller, and at most 128 bytes. The fields are private. */
 typedef struct {
     const uint8_t *program;
@@ -46,13 +50,14 @@ typedef struct {
     const struct arn_subgraph *subgraphs; /* NULL unless a program is loaded */
     struct arn_transcript *transcript;    /* NULL except under test */
     arn_supervisor *supervisor;
+    struct arn_row_source *rows; /* NULL except during arn_invoke_rows */
     uint32_t ready;
     uint32_t iterations; /* of the loop under way, with those inside it */
     arn_error error;
 } arn_model;
 
-/* Where an input goes, or NULL if it is dynamic, there is none or the init failed. The address
- * stays the same until the next init. */
+/* Where an input goes, or NULL if it is dynamic or streamed, there is none or the init failed. The
+ * address stays the same until the next init. */
 void *arn_input(arn_model *model, size_t index);
 
 /* Where an output is after arn_invoke, or NULL if there is none. It may share memory with an input,
@@ -61,6 +66,10 @@ const void *arn_output(const arn_model *model, size_t index);
 
 /* Runs the model. May overwrite the inputs, unless the model was compiled with --keep-inputs. */
 arn_status arn_invoke(arn_model *model);
+
+/* Runs a model that was compiled with --stream-input, which arn_invoke cannot. It calls `read_row`
+ * once for each row of input 0, in order. If that stops it, the result is ARN_STOPPED. */
+arn_status arn_invoke_rows(arn_model *model, arn_row_reader *read_row, void *context);
 
 /* The first failure since the model's init. Its status is ARN_OK if there has been none. */
 const arn_error *arn_last_error(const arn_model *model);

@@ -111,6 +111,44 @@ typedef struct {
     uint32_t keeps;  /* nonzero if its output is a variable */
 } arn_flow_params;
 
+/* A chain is a run of nodes that take turns, each computing a band of a few rows at a time. Each of
+ * them is a stage, whose kernel is BANDS and whose parameters are an arn_stage. After that come an
+ * arn_part for each input and output, the arn_patches, and the real kernel's parameters. */
+enum {
+    ARN_MAX_PARTS = 8
+};
+
+typedef struct {
+    uint16_t kernel, bands;
+    uint16_t start, period; /* band k runs at tick start + k * period */
+    uint16_t usual_first, usual_count; /* the bands that need no patches */
+    uint16_t patches;
+    uint16_t params_at, params_bytes; /* from the start of this */
+    /* The last stage's invoke runs the whole chain. The others have 0 ticks, and do nothing. */
+    uint16_t ticks, stages;
+    uint32_t first_node;
+} arn_stage;
+
+/* Of a tensor of `total` bytes, band k has the `bytes` from first + k * step on, as far as they
+ * exist. They start at offset at + (bias + k * step) % wrap of its buffer. If that holds only a few
+ * rows, then each time that the writer wraps, the buffer's last `at` bytes move to its front. With a
+ * step of 0, each band has the whole buffer. */
+typedef struct {
+    int32_t first, at;
+    uint32_t step, bytes, total, bias, wrap;
+} arn_part;
+
+/* A band at an edge has other parameters, which are put together at the end of the scratch. */
+typedef struct {
+    uint16_t band, index, value; /* the index counts halfwords */
+} arn_patch;
+
+typedef struct arn_row_source {
+    arn_row_reader *read_row;
+    void *context;
+    uint32_t next;
+} arn_row_source;
+
 /* What a test learns of one invoke, besides its outputs. */
 typedef struct arn_transcript {
     uint32_t stack_bytes; /* the most that one kernel took, where that is measured */
@@ -137,6 +175,10 @@ arn_status arn_prepare(arn_model *model);
 
 /* Runs `count` nodes of a subgraph, starting at its node `first`. */
 arn_status arn_invoke_nodes(arn_model *model, uint32_t subgraph, uint32_t first, uint32_t count);
+
+/* Runs `ticks` ticks, from `tick` on, of `count` stages of a chain. `first` is in the node table. */
+arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
+                             uint32_t ticks);
 
 /* Gives a dynamic tensor new, unwritten data, which outlives an invoke. */
 arn_status arn_resize(arn_model *model, uint32_t buffer, const arn_shape *shape);

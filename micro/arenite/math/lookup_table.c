@@ -15,7 +15,8 @@ arn_status arn_lookup_prepare(arn_setup *setup, arn_element_function *function,
                               const void *params) {
     const uint32_t count = arn_element_count(&setup->inputs[0]);
     const uint32_t entry_bytes = arn_type_bytes(setup->outputs[0].type);
-    if (arn_type_bytes(setup->inputs[0].type) != 1 || count < ENTRIES) {
+    const bool few = count < ENTRIES && setup->band.outputs == 0;
+    if (arn_type_bytes(setup->inputs[0].type) != 1 || few) {
         return ARN_DECLINED;
     }
     arn_allow_overlap(setup, 0);

@@ -74,11 +74,13 @@ ARN_HOT void arn_clamp_tensor(void *tensor, uint32_t bytes, const arn_output_ran
     if (least == INT8_MIN && most == INT8_MAX) {
         return;
     }
-    arn_word *word = tensor;
-    for (; bytes >= 4; bytes -= 4, word++) {
-        *word = arn_clamp_word(*word, least, most);
+    int8_t *at = tensor;
+    if ((uintptr_t)at % 4 == 0) { /* which a band's need not be */
+        for (; bytes >= 4; bytes -= 4, at += 4) {
+            *(arn_word *)(void *)at = arn_clamp_word(*(arn_word *)(void *)at, least, most);
+        }
     }
-    for (int8_t *last = (int8_t *)word; bytes > 0; bytes--, last++) {
-        *last = (int8_t)arn_clamp32(*last, least, most);
+    for (; bytes > 0; bytes--, at++) {
+        *at = (int8_t)arn_clamp32(*at, least, most);
     }
 }

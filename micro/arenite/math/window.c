@@ -1,5 +1,7 @@
 #include "arenite/math/window.h"
 
+#include "arenite/prepare/built_in.h"
+
 enum {
     SAME,
     VALID,
@@ -16,7 +18,9 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
                                arn_window_axis *axis) {
     const arn_tensor *input = &setup->inputs[0];
     const int32_t *fused = setup->padding[which - 1];
-    *axis = (arn_window_axis){.inputs = input->dims[which], .dilation = 1, .before = fused[0]};
+    const bool band = arn_is_band(setup, which);
+    *axis = (arn_window_axis){.dilation = 1, .before = fused[0]};
+    axis->inputs = band ? setup->band.inputs : input->dims[which];
     ARN_TRY(require_positive(setup, ARN_WINDOW_STRIDE_Y + 1 - which, &axis->stride));
     ARN_TRY(require_positive(setup, ARN_WINDOW_EXTENT_Y + 1 - which,
                              weights != NULL ? &axis->dilation : &axis->taps));
@@ -39,8 +43,13 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
     } else {
         axis->outputs = (length - span) / axis->stride + 1;
     }
+    if (band) {
+        axis->before += setup->band.first_input - setup->band.first_output * axis->stride;
+        axis->inputs = input->dims[which];
+        axis->outputs = setup->outputs[0].dims[which];
+    }
     const int32_t after = (axis->outputs - 1) * axis->stride + span - axis->before - axis->inputs;
-    setup->window[which - 1] = (arn_reach){span, axis->stride, axis->before, after > 0 ? after : 0};
+    setup->window[which - 1] = (arn_reach){span, axis->stride, axis->before, after > 0 ? after : 0, 1};
     setup->traits |= ARN_WINDOWED;
     return ARN_OK;
 }

@@ -21,6 +21,10 @@ static void fill_table(uint8_t *table, const arn_tensor *part, const arn_tensor 
 
 static arn_status save(arn_setup *setup, const arn_tensor *whole, const arn_tensor *parts,
                        uint32_t count, uint32_t axis, bool tables) {
+    if (!tables) {
+        setup->traits |= (parts == setup->inputs ? ARN_JOINS : ARN_SPLITS) |
+                         (arn_span_of(whole, 0, axis) == 1 ? ARN_ONE_TURN : 0u);
+    }
     arn_parts_params *params = arn_reserve_params(
         setup, sizeof *params + (uint64_t)count * (sizeof(uint32_t) + (tables ? TABLE_BYTES : 0)));
     if (params != NULL) {

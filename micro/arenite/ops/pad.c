@@ -2,6 +2,7 @@
  * know nothing of a type but its size. */
 #include "arenite/arch/intrinsics.h"
 #include "arenite/ops.h"
+#include "arenite/prepare/built_in.h"
 
 enum {
     INPUT,
@@ -65,6 +66,16 @@ static arn_status check(arn_setup *setup, arn_pad_params *pad) {
         pad->dims[axis] = (uint32_t)input->dims[axis];
         ARN_TRY(read_padding(setup, 2 * axis, &pad->before[axis]));
         ARN_TRY(read_padding(setup, 2 * axis + 1, &pad->after[axis]));
+        if (arn_is_band(setup, axis)) {
+            const int64_t fill = setup->outputs[0].dims[axis] - input->dims[axis];
+            const int64_t before = (int64_t)pad->before[axis] - setup->band.first_output;
+            pad->before[axis] = (uint32_t)arn_clamp(before, 0, fill);
+            pad->after[axis] = (uint32_t)fill - pad->before[axis];
+        }
+        if (axis == 1 || axis == 2) {
+            setup->window[axis - 1] =
+                (arn_reach){1, 1, (int32_t)pad->before[axis], (int32_t)pad->after[axis], 1};
+        }
         padded[axis] = (int64_t)pad->before[axis] + pad->dims[axis] + pad->after[axis];
     }
     return arn_set_shape(setup, &setup->outputs[0], input->rank, padded);

@@ -18,6 +18,30 @@ static uint32_t nearest(const arn_setup *setup, int32_t at, int32_t inputs, int3
     return (uint32_t)arn_clamp(below + (corners && exact >= (float)below + 0.5f), 0, inputs - 1);
 }
 
+/* Reports a window if each input gives the same number of outputs, in the same way. */
+static void report_reach(arn_setup *setup, uint32_t axis) {
+    const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];
+    const int32_t less = arn_option(setup, ALIGN_CORNERS) != 0;
+    const int32_t repeats = inputs > less ? (outputs - less) / (inputs - less) : 0;
+    for (int32_t at = 0; repeats > 0 && at < outputs; at++) {
+        const uint32_t within = nearest(setup, at % repeats, inputs, outputs);
+        if (within > (uint32_t)less ||
+            nearest(setup, at, inputs, outputs) != (uint32_t)(at / repeats) + within) {
+            return;
+        }
+    }
+    setup->window[axis - 1] = (arn_reach){repeats > 0 ? 1 + less : 0, 1, 0, less, repeats};
+}
+
+static uint32_t source_of(const arn_setup *setup, uint32_t axis, int32_t at) {
+    const arn_band *band = &setup->band;
+    if (arn_is_band(setup, axis)) {
+        return nearest(setup, band->first_output + at, band->inputs, band->outputs) -
+               (uint32_t)band->first_input;
+    }
+    return nearest(setup, at, setup->inputs[0].dims[axis], setup->outputs[0].dims[axis]);
+}
+
 arn_status arn_resize_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     const arn_tensor *input = &setup->inputs[0], *size = &setup->inputs[1];
@@ -34,8 +58,12 @@ arn_status arn_resize_prepare(arn_setup *setup) {
         const int64_t most = dims[i + 1] > 0 ? INT32_MAX : 0;
         dims[i + 1] = arn_constant_int(size, i);
         ARN_TRY(arn_require_within(setup, size, (int32_t)i, dims[i + 1], 0, most));
+        dims[i + 1] = arn_is_band(setup, i + 1) ? setup->outputs[0].dims[i + 1] : dims[i + 1];
     }
     ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
+    for (uint32_t axis = 1; axis <= 2 && setup->model == NULL; axis++) {
+        report_reach(setup, axis);
+    }
     const uint32_t element = arn_type_bytes(input->type);
     const arn_resize_params shape = {(uint32_t)dims[0], (uint32_t)dims[1], (uint32_t)dims[2],
                                      (uint32_t)dims[3] * element,
@@ -48,7 +76,7 @@ arn_status arn_resize_prepare(arn_setup *setup) {
         for (uint32_t axis = 1; axis <= 2; axis++) {
             const uint32_t stride = arn_span_of(input, axis + 1, 4) * element;
             for (int32_t at = 0; at < dims[axis]; at++) {
-                *offset++ = nearest(setup, at, input->dims[axis], (int32_t)dims[axis]) * stride;
+                *offset++ = source_of(setup, axis, at) * stride;
             }
         }
     }

@@ -2,6 +2,7 @@
  * are: int8 and int16 at positions in 1024ths of a pixel, and uint8 in float32, as LiteRT does. */
 #include "arenite/arch/intrinsics.h"
 #include "arenite/math/walk.h"
+#include "arenite/prepare/built_in.h"
 #include "arenite/prepare/network.h"
 
 enum {
@@ -18,7 +19,7 @@ enum {
 typedef struct {
     int32_t inputs, outputs;
     int32_t step, origin;    /* output i is at i * step + origin, in 1024ths... */
-    float real_step, centre; /* ...or at (i + centre) * real_step - centre */
+    float real_step, centre, back; /* ...or at (i + centre) * real_step - back */
 } bilinear_axis;
 
 typedef struct {
@@ -46,7 +47,7 @@ ARN_INLINE neighbours neighbours_of(const bilinear_axis *axis, int32_t output, u
         found.weight = at & (WHOLE_PIXEL - 1);
         found.high = found.low + (found.weight > 0);
     } else {
-        const float at = arn_product((float)output + axis->centre, axis->real_step) - axis->centre;
+        const float at = arn_product((float)output + axis->centre, axis->real_step) - axis->back;
         found.low = arn_clamp32((int32_t)at, 0, last);
         found.real_weight = at - (float)found.low;
         found.high = found.low + (found.real_weight > 0 && found.low < last);
@@ -54,19 +55,28 @@ ARN_INLINE neighbours neighbours_of(const bilinear_axis *axis, int32_t output, u
     return found;
 }
 
-static bilinear_axis bilinear_axis_of(const arn_setup *setup, uint32_t axis) {
+/* Positions are exact if the axis grows by a power of two. Then it has a window, and can have bands.
+ */
+static bilinear_axis bilinear_axis_of(arn_setup *setup, uint32_t axis) {
     const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];
-    const int32_t less = arn_option(setup, ALIGN_CORNERS) && outputs > 1;
-    const int32_t from = inputs - less, to = outputs > 0 ? outputs - less : 1;
+    const arn_band all =
+        arn_is_band(setup, axis) ? setup->band : (arn_band){.inputs = inputs, .outputs = outputs};
+    const int32_t less = arn_option(setup, ALIGN_CORNERS) && all.outputs > 1;
+    const int32_t from = all.inputs - less, to = all.outputs > 0 ? all.outputs - less : 1;
     const int32_t step = (from * WHOLE_PIXEL + to / 2) / to;
     const bool centred = arn_option(setup, HALF_PIXEL_CENTERS);
+    if (from > 0 && to % from == 0 && WHOLE_PIXEL / 2 % (to / from) == 0) {
+        setup->window[axis - 1] = (arn_reach){2 + centred, 1, centred, 1, to / from};
+    }
+    const int32_t moved = all.first_output * step - all.first_input * WHOLE_PIXEL;
     return (bilinear_axis){
         .inputs = inputs,
         .outputs = outputs,
         .step = step,
-        .origin = centred ? step / 2 - WHOLE_PIXEL / 2 : 0,
+        .origin = moved + (centred ? step / 2 - WHOLE_PIXEL / 2 : 0),
         .real_step = (float)from / (float)to,
         .centre = centred ? 0.5f : 0,
+        .back = (centred ? 0.5f : 0) - (float)moved / WHOLE_PIXEL,
     };
 }
 
@@ -110,6 +120,7 @@ static arn_status prepare_bilinear(arn_setup *setup, uint32_t type) {
         const int64_t most = dims[i + 1] > 0 ? LONGEST_SIDE : 0;
         dims[i + 1] = arn_constant_int(size, i);
         ARN_TRY(arn_require_within(setup, size, (int32_t)i, dims[i + 1], 0, most));
+        dims[i + 1] = arn_is_band(setup, i + 1) ? setup->outputs[0].dims[i + 1] : dims[i + 1];
     }
     ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
     const bilinear_params params = {input->dims[0], input->dims[3], bilinear_axis_of(setup, 1),

@@ -35,13 +35,17 @@ static inline bool arn_is_variable(const arn_setup *setup, const arn_tensor *ten
     return setup->variables >> (tensor - setup->inputs) & 1;
 }
 
+static inline bool arn_is_band(const arn_setup *setup, uint32_t axis) {
+    return setup->band.outputs != 0 && setup->band.axis == axis;
+}
+
 /* As arn_reserve_params, for the packed weights of a variant that the host prepares. They are kept
  * apart from the parameters, so nodes that differ only in their geometry share them. */
 void *arn_reserve_weights(arn_setup *setup, uint64_t bytes);
 
-/* For the invoke of such a variant, whose parameters and weights are both in the program. */
-static inline const void *arn_call_packed(const arn_call *call, uint32_t operand) {
-    return call->model->program + call->model->buffers[call->operands[operand]].offset;
+/* For the invoke of such a variant. */
+static inline const void *arn_call_weights(const arn_call *call) {
+    return call->model->program + call->model->buffers[call->operands[ARN_OPERAND_WEIGHTS]].offset;
 }
 
 #endif

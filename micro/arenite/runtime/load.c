@@ -125,6 +125,7 @@ ARN_COLD arn_status arn_load(arn_model *model, const arn_image *image, void *are
     model->ready = model->iterations = 0;
     model->transcript = NULL;
     model->supervisor = NULL;
+    model->rows = NULL;
     model->subgraphs = NULL;
     if (arena == NULL) {
         return arn_fail(error, ARN_BAD_ARGUMENT, 0, 0);

@@ -112,10 +112,10 @@ ARN_HOT static void copy_taps(const depthwise_params *params, const int8_t **tap
 }
 
 ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_depthwise_job *)) {
-    const depthwise_params *params = arn_call_packed(call, ARN_OPERAND_PARAMS);
+    const depthwise_params *params = arn_call_params(call);
     const arn_layer *layer = &params->layer;
     const uint32_t width = params->width, bytes = layer->pixels * layer->channels;
-    const uint8_t *records = arn_call_packed(call, ARN_OPERAND_WEIGHTS);
+    const uint8_t *records = arn_call_weights(call);
     const int8_t **taps = arn_call_scratch(call);
     int8_t *blank = (int8_t *)taps + POINTER_BYTES * layer->terms;
     for (uint32_t i = 0; i < width / 4; i++) {

@@ -72,7 +72,7 @@ static gemm_params plan(const arn_packing *node, bool offset) {
     const uint32_t run = (uint32_t)x->taps * layer->pixel_bytes;
     const uint64_t down = (uint64_t)y->dilation * (uint32_t)x->inputs * layer->pixel_bytes;
     gemm.direct = x->dilation == 1 && (run > 2 || y->taps == 1) &&
-                  down * (uint32_t)(y->taps - 1) < gemm.input_bytes;
+                  down * (uint32_t)y->taps <= INT32_MAX;
     gemm.rows = gemm.direct ? (uint32_t)y->taps : 1;
     gemm.row_bytes = layer->terms / gemm.rows;
     const uint32_t read = arn_round_up(gemm.row_bytes, 4);
@@ -92,12 +92,13 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, bool offset
     arn_packing node;
     ARN_TRY(arn_start_packing(&node, setup, check, ARN_CORE_DSP, 0));
     const uint32_t channels = node.layer.channels, groups = (channels + 3) / 4;
-    if (node.filter.groups != 1 || channels < 4 || node.layer.pixels < 2) {
+    if (node.filter.groups != 1 || channels < 4) {
         return ARN_DECLINED;
     }
     const gemm_params gemm = plan(&node, offset);
     setup->scratch_bytes = gemm.pairs * STEP_BYTES * gemm.steps + gemm.layer.terms;
     arn_allow_window_overlap(setup, &gemm.layer.window, true);
+    node.layer.pixels = arn_round_up(node.layer.pixels, 2); /* for the cost */
     arn_report_cost(&node, 4 * groups, 2 * gemm.steps, (arn_prices){17, 12, 2, 40});
 
     uint8_t *records = arn_reserve_weights(setup, (uint64_t)groups * record_bytes(&gemm));
@@ -182,10 +183,10 @@ ARN_INLINE void fill_extra_steps(const gemm_params *gemm, arn_word *step, uint32
 
 ARN_INLINE arn_status run(const arn_call *call, bool offset) {
     void (*const loop)(const arn_gemm_job *) = offset ? arn_gemm_offset_dsp : arn_gemm_dsp;
-    const gemm_params *gemm = arn_call_packed(call, ARN_OPERAND_PARAMS);
+    const gemm_params *gemm = arn_call_params(call);
     const arn_layer *layer = &gemm->layer;
     const uint32_t channels = layer->channels;
-    const uint8_t *records = arn_call_packed(call, ARN_OPERAND_WEIGHTS),
+    const uint8_t *records = arn_call_weights(call),
                   *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     arn_word *lanes = arn_call_scratch(call);

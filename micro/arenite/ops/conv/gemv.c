@@ -78,12 +78,12 @@ ARN_INLINE uint32_t sum_of(const uint8_t *patch, uint32_t terms) {
 }
 
 ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_gemv_job *)) {
-    const gemv_params *rows = arn_call_packed(call, ARN_OPERAND_PARAMS);
+    const gemv_params *rows = arn_call_params(call);
     const arn_layer *layer = &rows->layer;
     uint8_t *start = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
     const uint32_t bytes = layer->pixels * layer->channels;
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_gemv_job job = {NULL,         arn_call_packed(call, ARN_OPERAND_WEIGHTS),
+    arn_gemv_job job = {NULL,         arn_call_weights(call),
                         start,        layer->channels,
                         layer->terms, {0, 0}};
     for (; job.out != start + bytes; job.out += layer->channels) {

@@ -1,0 +1,104 @@
+"""Prepares a node's kernel for each of its bands, and packs the result as an arn_stage."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from arenite.compiler.arena_plan import align
+from arenite.compiler.bands.rows import INPUT_ROWS, Sweep, cut_down, geometry
+from arenite.compiler.bands.timetable import Chain, Stage
+from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, survey
+from arenite.errors import InternalError
+from arenite.graph import Node, TensorSpec
+from arenite.native import ffi, pack
+
+MOST_PARAMS_BYTES = 16 << 10
+
+
+def usual_band(
+    kernels: Sequence[Kernel],
+    tensors: Sequence[TensorSpec],
+    node: Node,
+    sweep: Sweep,
+    height: int,
+    core: str,
+) -> Prepared | None:
+    """The survey of a band in the middle, by the first of these kernels that takes it."""
+    if node.operator == INPUT_ROWS:
+        return Prepared(kernels[0])
+    first = max(0, sweep.units - height) // 2
+    for kernel in kernels:
+        with suppress(Refused):
+            band = cut_down(tensors, node, sweep, range(first, first + height))
+            found = survey(kernel, *band, core)
+            return found if found.sizes[0] <= MOST_PARAMS_BYTES else None
+    return None
+
+
+def prepare_stage(
+    kernels: Sequence[Kernel], tensors: Sequence[TensorSpec], node: Node, stage: Stage, core: str
+) -> Prepared:
+    """With the first of these kernels that takes all of the bands, and packs its weights alike."""
+    keys = [geometry(stage.sweep, stage.units(band)) for band in range(stage.bands)]
+    samples = {key: cut_down(tensors, node, stage.sweep, stage.units(keys.index(key)))
+               for key in dict.fromkeys(keys)}
+    for kernel in kernels:
+        with suppress(Refused):
+            steps = {key: prepare(kernel, *band, core) for key, band in samples.items()}
+            if len({(step.weights, step.absorbed) for step in steps.values()}) == 1:
+                return replace(_merged(keys, steps), report=node.report)
+    raise InternalError(f"no kernel takes the bands of {node.operator}")
+
+
+def _merged(keys: Sequence[object], steps: dict[tuple[int, ...], Prepared]) -> Prepared:
+    """The commonest band's parameters, with patches for the others."""
+    size = align(max(len(step.params) for step in steps.values()))
+    halves: dict[object, np.ndarray] = {
+        key: np.frombuffer(step.params.ljust(size, b"\0"), "<u2") for key, step in steps.items()
+    }
+    usual = halves[Counter(keys).most_common(1)[0][0]]
+    changed = {key: np.flatnonzero(found != usual).tolist() for key, found in halves.items()}
+    patches = tuple(
+        (band, index, int(halves[key][index]))
+        for band, key in enumerate(keys)
+        for index in changed[key]
+    )
+    scratch = max(step.scratch_bytes for step in steps.values())
+    return replace(
+        next(iter(steps.values())),
+        params=usual.tobytes(),
+        patches=patches,
+        scratch_bytes=align(scratch) + size if patches else scratch,
+        lead=None,
+    )
+
+
+def stage_params(chain: Chain, position: int, step: Prepared, kernel: int, first_node: int) -> bytes:
+    """For the node at this position in its subgraph. `first_node` is the chain's, in the program."""
+    stage = chain.stages[position - chain.first]
+    patched = {band for band, _, _ in step.patches}
+    runs = groupby(range(stage.bands), patched.__contains__)
+    usual = max((list(run) for is_patched, run in runs if not is_patched), key=len)
+    tables = b"".join(pack("arn_part", **part._asdict()) for part in stage.parts)
+    tables += np.array(step.patches, "<u2").tobytes()
+    params_at = align(ffi.sizeof("arn_stage") + len(tables))
+    header = pack(
+        "arn_stage",
+        kernel=kernel,
+        bands=stage.bands,
+        start=stage.start,
+        period=stage.period,
+        usual_first=usual[0],
+        usual_count=len(usual),
+        patches=len(step.patches),
+        params_at=params_at,
+        params_bytes=len(step.params),
+        ticks=chain.ticks if position == chain.positions[-1] else 0,
+        stages=len(chain.stages),
+        first_node=first_node,
+    )
+    return (header + tables).ljust(params_at, b"\0") + step.params

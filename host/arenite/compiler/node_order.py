@@ -1,0 +1,79 @@
+"""Looks for an order of independent nodes in which fewer bytes are in use at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arenite.compiler.kernels import Prepared
+from arenite.compiler.lifetimes import passing_bytes, sharings
+from arenite.graph import Graph
+
+_BEAM = 12  # partial orders that are followed up
+_WINDOW = 48  # how far a node may move forward
+
+
+class _Partial(NamedTuple):
+    peak: int
+    live: int
+    order: tuple[object, ...]  # the order so far without its last node, and that node
+
+
+def leaner_order(
+    graph: Graph, subgraph: int, steps: Sequence[Prepared], movable: Sequence[bool]
+) -> list[int] | None:
+    """Positions in the subgraph, or None if its own order is as good as any that is found.
+
+    No node passes one that is not movable.
+    """
+    nodes, outputs = graph.subgraphs[subgraph].nodes, graph.subgraphs[subgraph].outputs
+    count, kept = len(nodes), {graph.owner(tensor) for tensor in outputs}
+    reads = [{graph.owner(t) for t in node.inputs if t is not None} for node in nodes]
+    makers = {tensor: i for i, node in enumerate(nodes) for tensor in node.outputs}
+    readers: dict[int, list[int]] = defaultdict(list)
+    needs, barrier = [], -1
+    for i, node in enumerate(nodes):
+        for tensor in reads[i]:
+            readers[tensor].append(i)
+        earlier = range(barrier + 1, i) if not movable[i] else ()
+        needs.append([barrier, *earlier, *(makers[t] for t in reads[i] if makers.get(t, i) < i)])
+        barrier = barrier if movable[i] else i
+    if all(i - 1 in needs[i] for i in range(count)):
+        return None
+
+    # A set of finished nodes is the first that is not, and a bit for each from there on.
+    def after(done: tuple[int, int], partial: _Partial, i: int) -> tuple[tuple[int, int], _Partial]:
+        first, bits = done[0], done[1] | 1 << i - done[0]
+
+        def spent(tensor: int) -> bool:
+            later = (r for r in reversed(readers[tensor]) if r >= first)
+            return tensor not in kept and all(bits >> r - first & 1 for r in later)
+
+        live = partial.live + sum(passing_bytes(graph, tensor) for tensor in nodes[i].outputs)
+        shared = sum(s.saving(graph) for s in sharings(graph, nodes[i], steps[i], spent))
+        peak = max(partial.peak, live + steps[i].scratch_bytes - shared)
+        live -= sum(passing_bytes(graph, t) for t in {*reads[i], *nodes[i].outputs} if spent(t))
+        run = (~bits & bits + 1).bit_length() - 1
+        return (first + run, bits >> run), _Partial(peak, live, (partial.order, i))
+
+    def ready(first: int, bits: int) -> list[int]:
+        return [
+            i
+            for i in range(first, min(count, first + _WINDOW))
+            if not bits >> i - first & 1 and all(n < first or bits >> n - first & 1 for n in needs[i])
+        ][:_BEAM]
+
+    plain = _Partial(0, 0, ())
+    beam = {(0, 0): plain}
+    for position in range(count):
+        plain = after((position, 0), plain, position)[1]
+        grown = [after(done, p, i) for done, p in beam.items() for i in ready(*done)]
+        beam = {}
+        for done, partial in sorted(grown, key=lambda pair: pair[1][:2]):
+            if len(beam) < _BEAM:
+                beam.setdefault(done, partial)
+    ((peak, _, link),) = beam.values()
+    order = []
+    while link:
+        link, last = link  # type: ignore[assignment]
+        order.append(last)
+    return order[::-1] if peak < plain.peak else None  # type: ignore[return-value]

@@ -1,0 +1,262 @@
+"""Finds the fastest way to run a graph within a number of bytes, by estimates of both.
+
+The nodes are cut into segments: a chain, or one node with one of its kernels. What a segment needs
+does not depend on the others, so the best cuts follow by dynamic programming.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from arenite.compiler.arena_plan import align
+from arenite.compiler.bands.rows import INPUT_ROWS, Sweep, sweep_of
+from arenite.compiler.bands.stages import usual_band
+from arenite.compiler.bands.timetable import Chain, RowBuffer, Stage, Timetable
+from arenite.compiler.kernels import Kernel, Prepared, variants
+from arenite.compiler.lifetimes import Sharing, Timeline, passing_bytes, sharings
+from arenite.compiler.options import Harness, Options
+from arenite.graph import Graph, Node, Site
+from arenite.native import lib
+
+_HEIGHTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+_MOST_STAGES = 96
+_STEP = 0.01  # by which each plan is smaller than the last, or more
+# In cycles: for a band, for a stage at a tick, for a row of a streamed input, and for a moved byte.
+_BAND, _TICK, _ROW, _MOVE = 480, 28, 20, 0.7
+
+
+class Segment(NamedTuple):
+    """The nodes from `first` up to `end`, in the order of graph.nodes."""
+
+    first: int
+    end: int
+    bytes: int
+    cycles: int
+    step: Prepared | None = None  # of one node...
+    height: int = 0  # ...or else of a chain's first stage
+
+
+@dataclass(frozen=True)
+class Plan:
+    maker: "TradeOffs"
+    segments: tuple[Segment, ...]
+    bytes: int
+    cycles: int
+
+
+def cycles_of(graph: Graph, node: Node, step: Prepared) -> int:
+    """Reference kernels give no cost, and are slow."""
+    made = sum(passing_bytes(graph, tensor) for tensor in node.outputs)
+    return step.cost or 8 * node.report.work + 2 * made
+
+
+class TradeOffs:
+    """`ways` has each node's kernels, surveyed, with the preferred one first. A node that may not
+    be in a chain is not in `free`."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        ways: Mapping[Site, Sequence[Prepared]],
+        free: set[Site],
+        options: Options,
+        harness: Harness,
+    ) -> None:
+        self.graph, self.core = graph, options.core
+        self.sites, self.nodes = list(graph.nodes), list(graph.nodes.values())
+        self.ways = [ways[site] for site in self.sites]
+        self.time = time = Timeline(graph, options, harness)
+        changes = [0] * (time.now + 2)
+        for tensor, first in time.first.items():
+            changes[first] += self._size(tensor)
+            changes[time.last[tensor] + 1] -= self._size(tensor)
+        live = list(accumulate(changes))
+        self.times = [time.ends[site] for site in self.sites]
+        self.live = [live[at] for at in self.times]
+        self.floor = max(live[at] for at in {*range(time.now + 1)} - {*self.times})
+        self.singles = [self._singles(i) for i in range(len(self.nodes))]
+        self.sweep = cache(lambda i: self._sweep(i) if self.sites[i] in free else None)
+        self._band = cache(self._survey_band)
+        self._grown: dict[tuple[int, int], list[Segment]] = {}
+
+    def _size(self, tensor: int) -> int:
+        return align(passing_bytes(self.graph, tensor))
+
+    def _singles(self, i: int) -> list[Segment]:
+        node, found = self.nodes[i], list[Segment]()
+        for step in self.ways[i] if node.operator != INPUT_ROWS else ():
+            shared = sharings(self.graph, node, step, lambda t: self.time.last[t] == self.times[i])
+            size = self.live[i] + step.scratch_bytes - sum(s.saving(self.graph) for s in shared)
+            cycles = max([cycles_of(self.graph, node, step), *(s.cycles for s in found)])
+            if not found or size < found[-1].bytes:
+                found.append(Segment(i, i + 1, size, cycles, step))
+        return found
+
+    # ---- Chains ----
+
+    def _sweep(self, i: int) -> Sweep | None:
+        accumulates = any(way.report.traits & lib.ARN_ACCUMULATES for way in self.ways[i])
+        node = self.nodes[i]
+        found = sweep_of(self.graph.tensors, node, accumulates)
+        if found and node.operator == INPUT_ROWS:
+            return self._like_its_reader(i, found)
+        return found
+
+    def _like_its_reader(self, i: int, sweep: Sweep) -> Sweep:
+        """A reader that sees the input through a RESHAPE may have longer rows."""
+        (made,), reader = sweep.cuts, self.sweep(i + 1)
+        cuts = zip(self._operands(i + 1), reader.cuts if reader else (), strict=False)
+        for tensor, cut in cuts:
+            if made and cut and tensor == self.nodes[i].outputs[0] and made.rows % cut.rows == 0:
+                return Sweep(cut.rows, (made._replace(rows=cut.rows, row_bytes=cut.row_bytes),))
+        return sweep
+
+    def _operands(self, i: int) -> list[int | None]:
+        node = self.nodes[i]
+        return [None if t is None else self.graph.owner(t) for t in (*node.inputs, *node.outputs)]
+
+    def stage_kernels(self, i: int) -> list[Kernel]:
+        sweep, ways = self.sweep(i), self.ways[i]
+        if sweep and sweep.accumulates:
+            return [way.kernel for way in ways if way.report.traits & lib.ARN_ACCUMULATES]
+        plain = [way.kernel for way in ways if not way.report.traits & lib.ARN_ACCUMULATES]
+        references = [k for k in variants(self.nodes[i].operator, "tuned") if k.is_reference]
+        return list(dict.fromkeys(plain + references))
+
+    def _survey_band(self, i: int, height: int) -> Prepared | None:
+        sweep = self.sweep(i)
+        kernels, tensors = self.stage_kernels(i), self.graph.tensors
+        return sweep and usual_band(kernels, tensors, self.nodes[i], sweep, height, self.core)
+
+    def _stage_needs(self, i: int, stage: Stage) -> tuple[int, int] | None:
+        """Its scratch, and its cycles."""
+        band, sweep = self._band(i, stage.height), stage.sweep
+        if band is None:
+            return None
+        node, height = self.nodes[i], min(stage.height, sweep.units)
+        if node.operator == INPUT_ROWS:
+            return 0, _BAND * stage.bands + _ROW * self.graph.tensors[node.outputs[0]].shape[1]
+        work = band.cost * sweep.units // height or cycles_of(self.graph, node, band)
+        edged = stage.shift or sweep.units % height or sweep.accumulates
+        edged = edged or any(cut and cut.span > cut.stride for cut in sweep.cuts)
+        scratch = align(band.scratch_bytes) + align(band.sizes[0]) * bool(edged)
+        return scratch, max(work, self.singles[i][0].cycles) + _BAND * stage.bands
+
+    def grow(self, first: int, height: int) -> Iterator[tuple[Segment, int, "_Draft"]]:
+        """Ever longer chains from a node on, each with bytes that no longer one can go below."""
+        draft = _Draft(Timetable(height), {}, [], None)
+        table, scratches, cycles = draft.table, list[int](), 0
+        entry = self.live[first] - self._size(self.nodes[first].outputs[0])
+        for i in range(first, min(first + _MOST_STAGES, len(self.nodes))):
+            sweep, operands = self.sweep(i), self._operands(i)
+            if not sweep or self.sites[i][0] != self.sites[first][0]:
+                return
+            if not table.add(sweep, operands) or not (needs := self._stage_needs(i, table.stages[-1])):
+                return
+            cycles += needs[1]
+            scratches.append(0 if sweep.accumulates else needs[0])
+            entry += needs[0] if sweep.accumulates else 0
+            for tensor in dict.fromkeys(operands):
+                if tensor is None or self.time.last.get(tensor) != self.times[i]:
+                    continue
+                if tensor not in table.writers:
+                    draft.spent.append(tensor)
+                elif buffer := table.row_buffer(tensor):
+                    draft.buffers[tensor] = buffer
+                    writer = table.stages[table.writers[tensor]]
+                    cycles += int(_MOVE * buffer.kept * writer.bands / buffer.turn)
+                    entry += align(buffer.bytes) * buffer.lasting
+                    for position in range(table.writers[tensor], i - first + 1):
+                        scratches[position] += align(buffer.bytes) * (not buffer.lasting)
+            whole = [tensor for tensor in table.writers if tensor not in draft.buffers]
+            draft.overlap = self._overlap(draft, whole, exactly=False)
+            shared = draft.overlap.saving(self.graph) if draft.overlap else 0
+            least = entry + max(scratches)
+            ticks = max(stage.tick(stage.bands) for stage in (table.stages[0], table.stages[-1]))
+            size = least + sum(map(self._size, whole)) - shared
+            overhead = _TICK * ticks * len(table.stages)
+            yield Segment(first, i + 1, size, cycles + overhead, height=height), least, draft
+
+    def _overlap(self, draft: "_Draft", whole: Sequence[int], exactly: bool) -> Sharing | None:
+        """Of the largest tensor that leaves the chain, and the largest input that ends in it."""
+        source = max(draft.spent, key=self._size, default=None)
+        output = max(whole, key=self._size, default=None)
+        if source is None or output is None or not self._size(source):
+            return None
+        lead = draft.table.lead(output, source, exactly)
+        return None if lead is None else Sharing(output, source, lead)
+
+    def chain(self, segment: Segment) -> Chain:
+        grown = self.grow(segment.first, segment.height)
+        draft = next(draft for found, _, draft in grown if found.end == segment.end)
+        whole = [tensor for tensor in draft.table.writers if tensor not in draft.buffers]
+        overlap = self._overlap(draft, whole, exactly=True)
+        stages = draft.table.finished(draft.buffers)
+        return Chain(*self.sites[segment.first], stages, draft.buffers, overlap and overlap[:3])
+
+    def _chains(self, first: int, limit: float) -> Iterator[Segment]:
+        """They are kept, for later limits, which are lower."""
+        sweep, node = self.sweep(first), self.nodes[first]
+        streamed = node.outputs[0] if node.operator == INPUT_ROWS else None
+        for height in _HEIGHTS:
+            if not sweep or height > max(1, sweep.units // 3):
+                return
+            if (first, height) not in self._grown:
+                found = self._grown[first, height] = []
+                for segment, least, draft in self.grow(first, height):
+                    if least > limit or (limit == float("inf") and len(found) > 2):
+                        break
+                    if draft.buffers and (streamed is None or streamed in draft.buffers):
+                        found.append(segment)
+                if limit == float("inf"):
+                    del self._grown[first, height]
+                    yield from found
+                    continue
+            yield from self._grown[first, height]
+
+    # ---- Plans ----
+
+    def fastest_within(self, limit: float) -> Plan | None:
+        """By the estimates. The limits of successive calls must not rise."""
+        count = len(self.nodes)
+        tight = [not found or found[0].bytes > limit for found in self.singles]
+        reach, distance = [0] * count, _MOST_STAGES  # to the next node that may need a chain
+        for i in reversed(range(count)):
+            reach[i] = distance = 0 if tight[i] else distance + 1
+        best: dict[int, tuple[int, int, Segment | None]] = {0: (0, self.floor, None)}
+        for i in range(count):
+            if i not in best:
+                continue
+            cycles, peak, _ = best[i]
+            useful = reach[i] < _MOST_STAGES and all(map(self.sweep, range(i, i + reach[i] + 1)))
+            for segment in (*self.singles[i], *(self._chains(i, limit) if useful else ())):
+                if segment.bytes <= limit:
+                    reached = (cycles + segment.cycles, max(peak, segment.bytes), segment)
+                    if segment.end not in best or reached[:2] < best[segment.end][:2]:
+                        best[segment.end] = reached
+        if count not in best or self.floor > limit:
+            return None
+        segments, at = [], count
+        while last := best[at][2]:
+            segments.append(last)
+            at = last.first
+        return Plan(self, tuple(reversed(segments)), best[count][1], best[count][0])
+
+    def frontier(self, limit: float = float("inf")) -> Iterator[Plan]:
+        """From the fastest plan within the limit to the smallest of all."""
+        plan = self.fastest_within(limit)
+        while plan:
+            yield plan
+            self._grown = self._grown  # kept
+            size = plan.bytes
+            plan = self.fastest_within(int(size * (1 - _STEP)) - 1) or self.fastest_within(size - 1)
+
+
+@dataclass
+class _Draft:
+    table: Timetable
+    buffers: dict[int, RowBuffer]
+    spent: list[int]  # whole inputs that no node after the chain reads
+    overlap: Sharing | None

@@ -1,0 +1,116 @@
+/* Runs a chain of nodes band by band, to the timetable that abi/program.h describes.
+ *
+ * Each kernel is given a buffer table that holds just the rows of its band, and parameters that the
+ * host prepared for those rows. Nothing is kept from one tick to the next but the rows themselves. */
+#include "arenite/arch/intrinsics.h"
+#include "arenite/kernel.h"
+
+enum {
+    OPERANDS = ARN_OPERAND_INPUTS + ARN_MAX_PARTS
+};
+
+/* From front to back, so `to` may overlap `from` from below. */
+static void move_down(uint8_t *to, const uint8_t *from, uint32_t bytes) {
+    const uint8_t *end = from + bytes;
+    while (from != end) {
+        const uint32_t blocks = (uint32_t)(end - from) / ARN_BLOCK_BYTES;
+        if ((uintptr_t)from % 4 != 0 || end - from < 4) {
+            *to++ = *from++;
+        } else if (blocks > 0) {
+            arn_copy_blocks(&to, &from, blocks);
+        } else {
+            arn_store_word(to, *(const arn_word *)(const void *)from);
+            to += 4;
+            from += 4;
+        }
+    }
+}
+
+static uint32_t turn_of(const arn_part *part, uint32_t band) {
+    return (part->bias + band * part->step) % part->wrap;
+}
+
+static void narrow(arn_buffer *buffer, const arn_part *part, uint32_t band) {
+    const int32_t start = part->first + (int32_t)(band * part->step), total = (int32_t)part->total;
+    const int32_t first = arn_clamp32(start, 0, total);
+    buffer->bytes = (uint32_t)(arn_clamp32(start + (int32_t)part->bytes, 0, total) - first);
+    if (buffer->bytes > 0) {
+        buffer->offset += (uint32_t)(part->at + first - start) + turn_of(part, band);
+    }
+}
+
+/* Points `params` at a copy in the end of the scratch, with this band's patches. */
+static void patch(const arn_model *model, const arn_patch *patches, uint32_t count, uint32_t band,
+                  arn_buffer *params, const arn_buffer *scratch) {
+    const uint32_t at = scratch->offset + scratch->bytes - params->bytes;
+    move_down(model->arena + at, model->program + params->offset, params->bytes);
+    for (; count > 0; count--, patches++) {
+        if (patches->band == band) {
+            ((arn_i16 *)(void *)(model->arena + at))[patches->index] = (int16_t)patches->value;
+        }
+    }
+    params->storage = ARN_IN_ARENA;
+    params->offset = at;
+}
+
+static arn_status run_band(arn_model *model, const arn_node *node, const arn_stage *stage,
+                           uint32_t band) {
+    static const uint32_t in_order[OPERANDS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+    const uint32_t *operands = &model->operands[node->operands], last = node->input_count;
+    const arn_part *parts = (const arn_part *)(stage + 1), *output = &parts[last];
+    if (output->at > 0 && turn_of(output, band) == 0) { /* even after its last band, for its readers */
+        uint8_t *rows = arn_arena_data(model, operands[ARN_OPERAND_INPUTS + last]);
+        move_down(rows, rows + output->wrap, (uint32_t)output->at);
+    }
+    if (band >= stage->bands) {
+        return ARN_OK;
+    }
+    const arn_buffer *whole = model->buffers;
+    arn_buffer buffers[OPERANDS];
+    for (uint32_t i = 0; i <= ARN_OPERAND_INPUTS + last; i++) {
+        buffers[i] = whole[operands[i]];
+        if (i >= ARN_OPERAND_INPUTS && parts[i - ARN_OPERAND_INPUTS].step != 0) {
+            narrow(&buffers[i], &parts[i - ARN_OPERAND_INPUTS], band);
+        }
+    }
+    buffers[ARN_OPERAND_PARAMS].offset += stage->params_at;
+    buffers[ARN_OPERAND_PARAMS].bytes = stage->params_bytes;
+    if (band - stage->usual_first >= stage->usual_count) {
+        patch(model, (const arn_patch *)(output + 1), stage->patches, band,
+              &buffers[ARN_OPERAND_PARAMS], &buffers[ARN_OPERAND_SCRATCH]);
+    }
+    model->buffers = buffers;
+    const arn_status status =
+        arn_run_kernel(model->kernels[stage->kernel], &(arn_call){model, in_order, last, 1});
+    model->buffers = whole;
+    return status;
+}
+
+arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
+                             uint32_t ticks) {
+    for (; ticks > 0; ticks--, tick++) {
+        for (uint32_t i = first; i < first + count; i++) {
+            const arn_node *node = &model->nodes[i];
+            const uint32_t at = model->buffers[model->operands[node->operands]].offset;
+            const arn_stage *stage = (const void *)(model->program + at);
+            const uint32_t since = tick - stage->start;
+            if (tick < stage->start || since % stage->period != 0) {
+                continue;
+            }
+            const arn_status status = run_band(model, node, stage, since / stage->period);
+            if (status != ARN_OK) {
+                arn_fail(&model->error, status, 0, 0);
+                model->error.node = model->error.node < 0 ? (int32_t)i : model->error.node;
+                return status;
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status bands_invoke(const arn_call *call) {
+    const arn_stage *stage = arn_call_params(call);
+    return arn_invoke_stages(call->model, stage->first_node, stage->stages, 0, stage->ticks);
+}
+
+ARN_KERNEL(BANDS, chain, 1, NULL, bands_invoke);
