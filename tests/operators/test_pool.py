@@ -29,8 +29,6 @@ test_l2_pool = cases("L2_POOL_2D", "float32", {"layer_{op}_{type}": SMALL | {"ch
 
 @pytest.mark.parametrize("code", [-32768, 32767])
 def test_the_sum_of_a_large_window_does_not_wrap(runner, code):
-    if runner.target.name != "host":
-        pytest.skip("the window is larger than a board's RAM")
     image = Tensor(np.full((1, 260, 260, 1), code, "int16"), scale=1.0, zero_point=0)
     mean = runner.run("AVERAGE_POOL_2D", image, filter_height=260, filter_width=260, padding=1)
     assert mean.values.item() == code
@@ -43,7 +41,7 @@ def test_scales_may_differ_a_little(runner, operator):
     near, far = (Tensor.empty([1] * 4, "int16", scale=s, zero_point=0) for s in (3.09e-5, 3.2e-5))
     expected = oracles.micro(*single_operator(operator, [image], [near], {}))
     assert runner.run(operator, image, output=near).values == expected
-    with pytest.raises(PrepareError, match="has scale 3.2e-05; it needs 3e-05"):
+    with pytest.raises(PrepareError, match=r"has scale 3\.2e-05; it needs 3e-05"):
         runner.run(operator, image, output=far)
 
 

@@ -199,9 +199,8 @@ static arn_status hybrid_embedding_prepare(arn_setup *setup) {
             return arn_refuse(setup, ARN_ZERO_POINT_MISMATCH, table, -1, table->zero_points[i], 0);
         }
     }
-    ARN_TRY(check_embedding(setup, &lookup));
-    if (table->channels > 1 && (table->axis != 0 || table->channels != lookup.lengths[0])) {
-        return arn_refuse(setup, ARN_SCALE_AXIS, table, 0, table->channels, lookup.lengths[0]);
+    if (table->channels > 1 && (table->axis != 0 || table->channels != (uint32_t)table->dims[0])) {
+        return arn_refuse(setup, ARN_SCALE_AXIS, table, 0, table->channels, table->dims[0]);
     }
     const uint32_t bits = table->type == ARN_INT4 ? 4 : 8;
     int64_t count = 1; /* nothing else has checked the size of an int4 tensor */
@@ -211,6 +210,7 @@ static arn_status hybrid_embedding_prepare(arn_setup *setup) {
     if (table->bytes != (count * bits + 7) / 8) {
         return arn_refuse(setup, ARN_DATA_SIZE, table, -1, table->bytes, (count * bits + 7) / 8);
     }
+    ARN_TRY(check_embedding(setup, &lookup));
     hybrid_lookup_params *params =
         arn_reserve_params(setup, sizeof *params + (uint64_t)table->channels * sizeof(float));
     if (params != NULL) {

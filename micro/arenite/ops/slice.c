@@ -190,16 +190,18 @@ static arn_status broadcast_to_prepare(arn_setup *setup) {
     if (input->rank > rank) {
         return arn_refuse(setup, ARN_RANK_TOO_HIGH, input, -1, input->rank, rank);
     }
-    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], rank, dims));
-    for (uint32_t back = 1, stride = 1; back <= rank; back++) {
-        const int32_t given = back <= input->rank ? input->dims[input->rank - back] : 1;
-        if (given != 1 && given != dims[rank - back]) {
-            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)(input->rank - back),
-                              given, dims[rank - back]);
+    const uint32_t added = rank - input->rank;
+    for (uint32_t axis = 0; axis < input->rank; axis++) {
+        if (input->dims[axis] != 1 && input->dims[axis] != dims[added + axis]) {
+            return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)axis, input->dims[axis],
+                              dims[added + axis]);
         }
-        arn_walk_add(&params.walk, (uint32_t)dims[rank - back], given == 1 ? 0 : (int32_t)stride,
-                     0);
-        stride *= (uint32_t)given;
+    }
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], rank, dims));
+    for (uint32_t axis = rank; axis-- > 0;) {
+        const bool repeats = axis < added || input->dims[axis - added] == 1;
+        arn_walk_add(&params.walk, (uint32_t)dims[axis],
+                     repeats ? 0 : (int32_t)arn_span_of(input, axis - added + 1, input->rank), 0);
     }
     setup->traits |= input->bytes == setup->outputs[0].bytes ? ARN_VIEW : 0;
     return arn_save_params(setup, &params, sizeof params);

@@ -24,7 +24,6 @@ static arn_status update_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_type(setup, starts, ARN_INDEX_TYPES));
     ARN_TRY(arn_require_rank(setup, update, input->rank));
     ARN_TRY(arn_require_count(setup, starts, input->rank));
-    ARN_TRY(arn_keep_shape(setup));
     update_params params = {.walk = arn_walk_start(),
                             .bytes = input->bytes,
                             .element_bytes = arn_type_bytes(input->type),
@@ -39,6 +38,7 @@ static arn_status update_prepare(arn_setup *setup) {
         params.strides[axis] = arn_span_of(input, axis + 1, input->rank);
         arn_walk_add(&params.walk, (uint32_t)update->dims[axis], (int32_t)params.strides[axis], 0);
     }
+    ARN_TRY(arn_keep_shape(setup));
     setup->lead = ARN_SAME_PLACE;
     return arn_save_params(setup, &params, sizeof params);
 }
