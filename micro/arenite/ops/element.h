@@ -22,6 +22,13 @@ static inline arn_status arn_require_own_type(arn_setup *setup, uint32_t own, ui
              k < end_;                                                                             \
              k++, i += (uint32_t)(walk)->strides[0][0], j += (uint32_t)(walk)->strides[1][0])
 
+/* The same, where only the first tensor matters, and the walk starts at its element `first`. */
+#define ARN_FOLLOW(walk, first, i)                                                                 \
+    for (uint32_t i##_row = 0; i##_row < (walk)->rows; i##_row++)                                  \
+        for (uint32_t i = (first) + (uint32_t)arn_walk_row(walk, i##_row, 0),                      \
+                      i##_left = (walk)->lengths[0];                                               \
+             i##_left > 0; i##_left--, i += (uint32_t)(walk)->strides[0][0])
+
 /* As arn_load_int, and for int64 too. */
 ARN_INLINE int64_t arn_load_integer(const void *data, uint32_t index, uint32_t type) {
     return type == ARN_INT64 ? ((const arn_i64 *)data)[index] : arn_load_int(data, index, type);

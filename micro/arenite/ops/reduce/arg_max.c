@@ -1,7 +1,8 @@
-/* ARG_MAX: the input and one axis, which the output lacks. Ties go to the lower index. */
-#include "arenite/arch/scalar.h"
-#include "arenite/math/walk.h"
-#include "arenite/prepare/built_in.h"
+/* ARG_MAX and ARG_MIN: the input and one axis, which the output lacks. Ties go to the lower index.
+ */
+#include "arenite/ops/reduce/reduce.h"
+
+#define TYPES (ARN_REAL_TYPES | ARN_NARROW_TYPES | ARN_TYPE_BIT(ARN_INT32) | ARN_TYPE_BIT(ARN_BOOL))
 
 typedef struct {
     uint32_t outer, length, inner; /* the input, around the axis */
@@ -10,15 +11,12 @@ typedef struct {
 
 static arn_status arg_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
-    const arn_tensor *input = &setup->inputs[0], *where = &setup->inputs[1];
+    const arn_tensor *input = &setup->inputs[0];
     arn_tensor *output = &setup->outputs[0];
-    ARN_TRY(arn_require_type(
-        setup, input, ARN_TYPE_BIT(ARN_FLOAT32) | (ARN_INTEGER_TYPES & ~ARN_TYPE_BIT(ARN_INT64))));
+    ARN_TRY(arn_require_type(setup, input, TYPES));
     ARN_TRY(arn_require_type(setup, output, ARN_INDEX_TYPES));
-    ARN_TRY(arn_absorb_indices(setup, 0));
-    ARN_TRY(arn_require_count(setup, where, 1));
     uint32_t axis = 0;
-    ARN_TRY(arn_require_axis(setup, where, arn_constant_int(where, 0), input->rank, &axis));
+    ARN_TRY(arn_absorb_axis(setup, &axis));
     if (input->dims[axis] == 0) {
         return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, (int32_t)axis, 0, 1);
     }
@@ -31,18 +29,18 @@ static arn_status arg_prepare(arn_setup *setup) {
         .outer = arn_span_of(input, 0, axis),
         .length = (uint32_t)input->dims[axis],
         .inner = arn_span_of(input, axis + 1, input->rank),
-        .type = input->type,
+        .type = input->type == ARN_BOOL ? ARN_UINT8 : input->type,
         .index_type = output->type,
     };
     return arn_save_params(setup, &params, sizeof params);
 }
 
-static bool is_greater(const void *data, uint32_t i, uint32_t j, uint32_t type) {
+ARN_INLINE bool is_greater(const void *data, uint32_t i, uint32_t j, uint32_t type) {
     return type == ARN_FLOAT32 ? ((const arn_f32 *)data)[i] > ((const arn_f32 *)data)[j]
                                : arn_load_int(data, i, type) > arn_load_int(data, j, type);
 }
 
-static arn_status arg_max_invoke(const arn_call *call) {
+ARN_INLINE arn_status find_extremes(const arn_call *call, bool greatest) {
     const arg_params *params = arn_call_params(call);
     const void *in = arn_call_input(call, 0);
     void *out = arn_call_output(call, 0);
@@ -51,8 +49,8 @@ static arn_status arg_max_invoke(const arn_call *call) {
             k / params->inner * params->length * params->inner + k % params->inner;
         uint32_t best = 0;
         for (uint32_t i = 1; i < params->length; i++) {
-            if (is_greater(in, first + i * params->inner, first + best * params->inner,
-                           params->type)) {
+            const uint32_t next = first + i * params->inner, held = first + best * params->inner;
+            if (is_greater(in, greatest ? next : held, greatest ? held : next, params->type)) {
                 best = i;
             }
         }
@@ -65,4 +63,13 @@ static arn_status arg_max_invoke(const arn_call *call) {
     return ARN_OK;
 }
 
+static arn_status arg_max_invoke(const arn_call *call) {
+    return find_extremes(call, true);
+}
+
+static arn_status arg_min_invoke(const arn_call *call) {
+    return find_extremes(call, false);
+}
+
 ARN_KERNEL(ARG_MAX, reference, 1, arg_prepare, arg_max_invoke);
+ARN_KERNEL(ARG_MIN, reference, 1, arg_prepare, arg_min_invoke);

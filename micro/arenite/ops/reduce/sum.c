@@ -1,0 +1,128 @@
+/* SUM and MEAN. int32 and int64 wrap, and their mean is rounded towards zero. The narrower integers
+ * are quantized. The mean of no elements is 0. */
+#include "arenite/ops/reduce/reduce.h"
+
+#define TYPES (ARN_REAL_TYPES | ARN_INTEGER_TYPES)
+
+/* The division goes into the multiplier, whose mantissa is cut short and not rounded. */
+static arn_multiplier divided(arn_multiplier multiplier, uint32_t count) {
+    int32_t bits = 0;
+    while (count >> bits > 1 && bits < 31 + multiplier.shift) {
+        bits++;
+    }
+    const int64_t mantissa = count > 0 ? ((int64_t)multiplier.mantissa << bits) / count : 0;
+    return (arn_multiplier){(int32_t)mantissa, multiplier.shift - bits};
+}
+
+static arn_status prepare(arn_setup *setup, uint32_t own, bool mean) {
+    arn_reduce_params params;
+    ARN_TRY(arn_check_reduction(setup, own, TYPES, &params));
+    if (ARN_TYPE_BIT(params.type) & ARN_NARROW_TYPES) {
+        ARN_TRY(arn_check_sum_scales(setup, &params));
+        params.multiplier = mean ? divided(params.multiplier, params.count) : params.multiplier;
+    }
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+arn_status arn_sum_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_REAL_TYPES | ARN_INDEX_TYPES, false);
+}
+
+arn_status arn_mean_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_NETWORK_TYPES, true);
+}
+
+static arn_status sum_quantized_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_NARROW_TYPES, false);
+}
+
+static arn_status mean_int16_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_TYPE_BIT(ARN_INT16), true);
+}
+
+static arn_status mean_integer_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_INDEX_TYPES, true);
+}
+
+ARN_INLINE float real_total(arn_group group) {
+    float total = 0;
+    ARN_FOR_GROUP(group, i) {
+        total += ((const arn_f32 *)group.in)[i];
+    }
+    return total;
+}
+
+ARN_INLINE int64_t integer_total(arn_group group, uint32_t type) {
+    uint64_t total = 0;
+    ARN_FOR_GROUP(group, i) {
+        total += (uint64_t)arn_load_integer(group.in, i, type);
+    }
+    return (int64_t)total;
+}
+
+ARN_INLINE void sum_plain(arn_group group) {
+    const uint32_t type = group.params->type;
+    if (type == ARN_FLOAT32) {
+        ((arn_f32 *)group.out)[group.k] = real_total(group);
+    } else if (type == ARN_INT32) {
+        ((arn_i32 *)group.out)[group.k] = (int32_t)integer_total(group, ARN_INT32);
+    } else {
+        ((arn_i64 *)group.out)[group.k] = integer_total(group, ARN_INT64);
+    }
+}
+
+/* With a sum of 32 bits, which holds 2^23 elements. */
+ARN_INLINE void average_bytes(arn_group group, uint32_t type) {
+    const arn_reduce_params *params = group.params;
+    const uint32_t sum =
+        (uint32_t)integer_total(group, type) - (uint32_t)params->input_zero_point * params->count;
+    const int64_t steps = arn_rescale((int32_t)sum, params->multiplier);
+    ((uint8_t *)group.out)[group.k] = (uint8_t)arn_saturate_steps(params, steps, type);
+}
+
+ARN_INLINE void average(arn_group group) {
+    const uint32_t type = group.params->type, count = group.params->count;
+    if (type == ARN_FLOAT32) {
+        ((arn_f32 *)group.out)[group.k] = count > 0 ? real_total(group) / (float)count : 0;
+    } else if (type == ARN_INT8) {
+        average_bytes(group, ARN_INT8);
+    } else {
+        average_bytes(group, ARN_UINT8);
+    }
+}
+
+ARN_INLINE void average_integers(arn_group group) {
+    const uint32_t type = group.params->type, count = group.params->count;
+    arn_store_integer(group.out, group.k, type, count > 0 ? integer_total(group, type) / count : 0);
+}
+
+ARN_INLINE void sum_quantized(arn_group group) {
+    const arn_reduce_params *params = group.params;
+    const uint32_t type = params->type;
+    const int64_t sum =
+        integer_total(group, type) - (int64_t)params->input_zero_point * params->count;
+    arn_store_int(group.out, group.k, type,
+                  arn_saturate_steps(params, arn_rescale_sum(sum, params->multiplier), type));
+}
+
+static arn_status sum_invoke(const arn_call *call) {
+    return arn_reduce(call, sum_plain);
+}
+
+static arn_status mean_invoke(const arn_call *call) {
+    return arn_reduce(call, average);
+}
+
+static arn_status mean_integer_invoke(const arn_call *call) {
+    return arn_reduce(call, average_integers);
+}
+
+static arn_status quantized_invoke(const arn_call *call) {
+    return arn_reduce(call, sum_quantized);
+}
+
+ARN_KERNEL(SUM, reference, 1, arn_sum_prepare, sum_invoke);
+ARN_KERNEL(SUM, reference_quantized, 1, sum_quantized_prepare, quantized_invoke);
+ARN_KERNEL(MEAN, reference, 1, arn_mean_prepare, mean_invoke);
+ARN_KERNEL(MEAN, reference_int16, 1, mean_int16_prepare, quantized_invoke);
+ARN_KERNEL(MEAN, reference_integer, 1, mean_integer_prepare, mean_integer_invoke);
