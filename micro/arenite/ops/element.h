@@ -9,7 +9,7 @@
 #define ARN_NARROW_TYPES (ARN_INTEGER_TYPES & ~ARN_INDEX_TYPES) /* those that are quantized */
 
 /* Input 0 has one of the operator's types, which are `all`. Declines unless it is one of `own`. */
-static inline arn_status arn_require_own_type(arn_setup *setup, uint32_t own, uint32_t all) {
+static inline arn_status arn_require_kernel_type(arn_setup *setup, uint32_t own, uint32_t all) {
     ARN_TRY(arn_require_type(setup, &setup->inputs[0], all));
     return own & ARN_TYPE_BIT(setup->inputs[0].type) ? ARN_OK : ARN_DECLINED;
 }

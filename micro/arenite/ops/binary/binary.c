@@ -3,7 +3,7 @@
 arn_status arn_start_binary(arn_setup *setup, uint32_t own, uint32_t all,
                             arn_arithmetic_params *params) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
-    ARN_TRY(arn_require_own_type(setup, own, all));
+    ARN_TRY(arn_require_kernel_type(setup, own, all));
     const arn_tensor *first = &setup->inputs[0];
     ARN_TRY(arn_require_same_type(setup, &setup->inputs[1], first));
     *params = (arn_arithmetic_params){.type = first->type};

@@ -25,7 +25,7 @@ typedef struct {
 
 static arn_status quantized_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
-    ARN_TRY(arn_require_own_type(setup, ARN_NARROW_TYPES, TYPES));
+    ARN_TRY(arn_require_kernel_type(setup, ARN_NARROW_TYPES, TYPES));
     const arn_tensor *input = &setup->inputs[0], *slopes = &setup->inputs[1];
     if (input->type != ARN_INT16 || slopes->type != ARN_INT8) {
         ARN_TRY(arn_require_same_type(setup, slopes, input));

@@ -23,7 +23,7 @@ typedef struct {
 } accumulate_params;
 
 static arn_status check_types(arn_setup *setup, uint32_t own, accumulate_params *params) {
-    ARN_TRY(arn_require_own_type(setup, own, TYPES));
+    ARN_TRY(arn_require_kernel_type(setup, own, TYPES));
     const arn_tensor *input = &setup->inputs[0];
     ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], input));
     *params = (accumulate_params){

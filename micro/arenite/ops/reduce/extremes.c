@@ -1,10 +1,9 @@
 /* REDUCE_MAX and REDUCE_MIN, and the same for bools: REDUCE_ANY and REDUCE_ALL. As in TensorFlow
  * Lite, each starts from the farthest finite value of its type, and passes over NaN. */
-#include <float.h>
-
 #include "arenite/ops/reduce/reduce.h"
 
 #define TYPES (ARN_REAL_TYPES | ARN_INTEGER_TYPES)
+#define GREATEST_FLOAT 0x1.fffffep127f
 
 static arn_status prepare(arn_setup *setup, uint32_t own, uint32_t all) {
     arn_reduce_params params;
@@ -18,7 +17,7 @@ static arn_status real_prepare(arn_setup *setup) {
 }
 
 ARN_INLINE void extreme_real(arn_group group, bool greatest) {
-    float best = greatest ? -FLT_MAX : FLT_MAX;
+    float best = greatest ? -GREATEST_FLOAT : GREATEST_FLOAT;
     ARN_FOR_GROUP(group, i) {
         const float value = ((const arn_f32 *)group.in)[i];
         best = (greatest ? value > best : value < best) ? value : best;

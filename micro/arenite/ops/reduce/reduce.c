@@ -3,7 +3,7 @@
 arn_status arn_check_reduction(arn_setup *setup, uint32_t own, uint32_t all,
                                arn_reduce_params *params) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
-    ARN_TRY(arn_require_own_type(setup, own, all));
+    ARN_TRY(arn_require_kernel_type(setup, own, all));
     const arn_tensor *input = &setup->inputs[0], *axes = &setup->inputs[1];
     ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], input));
     ARN_TRY(arn_absorb_indices(setup, 0));
