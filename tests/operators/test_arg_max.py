@@ -6,7 +6,7 @@ from cases import Layer, cases
 from arenite import PrepareError, Tensor
 
 
-@cases("ARG_MAX", "int8 uint8 int16 int32 float32")
+@cases("ARG_MAX ARG_MIN", "int8 uint8 int16 int32 float32 bool")
 def test_arg_max(make):
     shape = make.shape(2)
     source = make.source(shape)
@@ -15,11 +15,12 @@ def test_arg_max(make):
     axis = make.between(-len(source.shape), len(source.shape) - 1)
     index = make.pick("output_type", ["int32", "int32", "int64"])
     in_micro = make.dtype in ("int8", "float32") and index == "int32"
+    function = np.argmax if make.operator == "ARG_MAX" else np.argmin
     return Layer(
         [source, axis],
         [make.output(np.delete(source.shape, axis), dtype=index)],
         {"output_type": index},
-        oracles.MICRO if in_micro else oracles.formula(lambda x: x.argmax(axis)),
+        oracles.MICRO if in_micro else oracles.formula(lambda x: function(x, axis)),
     )
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import oracles
 from cases import Layer, cases, encoding_of
 
+from arenite import Tensor
+
 SUITE = {"op_{op}_int32": {"types": "int32"}}
 
 
@@ -13,11 +15,18 @@ def compared(make):
         make.pick("alike", [encoding_of(source), None]),
     )
     oracle = None
-    if make.dtype == "int16" or max(source.scale or 0, other.scale or 0) >= 1:  # no runtime's case
+    if make.dtype == "int16" and (
+        make.operator in ("EQUAL", "NOT_EQUAL") or source.scale == other.scale
+    ):
+        oracle = oracles.LITERT
+    elif (
+        make.dtype == "int16" or max(source.scale or 0, other.scale or 0) >= 1
+    ):  # no runtime's case
+        unit = max(source.scale, other.scale) if make.dtype == "int16" else 1
 
         def steps(values, tensor):
             codes = (values.astype(np.int64) - tensor.zero_point) * 256
-            return oracles.requantize(codes, (tensor.scale, 0), "int64", (1, 0))
+            return oracles.requantize(codes, (tensor.scale, 0), "int64", (unit, 0))
 
         function = getattr(np, make.operator.lower())
         oracle = oracles.formula(lambda a, b: function(steps(a, source), steps(b, other)))
@@ -37,3 +46,10 @@ def test_equality(make):
 @cases("LOGICAL_AND LOGICAL_OR", "bool")
 def test_logic(make):
     return compared(make)
+
+
+def test_int16_values_one_step_apart_are_ordered(runner):
+    a = Tensor([1, 2, 3], "int16", scale=2**-15, zero_point=0)
+    b = Tensor([1], "int16", scale=2**-14, zero_point=0)
+    less = runner.run("LESS", a, b, output=Tensor.empty([3], "bool"))
+    assert less.values.tolist() == [True, False, False]

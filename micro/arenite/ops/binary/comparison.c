@@ -1,6 +1,6 @@
 /* The six comparisons, LOGICAL_AND and LOGICAL_OR, with broadcasting. */
-#include "arenite/arch/scalar.h"
 #include "arenite/ops.h"
+#include "arenite/ops/element.h"
 
 /* How a pair of elements turns out. An operator is the set of outcomes that make it true. */
 enum {
@@ -11,7 +11,27 @@ enum {
     BOTH_TRUE = 16 /* bools that are SAME have this instead */
 };
 
-static arn_status prepare(arn_setup *setup, uint32_t types) {
+/* Quantized values are compared in steps of 1/256, as LiteRT compares them. It orders int16 by the
+ * stored values instead, which is right only for equal scales. So there the step is 1/256 of the
+ * larger scale, which agrees with it wherever it is right. */
+static arn_status check_scales(arn_setup *setup, bool ordering, arn_comparison_params *params) {
+    const arn_tensor *inputs = setup->inputs;
+    ARN_TRY(arn_require_quantized(setup, &inputs[0]));
+    ARN_TRY(arn_require_quantized(setup, &inputs[1]));
+    const float larger = inputs[inputs[1].scales[0] > inputs[0].scales[0]].scales[0];
+    const double unit = ordering && params->type == ARN_INT16 ? (double)larger : 1;
+    for (unsigned i = 0; i < 2; i++) {
+        params->zero_points[i] = (int32_t)inputs[i].zero_points[0];
+        params->scales[i] = arn_multiplier_of((double)inputs[i].scales[0] / unit);
+        if (params->scales[i].shift > ARN_MAX_SHIFT) {
+            return arn_refuse(setup, ARN_BAD_SCALE, &inputs[i], -1,
+                              arn_float_bits(inputs[i].scales[0]), 0);
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status prepare(arn_setup *setup, uint32_t types, bool ordering) {
     ARN_TRY(arn_require_operands(setup, 2, 0, 1));
     const arn_tensor *inputs = setup->inputs;
     ARN_TRY(arn_require_type(setup, &inputs[0], types));
@@ -20,14 +40,8 @@ static arn_status prepare(arn_setup *setup, uint32_t types) {
     arn_comparison_params params = {.type = inputs[0].type};
     params.quantized = arn_type_bytes(params.type) <= 2 &&
                        (arn_is_quantized(&inputs[0]) || arn_is_quantized(&inputs[1]));
-    for (unsigned i = 0; params.quantized && i < 2; i++) {
-        ARN_TRY(arn_require_quantized(setup, &inputs[i]));
-        params.zero_points[i] = (int32_t)inputs[i].zero_points[0];
-        params.scales[i] = arn_multiplier_of((double)inputs[i].scales[0]);
-        if (params.scales[i].shift > ARN_MAX_SHIFT) {
-            return arn_refuse(setup, ARN_BAD_SCALE, &inputs[i], -1,
-                              arn_float_bits(inputs[i].scales[0]), 0);
-        }
+    if (params.quantized) {
+        ARN_TRY(check_scales(setup, ordering, &params));
     }
     setup->traits = ARN_ELEMENTWISE;
     ARN_TRY(arn_broadcast(setup, &params.walk));
@@ -35,28 +49,29 @@ static arn_status prepare(arn_setup *setup, uint32_t types) {
 }
 
 arn_status arn_ordering_prepare(arn_setup *setup) {
-    return prepare(setup, ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INTEGER_TYPES);
+    return prepare(setup, ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INTEGER_TYPES, true);
 }
 
 arn_status arn_equality_prepare(arn_setup *setup) {
-    return prepare(setup, ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INTEGER_TYPES | ARN_TYPE_BIT(ARN_BOOL) |
-                              ARN_TYPE_BIT(ARN_STRING));
+    return prepare(setup,
+                   ARN_TYPE_BIT(ARN_FLOAT32) | ARN_INTEGER_TYPES | ARN_TYPE_BIT(ARN_BOOL) |
+                       ARN_TYPE_BIT(ARN_STRING),
+                   false);
 }
 
 arn_status arn_logical_prepare(arn_setup *setup) {
-    return prepare(setup, ARN_TYPE_BIT(ARN_BOOL));
+    return prepare(setup, ARN_TYPE_BIT(ARN_BOOL), false);
 }
 
-/* Quantized values are compared in steps of 1/256, as LiteRT compares them. */
 static int64_t integer(const arn_comparison_params *params, const void *data, unsigned side,
-                       int32_t index) {
+                       uint32_t index) {
     if (params->type == ARN_INT64) {
         return ((const arn_i64 *)data)[index];
     }
     if (params->type == ARN_BOOL) {
         return ((const uint8_t *)data)[index] != 0;
     }
-    const int64_t value = arn_load_int(data, (uint32_t)index, params->type);
+    const int64_t value = arn_load_int(data, index, params->type);
     return params->quantized
                ? arn_rescale((value - params->zero_points[side]) * 256, params->scales[side])
                : value;
@@ -71,8 +86,8 @@ static bool same_text(const arn_model *model, arn_string a, arn_string b) {
     return a.length == b.length && same == a.length;
 }
 
-static unsigned outcome(const arn_call *call, const arn_comparison_params *params, int32_t i,
-                        int32_t j) {
+static unsigned outcome(const arn_call *call, const arn_comparison_params *params, uint32_t i,
+                        uint32_t j) {
     const void *a = arn_call_input(call, 0), *b = arn_call_input(call, 1);
     if (params->type == ARN_STRING) {
         return same_text(call->model, ((const arn_string *)a)[i], ((const arn_string *)b)[j])
@@ -89,15 +104,9 @@ static unsigned outcome(const arn_call *call, const arn_comparison_params *param
 
 static arn_status compare(const arn_call *call, unsigned true_for) {
     const arn_comparison_params *params = arn_call_params(call);
-    const arn_walk *walk = &params->walk;
     uint8_t *out = arn_call_output(call, 0);
-    for (uint32_t row = 0; row < walk->rows; row++) {
-        const int32_t i = arn_walk_row(walk, row, 0), j = arn_walk_row(walk, row, 1);
-        for (int32_t k = 0; k < (int32_t)walk->lengths[0]; k++) {
-            *out++ =
-                (outcome(call, params, i + k * walk->strides[0][0], j + k * walk->strides[1][0]) &
-                 true_for) != 0;
-        }
+    ARN_FOR_EACH(&params->walk, k, i, j) {
+        out[k] = (outcome(call, params, i, j) & true_for) != 0;
     }
     return ARN_OK;
 }
