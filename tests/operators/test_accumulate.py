@@ -58,7 +58,7 @@ def test_a_long_quantized_sum_does_not_overflow(runner):
 
 def test_refusals(runner):
     source = Tensor([1, 2], "int8", scale=0.5, zero_point=0)
-    with pytest.raises(PrepareError, match="has scale 1.0; it needs 0.5"):
+    with pytest.raises(PrepareError, match=r"has scale 1\.0; it needs 0\.5"):
         runner.run("ADD_N", source, source, Tensor([1, 2], "int8", scale=1, zero_point=0))
     with pytest.raises(PrepareError, match="it needs 2 there"):
         runner.run("ADD_N", Tensor([1.0, 2.0]), Tensor([1.0]))

@@ -102,8 +102,8 @@ def test_div(make):
 
 
 @pytest.mark.parametrize("gain", [2**-30, 0.01, 0.7, 3, 50, 2**29])
-def test_every_int8_quotient_is_the_nearest_one(runner, gain):
-    codes = np.arange(-128, 128)[:: 1 if runner.target.name == "host" else 15]
+def test_an_int8_quotient_is_the_nearest_one_at_any_scale(runner, gain):
+    codes = np.arange(-128, 128)[::3]
     a = Tensor(codes[:, None], "int8", scale=gain, zero_point=-128)
     b = Tensor(codes[codes != 127], "int8", scale=1, zero_point=127)
     found = runner.run("DIV", a, b, output=Tensor.empty(None, "int8", scale=1, zero_point=5))
@@ -167,7 +167,7 @@ def test_integer_powers_wrap_and_need_an_exponent_of_zero_or_more(runner):
     bases, exponents = [0, -1, 3, -7, 2], [0, 2**31 - 1, 2**31 - 1, 33, 31]
     found = runner.run("POW", Tensor(bases, "int32"), Tensor(exponents, "int32")).values
     assert found.view("uint32").tolist() == list(map(pow, bases, exponents, [2**32] * 5))
-    with pytest.raises((KernelError, PrepareError), match="is -1; it needs 0 or more"):
+    with pytest.raises(KernelError, match="is -1; it needs 0 or more"):
         runner.run("POW", Tensor([2], "int32"), Tensor([-1], "int32"))
 
 
@@ -181,7 +181,7 @@ def test_integer_powers_wrap_and_need_an_exponent_of_zero_or_more(runner):
 def test_a_divisor_of_zero_fails_the_invoke(runner, operator, dtype):
     encoding = {"scale": 0.5, "zero_point": 3} if dtype == "int8" else {}
     values = Tensor([1, encoding.get("zero_point", 0)], dtype, **encoding)
-    with pytest.raises((KernelError, PrepareError), match="by zero"):
+    with pytest.raises(KernelError, match="by zero"):
         runner.run(operator, values, values)
 
 

@@ -104,7 +104,7 @@ def test_an_int16_sum_may_pass_32_bits(runner):
 
 def test_refusals(runner):
     source = Tensor([1, 2], "int8", scale=0.5, zero_point=0)
-    with pytest.raises(PrepareError, match="has scale 1.0; it needs 0.5"):
+    with pytest.raises(PrepareError, match=r"has scale 1\.0; it needs 0\.5"):
         runner.run(
             "REDUCE_MAX", source, [0], output=Tensor.empty([], "int8", scale=1, zero_point=0)
         )

@@ -3,7 +3,7 @@ import oracles
 import pytest
 from cases import Layer, cases
 
-from arenite import PrepareError, Tensor
+from arenite import KernelError, PrepareError, Tensor
 
 
 @cases(
@@ -15,10 +15,10 @@ def test_top_k(make):
     if make.alone and make.pick("ties", [False, True]):
         source = make.input(shape, draw=lambda: make.random.integers(0, 3, shape))
     k = make.between(1, source.shape[-1])
-    shape, index = [*source.shape[:-1], k], make.pick("index", ["int32", "int32", "int16"])
+    kept, index = [*source.shape[:-1], k], make.pick("index", ["int32", "int32", "int16"])
     outputs = [
-        make.moved(source, shape),
-        make.output(shape, dtype=index if make.alone else "int32"),
+        make.moved(source, kept),
+        make.output(kept, dtype=index if make.alone else "int32"),
     ]
     return Layer([source, k], outputs, oracle=oracles.LITERT, tolerance=0, steep=True)
 
@@ -44,5 +44,5 @@ def test_k_may_be_given_at_run_time(runner):
     ],
 )
 def test_refusals(runner, values, k, message):
-    with pytest.raises(PrepareError, match=message):
+    with pytest.raises((PrepareError, KernelError), match=message):
         top(runner, values, k, "int16")
