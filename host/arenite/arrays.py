@@ -43,6 +43,21 @@ def convert(values: ArrayLike, dtype: DTypeLike) -> Array:
         return given.astype(wanted)
 
 
+def to_int4(values: ArrayLike) -> Array:
+    """As `convert` does. numpy has no such type, so they are held as int8."""
+    given = convert(values, "int8")
+    if (wrong := np.flatnonzero((given < -8) | (given > 7))).size:
+        reason = f"{given.flat[wrong[0]]}, but int4 takes whole numbers from -8 to 7"
+        raise UnrepresentableError(int(wrong[0]), reason)
+    return given
+
+
+def pack_int4(values: Array) -> bytes:
+    """Two to a byte, the low half first, with no padding between rows."""
+    halves = np.append(values.ravel(), np.int8(0)).view(np.uint8) & 15
+    return bytes(halves[:-1:2] | halves[1::2] << 4)
+
+
 def integer_range(dtype: DTypeLike) -> tuple[int, int]:
     limits = np.iinfo(np.dtype(dtype).name)
     return limits.min, limits.max
@@ -76,6 +91,9 @@ def to_bytes(array: Array) -> bytes:
 
 
 def from_bytes(data: bytes, dtype: str, shape: tuple[int, ...]) -> Array:
+    if dtype == "int4":
+        pairs = np.frombuffer(data, np.int8)
+        return (np.stack([pairs << 4, pairs], -1) >> 4).ravel()[: math.prod(shape)].reshape(shape)
     if dtype != "string":
         return np.frombuffer(bytearray(data), dtype).reshape(shape)
     offsets = struct.unpack_from(f"<{math.prod(shape) + 1}i", data, 4)

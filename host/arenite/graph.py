@@ -55,6 +55,8 @@ class TensorSpec:
 
     @property
     def nbytes(self) -> int:
+        if self.dtype == "int4":
+            return (math.prod(self.shape) + 1) // 2
         return math.prod(self.shape) * ELEMENT_BYTES.get(self.dtype, 0)
 
 

@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from arenite import quantization
-from arenite.arrays import Array, UnrepresentableError, convert, to_bytes, type_name
+from arenite.arrays import (
+    Array,
+    UnrepresentableError,
+    convert,
+    pack_int4,
+    to_bytes,
+    to_int4,
+    type_name,
+)
 from arenite.graph import ELEMENT_BYTES, Quantization, Shape, TensorSpec
 
 T = TypeVar("T")
@@ -51,7 +59,14 @@ class Tensor:
         axis: int = 0,
         name: str = "",
     ) -> "Tensor":
-        """A tensor that is part of the model, so that prepare can read it."""
+        """A tensor that is part of the model, so that prepare can read it.
+
+        Its type may also be "int4", whose `values` are int8.
+        """
+        if isinstance(dtype, str) and dtype == "int4":
+            tensor = cls(to_int4(values), scale=scale, zero_point=zero_point, axis=axis, name=name)
+            tensor._spec = replace(tensor._spec, dtype="int4", data=pack_int4(tensor.values))
+            return tensor
         tensor = cls(values, dtype, scale=scale, zero_point=zero_point, axis=axis, name=name)
         tensor._spec = replace(tensor._spec, data=to_bytes(tensor.values))
         return tensor
@@ -116,7 +131,7 @@ class Tensor:
 
     @property
     def dtype(self) -> np.dtype[np.generic]:
-        return np.dtype("O" if self._spec.dtype == "string" else self._spec.dtype)
+        return np.dtype({"string": "O", "int4": "int8"}.get(self._spec.dtype, self._spec.dtype))
 
     @property
     def scale(self) -> float | tuple[float, ...] | None:

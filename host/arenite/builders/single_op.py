@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from arenite import quantization
-from arenite.arrays import Array, blank, convert, to_bytes
+from arenite.arrays import Array, blank, convert, type_name
 from arenite.builders.draft import Draft
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Quantization, TensorSpec
@@ -46,6 +46,7 @@ class SingleOpModel:
         shape: Sequence[int] | None,
         dtype: DTypeLike,
         encoding: dict[str, Any],
+        /,
         **fields: Any,
     ) -> int:
         if "range" in encoding:
@@ -80,10 +81,10 @@ class SingleOpModel:
         self, values: ArrayLike, dtype: DTypeLike | None = None, **encoding: Any
     ) -> int:
         """`values` are as stored."""
-        given = Tensor(values, dtype)
-        data = to_bytes(given.values)
+        given = Tensor.constant(values, dtype)
+        stored = {"data": given._spec.data, "dtype": given._spec.dtype}
         return self._add_operand(
-            self._add("constant", given.shape, given._spec.dtype, encoding, data=data)
+            self._add("constant", given.shape, type_name(given.values), encoding, **stored)
         )
 
     def omit_input(self) -> None:

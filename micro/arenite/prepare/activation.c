@@ -6,7 +6,7 @@ arn_activation arn_activation_of(uint32_t kind, const arn_tensor *output) {
     const arn_activation ranges[] = {
         {-infinity, infinity, 0, 0}, {0, infinity, 0, 0}, {-1, 1, 0, 0}, {0, 6, 0, 0}};
     arn_activation range = ranges[kind];
-    if (arn_is_quantized(output) && arn_type_bytes(output->type) == 1) {
+    if (arn_is_quantized(output) && arn_type_bytes(output->type) <= 2) {
         const int64_t zero = output->zero_points[0];
         const int64_t min = arn_type_min(output->type), max = arn_type_max(output->type);
         const float scale = output->scales[0];

@@ -31,7 +31,7 @@ enum {
     ARN_RELU6
 };
 
-/* For an output whose quantization has been checked. */
+/* For an output whose quantization has been checked. It gives steps for int16 as for 8 bits. */
 arn_activation arn_activation_of(uint32_t kind, const arn_tensor *output);
 
 /* The same for output 0, from the option at that position. */
