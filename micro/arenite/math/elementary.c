@@ -8,8 +8,7 @@ static float with_sign_of(float x, float magnitude) {
     return arn_bits_float(arn_float_bits(magnitude) | (arn_float_bits(x) & sign_bit));
 }
 
-/* terms[0] + terms[1] x + terms[2] x^2 and so on. */
-static float polynomial(const float *terms, unsigned count, float x) {
+float arn_polynomial(const float *terms, unsigned count, float x) {
     float sum = terms[--count];
     while (count > 0) {
         sum = terms[--count] + arn_product(sum, x);
@@ -52,7 +51,7 @@ float arn_ln(float x) {
     const float n = (float)(subnormal ? shift - 23 : shift);
     const float f = arn_bits_float((uint32_t)(bits - shift * (1 << 23))) - 1, s = f / (2 + f);
     const float curve = arn_product(f / 2, f);
-    const float tail = arn_product(s * s, polynomial(terms, 4, s * s));
+    const float tail = arn_product(s * s, arn_polynomial(terms, 4, s * s));
     /* ln 2 in two parts, of which the first times n is exact */
     const float small = arn_product(s, curve + tail) - arn_product(n, 2.12194440e-4f);
     return n * 0.693359375f + (f - (curve - small));
@@ -93,8 +92,8 @@ static float sine(float size, uint32_t quarters) {
         quarters += (uint32_t)(turns >> 62);
     }
     const float square = x * x;
-    const float result = quarters % 2 ? 1 + arn_product(square, polynomial(even, 4, square))
-                                      : x + arn_product(x * square, polynomial(odd, 4, square));
+    const float result = quarters % 2 ? 1 + arn_product(square, arn_polynomial(even, 4, square))
+                                      : x + arn_product(x * square, arn_polynomial(odd, 4, square));
     return quarters & 2u ? -result : result;
 }
 
@@ -116,12 +115,6 @@ typedef union {
 
 static const double ln_2_high = 0x1.62E42FEEp-1, ln_2_low = 0x1.A39EF35793C76p-33;
 
-/* As arn_product: no compiler can fuse it with a sum. */
-static double precise_product(double a, double b) {
-    const volatile double product = a * b;
-    return product;
-}
-
 double arn_precise_exp(double x) {
     static const double inverse_factorials[] = {1,
                                                 1,
@@ -140,11 +133,11 @@ double arn_precise_exp(double x) {
         return x;
     }
     x = x < -700 ? -700 : x > 700 ? 700 : x;
-    const int32_t n = (int32_t)(precise_product(x, 1.4426950408889634) + (x < 0 ? -0.5 : 0.5));
-    const double rest = (x - n * ln_2_high) - precise_product(n, ln_2_low);
+    const int32_t n = (int32_t)(arn_precise_product(x, 1.4426950408889634) + (x < 0 ? -0.5 : 0.5));
+    const double rest = (x - n * ln_2_high) - arn_precise_product(n, ln_2_low);
     double_bits sum = {0};
     for (unsigned i = 13; i-- > 0;) {
-        sum.value = inverse_factorials[i] + precise_product(sum.value, rest);
+        sum.value = inverse_factorials[i] + arn_precise_product(sum.value, rest);
     }
     sum.bits += n * (INT64_C(1) << 52);
     return sum.value;
@@ -160,9 +153,9 @@ double arn_precise_ln(double x) {
     const double s = (near_one.value - 1) / (near_one.value + 1), square = s * s;
     double sum = 0;
     for (unsigned i = 10; i-- > 0;) {
-        sum = terms[i] + precise_product(sum, square);
+        sum = terms[i] + arn_precise_product(sum, square);
     }
-    return n * ln_2_high + (precise_product(s, sum) + precise_product(n, ln_2_low));
+    return n * ln_2_high + (arn_precise_product(s, sum) + arn_precise_product(n, ln_2_low));
 }
 
 /* Newton's steps, from the number whose bits are halfway to those of 1. */

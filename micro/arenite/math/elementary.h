@@ -9,6 +9,9 @@ static inline float arn_abs(float x) {
     return arn_bits_float(arn_float_bits(x) & INT32_MAX);
 }
 
+/* terms[0] + terms[1] x + terms[2] x^2 and so on, for a count of 1 or more. */
+float arn_polynomial(const float *terms, unsigned count, float x);
+
 /* These three are exact. */
 float arn_trunc(float x);
 float arn_floor(float x);
@@ -32,5 +35,11 @@ float arn_cos(float x);
 double arn_precise_exp(double x);
 double arn_precise_ln(double x);
 double arn_precise_sqrt(double x);
+
+/* As arn_product: no compiler can fuse it with a sum. */
+static inline double arn_precise_product(double a, double b) {
+    const volatile double product = a * b;
+    return product;
+}
 
 #endif

@@ -13,11 +13,16 @@ typedef struct {
 
 arn_status arn_lookup_prepare(arn_setup *setup, arn_element_function *function,
                               const void *params) {
-    const uint32_t count = arn_element_count(&setup->inputs[0]);
-    const uint32_t entry_bytes = arn_type_bytes(setup->outputs[0].type);
-    if (arn_type_bytes(setup->inputs[0].type) != 1 || count < ENTRIES) {
+    const arn_tensor *input = &setup->inputs[0];
+    if (arn_type_bytes(input->type) != 1 || arn_element_count(input) < ENTRIES) {
         return ARN_DECLINED;
     }
+    return arn_tabulate(setup, function, params);
+}
+
+arn_status arn_tabulate(arn_setup *setup, arn_element_function *function, const void *params) {
+    const uint32_t count = arn_element_count(&setup->inputs[0]);
+    const uint32_t entry_bytes = arn_type_bytes(setup->outputs[0].type);
     arn_allow_overlap(setup, 0);
     setup->cost = 4 * (uint64_t)count;
     lookup_params *lookup = arn_reserve_params(setup, sizeof *lookup + ENTRIES * entry_bytes);

@@ -11,6 +11,9 @@ typedef void arn_element_function(const void *params, const void *input, void *o
  * the input has 8 bits, and enough elements that the table is no bigger than the output. */
 arn_status arn_lookup_prepare(arn_setup *setup, arn_element_function *function, const void *params);
 
+/* The same for an 8-bit input of any size, where the function is too costly to be linked. */
+arn_status arn_tabulate(arn_setup *setup, arn_element_function *function, const void *params);
+
 arn_status arn_lookup_invoke(const arn_call *call);
 
 #endif

@@ -1,35 +1,42 @@
 /* SOFTMAX along the last axis, with the option beta. */
+#include "arenite/ops/softmax/softmax.h"
+
 #include "arenite/arch/intrinsics.h"
-#include "arenite/math/exponential.h"
-#include "arenite/prepare/network.h"
 
-enum {
-    WHOLE_BITS = 5, /* of a scaled difference */
-    SUM_BITS = 12
-};
-
-static arn_status check(arn_setup *setup, arn_softmax_params *params) {
-    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
-    ARN_TRY(arn_require_network_types(setup));
-    const arn_tensor *input = &setup->inputs[0];
-    *params = (arn_softmax_params){.type = input->type, .beta = arn_real_option(setup, 0)};
-    if (arn_float_bits(params->beta) >= ARN_INFINITY_BITS) { /* or negative */
+arn_status arn_require_beta(arn_setup *setup, float *beta) {
+    *beta = arn_real_option(setup, 0);
+    if (arn_float_bits(*beta) >= ARN_INFINITY_BITS) { /* or negative */
         return arn_refuse(setup, ARN_UNSUPPORTED_OPTION, NULL, 0, arn_option(setup, 0), 0);
     }
+    return ARN_OK;
+}
+
+void arn_scale_differences(arn_softmax_params *params, float scale) {
+    const int32_t unit = 1 << (31 - ARN_DIFFERENCE_BITS);
+    const double real = (double)params->beta * (double)scale * unit;
+    params->multiplier = arn_multiplier_of(real < INT32_MAX ? real : INT32_MAX);
+    const int32_t shift = params->multiplier.shift, widest = 31 * unit;
+    params->radius = arn_clamp32(shift > 0 ? widest >> shift : widest, 0, UINT8_MAX);
+}
+
+static arn_status check(arn_setup *setup, arn_softmax_params *params) {
+    ARN_TRY(arn_require_one_input(setup, ARN_SOFTMAX_TYPES, ARN_NETWORK_TYPES));
+    const arn_tensor *input = &setup->inputs[0];
+    if (input->type == ARN_INT8) {
+        ARN_TRY(arn_require_type(setup, &setup->outputs[0], ARN_I8 | ARN_I16));
+        if (setup->outputs[0].type == ARN_INT16) {
+            return ARN_DECLINED;
+        }
+    }
+    ARN_TRY(arn_require_network_types(setup));
+    *params = (arn_softmax_params){.type = input->type};
+    ARN_TRY(arn_require_beta(setup, &params->beta));
     if (input->type != ARN_FLOAT32) {
         ARN_TRY(arn_require_probabilities(setup));
-        const double unit = 1 << (31 - WHOLE_BITS);
-        const double real = (double)params->beta * (double)input->scales[0] * unit;
-        params->multiplier = arn_multiplier_of(real < INT32_MAX ? real : INT32_MAX);
-        const int32_t shift = params->multiplier.shift, widest = 31 << (31 - WHOLE_BITS);
-        params->radius = arn_clamp32(shift > 0 ? widest >> shift : widest, 0, UINT8_MAX);
+        arn_scale_differences(params, input->scales[0]);
     }
-    params->depth = input->rank > 0 ? (uint32_t)input->dims[input->rank - 1] : 1;
-    params->rows = params->depth > 0 ? arn_element_count(input) / params->depth : 0;
-    ARN_TRY(arn_keep_shape(setup));
-    arn_allow_overlap(setup, 0);
     setup->traits = ARN_SAME_AS_INT8;
-    return ARN_OK;
+    return arn_map_rows(setup, &params->rows, &params->depth);
 }
 
 arn_status arn_softmax_prepare(arn_setup *setup) {
@@ -38,7 +45,7 @@ arn_status arn_softmax_prepare(arn_setup *setup) {
     return arn_save_params(setup, &params, sizeof params);
 }
 
-/* The Q0 exponential of an input that is `below` steps under its row's greatest. */
+/* arn_exp_below, or a table of it. */
 typedef int32_t exp_function(const arn_softmax_params *params, int32_t below);
 
 ARN_INLINE void quantized_row(const arn_softmax_params *params, const uint8_t *in, uint8_t *out,
@@ -49,11 +56,11 @@ ARN_INLINE void quantized_row(const arn_softmax_params *params, const uint8_t *i
         greatest = (in[i] ^ flip) > greatest ? in[i] ^ flip : greatest;
     }
     /* From 512 on every share rounds to 0, so the sum may stop there. */
-    const uint32_t one = 1u << (31 - SUM_BITS);
-    uint32_t sum = 0, bits = 31 - 8 + SUM_BITS;
+    const uint32_t one = 1u << (31 - ARN_SUM_BITS);
+    uint32_t sum = 0, bits = 31 - 8 + ARN_SUM_BITS;
     for (uint32_t i = 0; i < depth && sum < 1024 * one; i++) {
         const int32_t term = exponential(params, (int32_t)(greatest - (in[i] ^ flip)));
-        sum += (uint32_t)arn_rounding_shift(term, SUM_BITS);
+        sum += (uint32_t)arn_rounding_shift(term, ARN_SUM_BITS);
     }
     for (; sum <= INT32_MAX; sum *= 2) {
         bits--;
@@ -68,11 +75,25 @@ ARN_INLINE void quantized_row(const arn_softmax_params *params, const uint8_t *i
 
 /* ---- reference ---- */
 
-static int32_t computed_exp(const arn_softmax_params *params, int32_t below) {
+int32_t arn_exp_below(const arn_softmax_params *params, int32_t below) {
     if (below == 0 || below > params->radius) {
         return below == 0 ? INT32_MAX : 0;
     }
-    return arn_fixed_exp((int32_t)arn_rescale(-below, params->multiplier), WHOLE_BITS);
+    return arn_fixed_exp((int32_t)arn_rescale(-below, params->multiplier), ARN_DIFFERENCE_BITS);
+}
+
+uint64_t arn_sum_exps(const arn_softmax_params *params, const void *row, int32_t *greatest) {
+    *greatest = INT8_MIN;
+    for (uint32_t i = 0; i < params->depth; i++) {
+        const int32_t code = arn_load_int(row, i, params->type);
+        *greatest = code > *greatest ? code : *greatest;
+    }
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < params->depth; i++) {
+        const int32_t term = arn_exp_below(params, *greatest - arn_load_int(row, i, params->type));
+        sum += (uint32_t)arn_rounding_shift(term, ARN_SUM_BITS);
+    }
+    return sum;
 }
 
 static void real_row(const arn_softmax_params *params, const arn_f32 *in, arn_f32 *out) {
@@ -96,7 +117,7 @@ static arn_status softmax_invoke(const arn_call *call) {
         if (params->type == ARN_FLOAT32) {
             real_row(params, (const arn_f32 *)in + at, (arn_f32 *)out + at);
         } else {
-            quantized_row(params, (const uint8_t *)in + at, (uint8_t *)out + at, computed_exp);
+            quantized_row(params, (const uint8_t *)in + at, (uint8_t *)out + at, arn_exp_below);
         }
     }
     return ARN_OK;
@@ -118,7 +139,7 @@ static arn_status softmax_table_prepare(arn_setup *setup) {
     if (params != NULL) {
         *params = checked;
         for (int32_t below = 0; below <= checked.radius; below++) {
-            ((int32_t *)(params + 1))[below] = computed_exp(params, below);
+            ((int32_t *)(params + 1))[below] = arn_exp_below(params, below);
         }
     }
     return ARN_OK;

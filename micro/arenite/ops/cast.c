@@ -1,0 +1,156 @@
+/* CAST between numbers and bool. It converts codes, whatever their quantization. An integer keeps
+ * its low bits. A float is rounded towards zero and saturates, and NaN gives 0, or true. */
+#include "arenite/math/integers.h"
+#include "arenite/prepare/one_input.h"
+
+enum {
+    WHOLE = ARN_INTEGER_TYPES | ARN_TYPE_BIT(ARN_UINT32) | ARN_TYPE_BIT(ARN_BOOL),
+    ALL = WHOLE | ARN_F32 | ARN_TYPE_BIT(ARN_FLOAT16)
+};
+
+typedef struct {
+    int64_t least, most; /* of an integer output */
+    uint32_t count, from, to, reserved;
+} cast_params;
+
+/* The kernel takes nodes that have only its `own` types, and not only those of a smaller kernel. */
+static arn_status prepare(arn_setup *setup, uint32_t own, uint32_t smaller) {
+    ARN_TRY(arn_require_one_input(setup, ALL, ALL));
+    const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
+    ARN_TRY(arn_require_type(setup, output, ALL));
+    const uint32_t types = ARN_TYPE_BIT(input->type) | ARN_TYPE_BIT(output->type);
+    if ((types & ~own) != 0 || (types & ~smaller) == 0) {
+        return ARN_DECLINED;
+    }
+    ARN_TRY(arn_map_elements(setup));
+    const cast_params params = {
+        .least = output->type == ARN_UINT32 ? 0 : arn_type_min(output->type),
+        .most = output->type == ARN_UINT32 ? UINT32_MAX : arn_type_max(output->type),
+        .count = arn_element_count(input),
+        .from = input->type,
+        .to = output->type,
+    };
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+/* ---- Integers alone ---- */
+
+static arn_status integer_prepare(arn_setup *setup) {
+    return prepare(setup, WHOLE, 0);
+}
+
+static arn_status integer_invoke(const arn_call *call) {
+    const cast_params *params = arn_call_params(call);
+    const void *in = arn_call_input(call, 0);
+    void *out = arn_call_output(call, 0);
+    for (uint32_t i = 0; i < params->count; i++) {
+        arn_store_whole(out, i, params->to, arn_load_whole(in, i, params->from));
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(CAST, reference_integer, 1, integer_prepare, integer_invoke);
+
+/* ---- With float32 ---- */
+
+/* It works on the bits, since a compiler's conversion to 64 bits links double arithmetic. */
+static int64_t truncated(float x) {
+    const uint32_t bits = arn_float_bits(x), magnitude = bits & INT32_MAX;
+    const uint32_t exponent = magnitude >> 23; /* 127 for 1 */
+    if (exponent < 127 || magnitude > ARN_INFINITY_BITS) {
+        return 0;
+    }
+    if (exponent >= 127 + 63) {
+        return bits == magnitude ? INT64_MAX : INT64_MIN;
+    }
+    const uint64_t mantissa = (uint64_t)(bits << 8 | UINT32_C(1) << 31) << 32;
+    const int64_t whole = (int64_t)(mantissa >> (127 + 63 - exponent));
+    return bits == magnitude ? whole : -whole;
+}
+
+static float load_real(const cast_params *params, const void *in, uint32_t index) {
+    if (params->from == ARN_FLOAT32) {
+        return ((const arn_f32 *)in)[index];
+    }
+    const int64_t x = arn_load_whole(in, index, params->from);
+    return x == (int32_t)x ? (float)(int32_t)x : (float)x; /* an FPU can do the first */
+}
+
+static void store_real(const cast_params *params, void *out, uint32_t index, float x) {
+    if (params->to == ARN_FLOAT32) {
+        ((arn_f32 *)out)[index] = x;
+    } else {
+        arn_store_whole(
+            out, index, params->to,
+            params->to == ARN_BOOL ? x != 0 : arn_clamp(truncated(x), params->least, params->most));
+    }
+}
+
+static arn_status float_prepare(arn_setup *setup) {
+    return prepare(setup, WHOLE | ARN_F32, WHOLE);
+}
+
+static arn_status float_invoke(const arn_call *call) {
+    const cast_params *params = arn_call_params(call);
+    const void *in = arn_call_input(call, 0);
+    void *out = arn_call_output(call, 0);
+    for (uint32_t i = 0; i < params->count; i++) {
+        store_real(params, out, i, load_real(params, in, i));
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(CAST, reference, 1, float_prepare, float_invoke);
+
+/* ---- With float16, by way of float32 ---- */
+
+enum {
+    HALF_SIGN = 0x8000,
+    HALF_INFINITY = 0x7C00,
+    HALF_NAN = 0x7E00,
+    HALF_LEAST_NORMAL = 0x400,
+    REBIAS = (127 - 15) << 23 /* from a float16's exponent to a float32's */
+};
+
+static float from_half(uint32_t bits) {
+    const uint32_t size = bits % HALF_SIGN;
+    const float x =
+        size < HALF_LEAST_NORMAL
+            ? (float)size * 0x1p-24f
+            : arn_bits_float((size << 13) + (size < HALF_INFINITY ? REBIAS : 2 * REBIAS));
+    return bits >= HALF_SIGN ? -x : x;
+}
+
+/* To the nearest, with ties to even. */
+static uint32_t to_half(float x) {
+    const uint32_t size = arn_float_bits(x) & INT32_MAX, sign = arn_float_bits(x) >> 31 << 15;
+    if (size < arn_float_bits(0x1p-14f)) { /* adding 0.5 rounds it to a multiple of 2^-24 */
+        return sign | (arn_float_bits(arn_bits_float(size) + 0.5f) - arn_float_bits(0.5f));
+    }
+    const uint32_t rounded = (size - REBIAS + 0xFFF + (size >> 13) % 2) >> 13;
+    return sign | (size > ARN_INFINITY_BITS  ? HALF_NAN
+                   : rounded < HALF_INFINITY ? rounded
+                                             : HALF_INFINITY);
+}
+
+static arn_status half_prepare(arn_setup *setup) {
+    return prepare(setup, ALL, WHOLE | ARN_F32);
+}
+
+static arn_status half_invoke(const arn_call *call) {
+    const cast_params *params = arn_call_params(call);
+    const arn_i16 *in = arn_call_input(call, 0);
+    arn_i16 *out = arn_call_output(call, 0);
+    for (uint32_t i = 0; i < params->count; i++) {
+        const float x =
+            params->from == ARN_FLOAT16 ? from_half((uint16_t)in[i]) : load_real(params, in, i);
+        if (params->to == ARN_FLOAT16) {
+            out[i] = (int16_t)to_half(x);
+        } else {
+            store_real(params, out, i, x);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(CAST, reference_float16, 1, half_prepare, half_invoke);

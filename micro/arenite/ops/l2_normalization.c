@@ -1,0 +1,78 @@
+/* L2_NORMALIZATION: each row along the last axis is divided by its length. */
+#include "arenite/arch/intrinsics.h"
+#include "arenite/math/elementary.h"
+#include "arenite/math/inverse_root.h"
+#include "arenite/prepare/one_input.h"
+
+enum {
+    UNIT = 128 /* the steps of an 8-bit output that make 1 */
+};
+
+typedef struct {
+    uint32_t rows, depth, type;
+    int32_t input_zero_point, output_zero_point;
+} norm_params;
+
+static arn_status prepare(arn_setup *setup, uint32_t own) {
+    ARN_TRY(arn_require_real_function(setup, ARN_NETWORK_TYPES, own));
+    ARN_TRY(arn_require_option(setup, 0, ARN_NO_ACTIVATION));
+    const arn_tensor *input = &setup->inputs[0];
+    norm_params params = {.type = input->type};
+    if (input->type != ARN_FLOAT32) {
+        params.input_zero_point = (int32_t)input->zero_points[0];
+        params.output_zero_point = input->type == ARN_UINT8 ? UNIT : 0;
+        ARN_TRY(arn_require_output_encoding(setup, 1.0f / UNIT, params.output_zero_point));
+    }
+    ARN_TRY(arn_map_rows(setup, &params.rows, &params.depth));
+    setup->traits = ARN_SAME_AS_INT8;
+    setup->work = (4 * (uint64_t)params.depth + 20) * params.rows;
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+static arn_status float_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_F32);
+}
+
+static arn_status float_invoke(const arn_call *call) {
+    const norm_params *params = arn_call_params(call);
+    const arn_f32 *in = arn_call_input(call, 0);
+    arn_f32 *out = arn_call_output(call, 0);
+    for (uint32_t row = 0; row < params->rows; row++) {
+        float squares = 0;
+        for (uint32_t i = 0; i < params->depth; i++) {
+            squares += arn_product(in[i], in[i]);
+        }
+        const float length = arn_sqrt(squares), divisor = length < 1e-6f ? 1e-6f : length;
+        for (uint32_t i = 0; i < params->depth; i++) {
+            *out++ = *in++ / divisor;
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status quantized_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_I8 | ARN_U8);
+}
+
+static arn_status quantized_invoke(const arn_call *call) {
+    const norm_params *params = arn_call_params(call);
+    const uint8_t *in = arn_call_input(call, 0);
+    uint8_t *out = arn_call_output(call, 0);
+    for (uint32_t row = 0; row < params->rows; row++) {
+        uint64_t squares = 0;
+        for (uint32_t i = 0; i < params->depth; i++) {
+            const int32_t x = arn_load_int(in, i, params->type) - params->input_zero_point;
+            squares += (uint32_t)(x * x);
+        }
+        const arn_multiplier inverse = arn_inverse_root(squares);
+        for (uint32_t i = 0; i < params->depth; i++) {
+            const int32_t x = arn_load_int(in++, 0, params->type) - params->input_zero_point;
+            const int32_t steps = (int32_t)arn_rescale(x * UNIT, inverse);
+            *out++ = (uint8_t)(arn_clamp32(steps, -UNIT, UNIT - 1) + params->output_zero_point);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(L2_NORMALIZATION, reference, 1, float_prepare, float_invoke);
+ARN_KERNEL(L2_NORMALIZATION, reference_quantized, 1, quantized_prepare, quantized_invoke);
