@@ -5,12 +5,14 @@
 #include "arenite/prepare/one_input.h"
 
 enum {
-    UNIT = 128 /* the steps of an 8-bit output that make 1 */
+    UNIT_BITS = 7,
+    UNIT = 1 << UNIT_BITS /* the steps of an 8-bit output that make 1 */
 };
 
 typedef struct {
     uint32_t rows, depth, type;
     int32_t input_zero_point, output_zero_point;
+    int32_t early_bits; /* of UNIT_BITS, those that scale the input rather than its multiplier */
 } norm_params;
 
 static arn_status prepare(arn_setup *setup, uint32_t own) {
@@ -20,6 +22,7 @@ static arn_status prepare(arn_setup *setup, uint32_t own) {
     norm_params params = {.type = input->type};
     if (input->type != ARN_FLOAT32) {
         params.input_zero_point = (int32_t)input->zero_points[0];
+        params.early_bits = arn_is_unsigned(setup) ? UNIT_BITS : 0;
         params.output_zero_point = input->type == ARN_UINT8 ? UNIT : 0;
         ARN_TRY(arn_require_output_encoding(setup, 1.0f / UNIT, params.output_zero_point));
     }
@@ -64,10 +67,11 @@ static arn_status quantized_invoke(const arn_call *call) {
             const int32_t x = arn_load_int(in, i, params->type) - params->input_zero_point;
             squares += (uint32_t)(x * x);
         }
-        const arn_multiplier inverse = arn_inverse_root(squares);
+        arn_multiplier inverse = arn_inverse_root(squares);
+        inverse.shift += UNIT_BITS - params->early_bits;
         for (uint32_t i = 0; i < params->depth; i++) {
             const int32_t x = arn_load_int(in++, 0, params->type) - params->input_zero_point;
-            const int32_t steps = (int32_t)arn_rescale(x * UNIT, inverse);
+            const int32_t steps = (int32_t)arn_rescale(x * (1 << params->early_bits), inverse);
             *out++ = (uint8_t)(arn_clamp32(steps, -UNIT, UNIT - 1) + params->output_zero_point);
         }
     }
