@@ -21,6 +21,25 @@ arn_status arn_require_zero_point(arn_setup *setup, const arn_tensor *tensor, in
     return ARN_OK;
 }
 
+arn_status arn_require_scales(arn_setup *setup, const arn_tensor *tensor, int32_t axis) {
+    if (tensor->channels == 0) {
+        return arn_require_quantized(setup, tensor);
+    }
+    const int32_t length = (uint32_t)axis < tensor->rank ? tensor->dims[axis] : 1;
+    if (tensor->channels > 1 && (tensor->axis != axis || (int64_t)tensor->channels != length)) {
+        return arn_refuse(setup, ARN_SCALE_AXIS, tensor, axis, tensor->channels, length);
+    }
+    const float any = 1;
+    arn_tensor one = *tensor;
+    one.channels = 1;
+    for (uint32_t i = 0; i < tensor->channels; i++) {
+        one.scales = tensor->scales[i] != 0 ? &tensor->scales[i] : &any;
+        one.zero_points = &tensor->zero_points[i];
+        ARN_TRY(arn_require_quantized(setup, &one));
+    }
+    return ARN_OK;
+}
+
 arn_status arn_require_probabilities(arn_setup *setup) {
     const arn_tensor *output = &setup->outputs[0];
     const float scale = output->scales[0];

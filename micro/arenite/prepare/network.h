@@ -13,6 +13,10 @@ arn_status arn_require_network_types(arn_setup *setup);
 
 arn_status arn_require_zero_point(arn_setup *setup, const arn_tensor *tensor, int64_t needed);
 
+/* One scale, or one for each index of `axis`, each with a zero point within the type. A scale may
+ * be 0, which some converters give to a channel of zeros. */
+arn_status arn_require_scales(arn_setup *setup, const arn_tensor *tensor, int32_t axis);
+
 /* The quantized output 0 runs from 0 to 1, in 256ths. */
 arn_status arn_require_probabilities(arn_setup *setup);
 

@@ -9,7 +9,8 @@ static arn_status measure(arn_setup *setup, const arn_tensor *tensor, uint32_t r
     if (rank > ARN_MAX_RANK) {
         return arn_refuse(setup, ARN_RANK_TOO_HIGH, tensor, -1, rank, ARN_MAX_RANK);
     }
-    int64_t size = arn_type_bytes(tensor->type);
+    const bool nibbles = tensor->type == ARN_INT4;
+    int64_t size = nibbles ? 1 : arn_type_bytes(tensor->type);
     bool empty = false;
     for (uint32_t axis = 0; axis < rank; axis++) {
         if (dims[axis] < 0) {
@@ -21,7 +22,7 @@ static arn_status measure(arn_setup *setup, const arn_tensor *tensor, uint32_t r
         empty |= dims[axis] == 0;
         size *= dims[axis] == 0 ? 1 : dims[axis];
     }
-    *bytes = empty ? 0 : (uint32_t)size;
+    *bytes = empty ? 0 : ((uint32_t)size + nibbles) >> nibbles;
     return ARN_OK;
 }
 
@@ -30,7 +31,7 @@ static arn_status check_input(arn_setup *setup, const arn_tensor *input) {
     uint32_t bytes = 0;
     arn_copy_dims(input, dims);
     ARN_TRY(measure(setup, input, input->rank, dims, &bytes));
-    if (bytes != input->bytes && arn_type_bytes(input->type) != 0) {
+    if (bytes != input->bytes && (arn_type_bytes(input->type) != 0 || input->type == ARN_INT4)) {
         return arn_refuse(setup, ARN_DATA_SIZE, input, -1, input->bytes, bytes);
     }
     return ARN_OK;

@@ -9,6 +9,8 @@ uint32_t arn_type_bytes(uint32_t type) {
 
 int64_t arn_type_max(uint32_t type) {
     switch (type) {
+    case ARN_INT4:
+        return 7;
     case ARN_INT8:
         return INT8_MAX;
     case ARN_UINT8:

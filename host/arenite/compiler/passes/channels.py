@@ -47,11 +47,11 @@ class _Chains:
         return quantization.zero_points[0]
 
     def is_plain(self, node: Node) -> bool:
-        """Quantized to int8, with a constant for every input but the first."""
+        """Quantized to int8, with a constant of whole bytes for every input but the first."""
         if len(node.outputs) != 1 or not node.inputs or not self.editor.may_change(node):
             return False
         source, *others, result = (self.editor.tensors[tensor] for tensor in node.tensors)
-        return all(spec.constant for spec in others) and all(
+        return all(spec.constant and spec.dtype != "int4" for spec in others) and all(
             spec.dtype == "int8" and spec.quantization and spec.nbytes for spec in (source, result)
         )
 

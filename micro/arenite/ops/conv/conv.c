@@ -2,77 +2,29 @@
  * are grouped convolutions, which differ only in how their tensors are laid out. */
 #include "arenite/ops/conv/conv.h"
 
-#include "arenite/arch/intrinsics.h"
+#include "arenite/ops/conv/sums.h"
 #include "arenite/prepare/network.h"
 
 enum {
     DENSE_ACTIVATION,
     WEIGHTS_FORMAT,
-    KEEP_NUM_DIMS
+    KEEP_NUM_DIMS,
+    DENSE_ASYMMETRIC,
+    DENSE_BIAS_TYPE
 };
 
-static double real_multiplier(const arn_setup *setup, int32_t channel) {
-    const arn_tensor *weights = &setup->inputs[ARN_FILTER_WEIGHTS];
-    const float a = setup->inputs[0].scales[0],
-                b = weights->scales[weights->channels > 1 ? channel : 0];
-    const double product = arn_is_unsigned(setup) ? (double)(a * b) : (double)a * (double)b;
-    return product / (double)setup->outputs[0].scales[0];
-}
-
 arn_multiplier arn_filter_multiplier(const arn_setup *setup, int32_t channel) {
-    return arn_multiplier_of(real_multiplier(setup, channel));
-}
-
-/* One scale, or one for each index of `axis`; and one zero point throughout. */
-static arn_status check_scales(arn_setup *setup, int32_t axis) {
-    const arn_tensor *weights = &setup->inputs[ARN_FILTER_WEIGHTS];
-    if (weights->channels == 0) {
-        return arn_require_quantized(setup, weights);
-    }
-    if (weights->channels > 1 &&
-        (weights->axis != axis || (int64_t)weights->channels != weights->dims[axis])) {
-        return arn_refuse(setup, ARN_SCALE_AXIS, weights, axis, weights->channels,
-                          weights->dims[axis]);
-    }
-    for (uint32_t i = 0; i < weights->channels; i++) {
-        arn_tensor one = *weights;
-        one.channels = 1;
-        one.scales += i;
-        one.zero_points += i;
-        if (one.scales[0] != 0) { /* which some converters give to a filter of zeros */
-            ARN_TRY(arn_require_quantized(setup, &one));
-        }
-        ARN_TRY(arn_require_zero_point(setup, &one, weights->zero_points[0]));
-        arn_multiplier multiplier;
-        ARN_TRY(arn_require_multiplier(setup, real_multiplier(setup, (int32_t)i), &multiplier));
-    }
-    return ARN_OK;
+    return arn_multiplier_of(arn_sum_ratio(setup, ARN_FILTER_INPUT, (uint32_t)channel));
 }
 
 /* All but the shapes. The weights have this rank, and their output channels on `axis`. */
 static arn_status check_types(arn_setup *setup, uint32_t activation, uint32_t rank, int32_t axis,
                               arn_filter_params *filter) {
     ARN_TRY(arn_require_operands(setup, 2, 1, 1));
-    const arn_tensor *input = &setup->inputs[ARN_FILTER_INPUT], *output = &setup->outputs[0],
-                     *weights = &setup->inputs[ARN_FILTER_WEIGHTS],
-                     *bias = arn_optional_input(setup, ARN_FILTER_BIAS);
-    ARN_TRY(arn_require_network_types(setup));
-    ARN_TRY(arn_require_type(setup, weights, ARN_TYPE_BIT(input->type)));
-    const bool real = input->type == ARN_FLOAT32;
-    if (bias != NULL) {
-        ARN_TRY(arn_require_type(setup, bias, ARN_TYPE_BIT(real ? ARN_FLOAT32 : ARN_INT32)));
-    }
-    *filter = (arn_filter_params){.type = input->type, .has_bias = bias != NULL, .groups = 1};
+    ARN_TRY(arn_check_sum_types(setup, ARN_FILTER_INPUT, filter));
     ARN_TRY(arn_require_activation(setup, activation, &filter->activation));
-    ARN_TRY(arn_require_rank(setup, weights, rank));
-    filter->channels = weights->dims[axis];
-    if (!real) {
-        ARN_TRY(check_scales(setup, axis));
-        filter->input_zero_point = (int32_t)input->zero_points[0];
-        filter->weight_zero_point = (int32_t)arn_clamp(weights->zero_points[0], -128, 255);
-        filter->output_zero_point = (int32_t)output->zero_points[0];
-    }
-    return bias != NULL ? arn_require_count(setup, bias, (uint32_t)filter->channels) : ARN_OK;
+    ARN_TRY(arn_require_rank(setup, &setup->inputs[ARN_FILTER_WEIGHTS], rank));
+    return arn_check_channels(setup, ARN_FILTER_INPUT, axis, filter);
 }
 
 static arn_status report_work(arn_setup *setup, const arn_filter_params *filter) {
@@ -141,108 +93,173 @@ arn_status arn_check_fully_connected(arn_setup *setup, arn_filter_params *filter
     return report_work(setup, filter);
 }
 
-static arn_status prepare(arn_setup *setup, arn_filter_check *check) {
-    arn_filter_params filter;
-    ARN_TRY(check(setup, &filter));
-    const int32_t count = filter.type == ARN_FLOAT32 ? 0 : filter.channels;
-    arn_filter_params *params =
-        arn_reserve_params(setup, sizeof filter + (uint64_t)count * sizeof(arn_multiplier));
-    if (params != NULL) {
-        *params = filter;
-        for (int32_t channel = 0; channel < count; channel++) {
-            ((arn_multiplier *)(params + 1))[channel] = arn_filter_multiplier(setup, channel);
+static bool scales_differ(const arn_tensor *weights) {
+    for (uint32_t i = 1; i < weights->channels; i++) {
+        if (weights->scales[i] != weights->scales[0]) {
+            return true;
         }
     }
-    return ARN_OK;
+    return false;
 }
+
+/* Each operator has its own habits in TensorFlow Lite, and they decide the last bit. */
+static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check) {
+    const arn_tensor *bias = arn_optional_input(setup, ARN_FILTER_BIAS);
+    if (check == arn_check_depthwise) {
+        return ARN_ASYMMETRIC;
+    }
+    if (check == arn_check_conv) {
+        return (bias != NULL && bias->type == ARN_INT32 ? ARN_SUM_IN_INT32 : 0u) |
+               (scales_differ(&setup->inputs[ARN_FILTER_WEIGHTS]) ? ARN_ASYMMETRIC | ARN_SCALE_TWICE
+                                                                  : 0u);
+    }
+    const uint32_t sum_type =
+        bias != NULL ? bias->type : (uint32_t)arn_option(setup, DENSE_BIAS_TYPE);
+    return (sum_type == ARN_INT32 ? ARN_SUM_IN_INT32 : 0u) |
+           (arn_option(setup, DENSE_ASYMMETRIC) ? ARN_ASYMMETRIC : 0u);
+}
+
+static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family family) {
+    arn_sum_params params;
+    const arn_filter_params *filter = &params.filter;
+    ARN_TRY(arn_require_family(setup, ARN_FILTER_INPUT, family));
+    ARN_TRY(check(setup, &params.filter));
+    if (family == ARN_PLAIN_SUMS) { /* whose parameter block is public */
+        return arn_save_scales(setup, ARN_FILTER_INPUT, filter, sizeof *filter,
+                               (uint32_t)filter->channels);
+    }
+    if (family == ARN_HYBRID_SUMS) {
+        /* Each result depends on its whole batch, which is read before any of them is written. */
+        setup->traits &= ARN_FUSES_ZERO_PADDING;
+        setup->window[0] = setup->window[1] = (arn_reach){0, 0, 0, 0};
+        setup->scratch_bytes = arn_batch_elements(filter);
+        arn_allow_overlap(setup, 0);
+    } else {
+        arn_allow_window_overlap(setup, &filter->window, false);
+    }
+    return arn_save_sums(setup, ARN_FILTER_INPUT, rules_of(setup, check), &params, sizeof params);
+}
+
+ARN_HOT static arn_taps taps_of(const arn_window_axis *axis, int32_t output) {
+    arn_taps taps = {0, arn_window_origin(axis, output), axis->dilation, 0, 1};
+    for (; taps.input < 0 && taps.weight < axis->taps; taps.weight++) {
+        taps.input += axis->dilation;
+    }
+    for (int32_t input = taps.input; input < axis->inputs && taps.weight + taps.count < axis->taps;
+         input += axis->dilation) {
+        taps.count++;
+    }
+    return taps;
+}
+
+ARN_HOT static arn_status plain_invoke(const arn_call *call) {
+    const arn_filter_params *filter = arn_call_params(call);
+    arn_sums sums = arn_start_sums(call, ARN_FILTER_INPUT, filter + 1, true);
+    return arn_convolve(&sums, taps_of, NULL, arn_write_plain);
+}
+
+static arn_status run(const arn_call *call, arn_batch_reader *read, arn_pixel_writer *write) {
+    const arn_sum_params *params = arn_call_params(call);
+    arn_sums sums = arn_start_sums(call, ARN_FILTER_INPUT, params + 1, params->per_channel);
+    return arn_convolve(&sums, taps_of, read, write);
+}
+
+static arn_status int16_invoke(const arn_call *call) {
+    return run(call, NULL, arn_write_int16);
+}
+
+static arn_status int4_invoke(const arn_call *call) {
+    return run(call, NULL, arn_write_int4);
+}
+
+static arn_status float16_invoke(const arn_call *call) {
+    return run(call, NULL, arn_write_float16);
+}
+
+static arn_status hybrid_invoke(const arn_call *call) {
+    return run(call, arn_quantize_batch, arn_write_hybrid);
+}
+
+/* ---- CONV_2D ---- */
 
 arn_status arn_conv_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_conv);
+    return prepare(setup, arn_check_conv, ARN_PLAIN_SUMS);
 }
+
+static arn_status conv_int16_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_conv, ARN_INT16_SUMS);
+}
+
+static arn_status conv_int4_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_conv, ARN_INT4_SUMS);
+}
+
+static arn_status conv_float16_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_conv, ARN_FLOAT16_SUMS);
+}
+
+static arn_status conv_hybrid_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_conv, ARN_HYBRID_SUMS);
+}
+
+ARN_KERNEL(CONV_2D, reference, 1, arn_conv_prepare, plain_invoke);
+ARN_KERNEL(CONV_2D, reference_int16, 1, conv_int16_prepare, int16_invoke);
+ARN_KERNEL(CONV_2D, reference_int4, 1, conv_int4_prepare, int4_invoke);
+ARN_KERNEL(CONV_2D, reference_float16, 1, conv_float16_prepare, float16_invoke);
+ARN_KERNEL(CONV_2D, reference_hybrid, 1, conv_hybrid_prepare, hybrid_invoke);
+
+/* ---- DEPTHWISE_CONV_2D ---- */
 
 arn_status arn_depthwise_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_depthwise);
+    return prepare(setup, arn_check_depthwise, ARN_PLAIN_SUMS);
 }
+
+static arn_status depthwise_int16_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_depthwise, ARN_INT16_SUMS);
+}
+
+static arn_status depthwise_int4_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_depthwise, ARN_INT4_SUMS);
+}
+
+static arn_status depthwise_float16_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_depthwise, ARN_FLOAT16_SUMS);
+}
+
+static arn_status depthwise_hybrid_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_depthwise, ARN_HYBRID_SUMS);
+}
+
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference, 1, arn_depthwise_prepare, plain_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_int16, 1, depthwise_int16_prepare, int16_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_int4, 1, depthwise_int4_prepare, int4_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_float16, 1, depthwise_float16_prepare, float16_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_hybrid, 1, depthwise_hybrid_prepare, hybrid_invoke);
+
+/* ---- FULLY_CONNECTED ---- */
 
 arn_status arn_fully_connected_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_fully_connected);
+    return prepare(setup, arn_check_fully_connected, ARN_PLAIN_SUMS);
 }
 
-typedef struct {
-    int32_t batch, y, x, channel;
-} place;
-
-typedef struct {
-    float real;
-    uint32_t whole; /* which wraps */
-} sum;
-
-ARN_INLINE sum dot(const arn_filter_params *filter, const void *in, const void *weights, place at,
-                   uint32_t type) {
-    const arn_window_axis *rows = &filter->window.y, *columns = &filter->window.x;
-    const int32_t group = at.channel / (filter->channels / filter->groups);
-    sum total = {0, 0};
-    for (int32_t ty = 0; ty < rows->taps; ty++) {
-        const int32_t y = arn_window_origin(rows, at.y) + ty * rows->dilation;
-        for (int32_t tx = 0; y >= 0 && y < rows->inputs && tx < columns->taps; tx++) {
-            const int32_t x = arn_window_origin(columns, at.x) + tx * columns->dilation;
-            if (x < 0 || x >= columns->inputs) {
-                continue;
-            }
-            const int32_t pixel = (at.batch * rows->inputs + y) * columns->inputs + x;
-            uint32_t i = (uint32_t)((pixel * filter->groups + group) * filter->depth);
-            uint32_t k = (uint32_t)(at.channel * filter->channel_stride +
-                                    (ty * columns->taps + tx) * filter->tap_stride);
-            for (const uint32_t end = i + (uint32_t)filter->depth; i < end; i++, k++) {
-                if (type == ARN_FLOAT32) {
-                    total.real +=
-                        arn_product(((const arn_f32 *)in)[i], ((const arn_f32 *)weights)[k]);
-                } else {
-                    total.whole +=
-                        (uint32_t)((arn_load_int(in, i, type) - filter->input_zero_point) *
-                                   (arn_load_int(weights, k, type) - filter->weight_zero_point));
-                }
-            }
-        }
-    }
-    return total;
+static arn_status dense_int16_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_fully_connected, ARN_INT16_SUMS);
 }
 
-ARN_HOT static void compute(const arn_call *call, const arn_filter_params *filter, place at,
-                            uint32_t k) {
-    const void *in = arn_call_input(call, ARN_FILTER_INPUT),
-               *weights = arn_call_input(call, ARN_FILTER_WEIGHTS);
-    const uint32_t bias =
-        filter->has_bias ? ((const arn_word *)arn_call_input(call, ARN_FILTER_BIAS))[at.channel]
-                         : 0;
-    void *out = arn_call_output(call, 0);
-    if (filter->type == ARN_FLOAT32) {
-        const float total = dot(filter, in, weights, at, ARN_FLOAT32).real;
-        ((arn_f32 *)out)[k] = arn_activate(total + arn_bits_float(bias), filter->activation);
-        return;
-    }
-    const sum total = filter->type == ARN_INT8 ? dot(filter, in, weights, at, ARN_INT8)
-                                               : dot(filter, in, weights, at, ARN_UINT8);
-    const int64_t steps = arn_rescale((int32_t)(total.whole + bias),
-                                      ((const arn_multiplier *)(filter + 1))[at.channel]);
-    ((uint8_t *)out)[k] = arn_activate_steps(steps + filter->output_zero_point, filter->activation);
+static arn_status dense_int4_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_fully_connected, ARN_INT4_SUMS);
 }
 
-ARN_HOT static arn_status filter_invoke(const arn_call *call) {
-    const arn_filter_params *filter = arn_call_params(call);
-    uint32_t k = 0;
-    for (place at = {0, 0, 0, 0}; at.batch < filter->window.batches; at.batch++) {
-        for (at.y = 0; at.y < filter->window.y.outputs; at.y++) {
-            for (at.x = 0; at.x < filter->window.x.outputs; at.x++) {
-                for (at.channel = 0; at.channel < filter->channels; at.channel++) {
-                    compute(call, filter, at, k++);
-                }
-            }
-        }
-    }
-    return ARN_OK;
+static arn_status dense_float16_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_fully_connected, ARN_FLOAT16_SUMS);
 }
 
-ARN_KERNEL(CONV_2D, reference, 1, arn_conv_prepare, filter_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, reference, 1, arn_depthwise_prepare, filter_invoke);
-ARN_KERNEL(FULLY_CONNECTED, reference, 1, arn_fully_connected_prepare, filter_invoke);
+static arn_status dense_hybrid_prepare(arn_setup *setup) {
+    return prepare(setup, arn_check_fully_connected, ARN_HYBRID_SUMS);
+}
+
+ARN_KERNEL(FULLY_CONNECTED, reference, 1, arn_fully_connected_prepare, plain_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_int16, 1, dense_int16_prepare, int16_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_int4, 1, dense_int4_prepare, int4_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_float16, 1, dense_float16_prepare, float16_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_hybrid, 1, dense_hybrid_prepare, hybrid_invoke);

@@ -27,6 +27,7 @@ arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_filter_che
     node->setup = setup;
     ARN_TRY(check(setup, &node->filter));
     if ((setup->core & (needed | unwanted)) != needed || filter->type != ARN_INT8 ||
+        setup->inputs[ARN_FILTER_WEIGHTS].type != ARN_INT8 ||
         setup->inputs[ARN_FILTER_WEIGHTS].data == NULL ||
         (filter->has_bias && setup->inputs[ARN_FILTER_BIAS].data == NULL) ||
         setup->inputs[0].bytes == 0 || setup->outputs[0].bytes == 0 ||

@@ -1,0 +1,221 @@
+/* The arithmetic of convolutions and matrix products, for each family of types. */
+#include "arenite/ops/conv/sums.h"
+
+#include "arenite/arch/intrinsics.h"
+#include "arenite/math/narrow.h"
+
+/* Positions wrap, since those of a window that meets no input may be anywhere. */
+ARN_INLINE void count_in_elements(arn_taps *taps, uint32_t input_stride, uint32_t weight_stride) {
+    taps->input = (int32_t)((uint32_t)taps->input * input_stride);
+    taps->input_step = (int32_t)((uint32_t)taps->input_step * input_stride);
+    taps->weight = (int32_t)((uint32_t)taps->weight * weight_stride);
+    taps->weight_step = (int32_t)((uint32_t)taps->weight_step * weight_stride);
+}
+
+ARN_HOT arn_status arn_convolve(arn_sums *sums, arn_tap_finder *find, arn_batch_reader *read,
+                                arn_pixel_writer *write) {
+    const arn_filter_params *filter = sums->filter;
+    const arn_window *window = &filter->window;
+    const uint32_t pixel = (uint32_t)(filter->groups * filter->depth),
+                   tap = (uint32_t)filter->tap_stride;
+    for (int32_t batch = 0; batch < window->batches; batch++) {
+        sums->first = (uint32_t)batch * arn_batch_elements(filter);
+        if (read != NULL) {
+            read(sums, arn_batch_elements(filter), 1);
+        }
+        for (int32_t y = 0; y < window->y.outputs; y++) {
+            sums->rows = find(&window->y, y);
+            count_in_elements(&sums->rows, (uint32_t)window->x.inputs * pixel,
+                              (uint32_t)window->x.taps * tap);
+            for (int32_t x = 0; x < window->x.outputs; x++) {
+                sums->columns = find(&window->x, x);
+                count_in_elements(&sums->columns, pixel, tap);
+                write(sums);
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+/* The input's type decides which of these is used. */
+typedef struct {
+    float real;
+    uint32_t narrow; /* for 8 bits; it wraps */
+    int64_t wide;    /* for int16 */
+} total;
+
+ARN_INLINE total dot(const arn_sums *sums, const void *in, int32_t channel, uint32_t type,
+                     uint32_t weight_type) {
+    const arn_filter_params *filter = sums->filter;
+    const arn_taps *rows = &sums->rows, *columns = &sums->columns;
+    const void *weights = sums->weights;
+    const uint32_t depth = (uint32_t)filter->depth;
+    const uint32_t group = (uint32_t)(channel / (filter->channels / filter->groups));
+    uint32_t row_input =
+        sums->first + group * depth + (uint32_t)rows->input + (uint32_t)columns->input;
+    uint32_t row_weight = (uint32_t)(channel * filter->channel_stride) + (uint32_t)rows->weight +
+                          (uint32_t)columns->weight;
+    total sum = {0, 0, 0};
+    for (int32_t y = rows->count; y > 0; y--) {
+        uint32_t input = row_input, weight = row_weight;
+        for (int32_t x = columns->count; x > 0; x--) {
+            for (uint32_t i = input, k = weight; i != input + depth; i++, k++) {
+                if (type == ARN_FLOAT32) {
+                    sum.real +=
+                        arn_product(((const arn_f32 *)in)[i], weight_type == ARN_FLOAT16
+                                                                  ? arn_load_half(weights, k)
+                                                                  : ((const arn_f32 *)weights)[k]);
+                    continue;
+                }
+                const int32_t a = arn_load_int(in, i, type) - sums->zero_point;
+                const int32_t b =
+                    arn_load_code(weights, k, weight_type) - filter->weight_zero_point;
+                if (type == ARN_INT16) {
+                    sum.wide += weight_type == ARN_INT8 ? a * b : (int64_t)a * b;
+                } else {
+                    sum.narrow += (uint32_t)(a * b);
+                }
+            }
+            input += (uint32_t)columns->input_step;
+            weight += (uint32_t)columns->weight_step;
+        }
+        row_input += (uint32_t)rows->input_step;
+        row_weight += (uint32_t)rows->weight_step;
+    }
+    return sum;
+}
+
+/* The bits of a float32 or int32 bias. */
+ARN_INLINE uint32_t bias_word(const arn_sums *sums, int32_t channel) {
+    return sums->bias != NULL ? ((const arn_word *)sums->bias)[channel] : 0;
+}
+
+ARN_INLINE arn_multiplier multiplier_of(const arn_sums *sums, int32_t channel) {
+    return ((const arn_multiplier *)sums->scales)[(uint32_t)channel * sums->per_channel];
+}
+
+ARN_INLINE void store_real(arn_sums *sums, int32_t channel, float sum) {
+    ((arn_f32 *)sums->output)[sums->written++] =
+        arn_activate(sum + arn_bits_float(bias_word(sums, channel)), sums->filter->activation);
+}
+
+ARN_INLINE void store_byte(arn_sums *sums, int32_t channel, uint32_t sum) {
+    const arn_filter_params *filter = sums->filter;
+    const int64_t steps =
+        arn_rescale((int32_t)(sum + bias_word(sums, channel)), multiplier_of(sums, channel));
+    ((uint8_t *)sums->output)[sums->written++] =
+        arn_activate_steps(steps + filter->output_zero_point, filter->activation);
+}
+
+ARN_HOT void arn_write_plain(arn_sums *sums) {
+    const uint32_t type = sums->filter->type;
+    for (int32_t channel = 0; channel < sums->filter->channels; channel++) {
+        if (type == ARN_FLOAT32) {
+            store_real(sums, channel,
+                       dot(sums, sums->input, channel, ARN_FLOAT32, ARN_FLOAT32).real);
+        } else {
+            const total sum = type == ARN_INT8
+                                  ? dot(sums, sums->input, channel, ARN_INT8, ARN_INT8)
+                                  : dot(sums, sums->input, channel, ARN_UINT8, ARN_UINT8);
+            store_byte(sums, channel, sum.narrow);
+        }
+    }
+}
+
+ARN_HOT void arn_write_int4(arn_sums *sums) {
+    for (int32_t channel = 0; channel < sums->filter->channels; channel++) {
+        store_byte(sums, channel, dot(sums, sums->input, channel, ARN_INT8, ARN_INT4).narrow);
+    }
+}
+
+ARN_HOT void arn_write_float16(arn_sums *sums) {
+    for (int32_t channel = 0; channel < sums->filter->channels; channel++) {
+        store_real(sums, channel, dot(sums, sums->input, channel, ARN_FLOAT32, ARN_FLOAT16).real);
+    }
+}
+
+/* ---- int16 ---- */
+
+/* A sum is within 2^62, so with this limit on the bias their total cannot overflow. */
+static int64_t wide_bias(const void *bias, uint32_t channel, uint32_t type) {
+    const int64_t far = INT64_C(1) << 61;
+    return bias == NULL        ? 0
+           : type == ARN_INT64 ? arn_clamp(((const arn_i64 *)bias)[channel], -far, far)
+                               : arn_load_int(bias, channel, type);
+}
+
+ARN_HOT void arn_write_int16(arn_sums *sums) {
+    const arn_filter_params *filter = sums->filter;
+    const arn_sum_params *params = (const arn_sum_params *)filter;
+    for (int32_t channel = 0; channel < filter->channels; channel++) {
+        const total products =
+            params->weight_type == ARN_INT8
+                ? dot(sums, sums->input, channel, ARN_INT16, ARN_INT8)
+                : dot(sums, sums->input, channel, ARN_INT16, params->weight_type);
+        const int64_t sum =
+            products.wide + wide_bias(sums->bias, (uint32_t)channel, params->bias_type);
+        const arn_multiplier multiplier = multiplier_of(sums, channel);
+        const int64_t steps = params->rules & ARN_SUM_IN_INT32
+                                  ? arn_rescale((int32_t)sum, multiplier)
+                                  : arn_rescale_wide(sum, multiplier);
+        ((arn_i16 *)sums->output)[sums->written++] = (int16_t)arn_clamp(
+            steps + filter->output_zero_point, filter->activation.least, filter->activation.most);
+    }
+}
+
+/* ---- hybrid ---- */
+
+/* The code of 0, if those of `low` and `high` are -128 and 127. It is worked out from the end that
+ * is nearer to 0, which decides ties. */
+static int32_t zero_point_of(double low, double high, double scale) {
+    const double below = -low / scale, above = high / scale;
+    const double zero = 128 + below < 127 + above ? below - 128 : 127 - above;
+    if (!(zero > INT8_MIN && zero < INT8_MAX)) { /* an infinite input gives NaN */
+        return zero > 0 ? INT8_MAX : INT8_MIN;
+    }
+    return (int32_t)(zero < 0 ? zero - 0.5 : zero + 0.5);
+}
+
+ARN_HOT void arn_quantize_batch(arn_sums *sums, uint32_t count, uint32_t step) {
+    const arn_f32 *in = sums->input;
+    float low = 0, high = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const float value = in[sums->first + i * step];
+        low = value < low ? value : low;
+        high = value > high ? value : high;
+    }
+    float inverse = 1;
+    sums->scale = 1;
+    sums->zero_point = 0;
+    if (low < high && ((const arn_sum_params *)sums->filter)->rules & ARN_ASYMMETRIC) {
+        const double scale = ((double)high - (double)low) / 255;
+        sums->zero_point = zero_point_of(low, high, scale);
+        sums->scale = (float)scale;
+        inverse = 1 / sums->scale;
+    } else if (low < high) {
+        const float range = high > -low ? high : -low;
+        sums->scale = range / 127;
+        inverse = 127 / range;
+    }
+    int8_t *codes = arn_call_scratch(sums->call);
+    for (uint32_t i = 0; i < count; i++) {
+        const int32_t steps = arn_round_away(arn_product(in[sums->first + i * step], inverse));
+        codes[i * step] = (int8_t)arn_clamp32(steps + sums->zero_point, INT8_MIN, INT8_MAX);
+    }
+    sums->first = 0;
+}
+
+ARN_HOT void arn_write_hybrid(arn_sums *sums) {
+    const arn_sum_params *params = (const arn_sum_params *)sums->filter;
+    const void *codes = arn_call_scratch(sums->call);
+    for (int32_t channel = 0; channel < params->filter.channels; channel++) {
+        const total products = params->weight_type == ARN_INT8
+                                   ? dot(sums, codes, channel, ARN_INT8, ARN_INT8)
+                                   : dot(sums, codes, channel, ARN_INT8, ARN_INT4);
+        const float sum = (float)(int32_t)products.narrow;
+        const float scale = ((const float *)sums->scales)[(uint32_t)channel * sums->per_channel];
+        store_real(sums, channel,
+                   params->rules & ARN_SCALE_TWICE ? arn_product(sum * scale, sums->scale)
+                                                   : arn_product(sum, scale * sums->scale));
+    }
+}
