@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ SCHEMA_VERSION = 3
 OPERATORS: dict[int, str] = tflite.BUILTIN_OPCODE2NAME
 _BUILTIN_CODE_SLOT, _EXTERNAL_BUFFER_SLOT = 10, 24
 _QUANTIZATION_DETAILS = {1: "custom", 2: "blockwise", 3: "multi-axis"}
+_LEAST_FLOAT32 = 2.0**-149
 _MOST_AXES = 64  # that are read; prepare refuses more than 6, and names the node
 _OTHER_KINDS = {
     b"version https://git-lfs": "It is a Git LFS pointer: run `git lfs pull`.",
@@ -80,6 +82,20 @@ def _index(value: int, count: int, what: str) -> int:
     if not 0 <= value < count:
         raise _damaged(f"it refers to {what} {value}, and has {count}")
     return value
+
+
+def _tidied(found: Quantization | None, dtype: str, data: bytes | None) -> Quantization | None:
+    """Converters give a scale of 0 to a constant of zeros, and some writers to what has no scale.
+
+    Zeros are zeros at any scale. With the least one, they do not affect how others are rescaled.
+    """
+    if found is None or found.scales != (0,):
+        return found
+    if data and dtype in ("int4", "int8", "uint8", "int16"):
+        zero = found.zero_points[0].to_bytes(8, "little", signed=True)[: 1 + (dtype == "int16")]
+        if data == zero * (len(data) // len(zero)):
+            return replace(found, scales=(_LEAST_FLOAT32,))
+    return None if found.zero_points == (0,) else found
 
 
 class _Reader:
@@ -228,12 +244,13 @@ class _Reader:
                 f"tensor {name!r} has its data in an external buffer, outside this file. "
                 "Convert the model with its weights inside it."
             )
+        dtype, data = TYPES[table.Type()], self.data(table.Buffer())
         return TensorSpec(
             name,
-            TYPES[table.Type()],
+            dtype,
             shape,
-            self.quantization(table.Quantization(), name),
-            self.data(table.Buffer()),
+            _tidied(self.quantization(table.Quantization(), name), dtype, data),
+            data,
             flexible=-1 in signature,
             variable=bool(table.IsVariable()),
             signature=signature or None,
@@ -249,8 +266,6 @@ class _Reader:
         if not scales:
             return None
         zero_points = self.vector(table, "ZeroPoint") or (0,)
-        if (scales, zero_points) == ((0,), (0,)):  # how some writers say "none"
-            return None
         if len(zero_points) == 1:
             zero_points *= len(scales)
         if len(zero_points) != len(scales):

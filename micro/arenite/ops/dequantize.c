@@ -1,13 +1,19 @@
-/* DEQUANTIZE: from int8, uint8 or int16 to float32. */
+/* DEQUANTIZE: from int8, uint8, int16 or float16 to float32. per_channel.c has the kernel for int4,
+ * and for an input with several scales. */
 #include "arenite/arch/scalar.h"
 #include "arenite/math/lookup_table.h"
+#include "arenite/math/narrow.h"
 #include "arenite/ops.h"
 
 static arn_status check(arn_setup *setup, arn_dequantize_params *params) {
     ARN_TRY(arn_require_operands(setup, 1, 0, 1));
     const arn_tensor *input = &setup->inputs[0];
-    ARN_TRY(arn_require_type(
-        setup, input, ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8) | ARN_TYPE_BIT(ARN_INT16)));
+    const uint32_t own = ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_UINT8) | ARN_TYPE_BIT(ARN_INT16);
+    const uint32_t others = ARN_TYPE_BIT(ARN_FLOAT16) | ARN_TYPE_BIT(ARN_INT4);
+    ARN_TRY(arn_require_type(setup, input, own | others));
+    if ((ARN_TYPE_BIT(input->type) & others) != 0 || input->channels > 1) {
+        return ARN_DECLINED;
+    }
     ARN_TRY(arn_require_type(setup, &setup->outputs[0], ARN_TYPE_BIT(ARN_FLOAT32)));
     ARN_TRY(arn_require_quantized(setup, input));
     *params = (arn_dequantize_params){
@@ -45,6 +51,35 @@ static arn_status dequantize_reference_invoke(const arn_call *call) {
 }
 
 ARN_KERNEL(DEQUANTIZE, reference, 1, arn_dequantize_prepare, dequantize_reference_invoke);
+
+/* ---- reference_float16 ---- */
+
+static arn_status dequantize_float16_prepare(arn_setup *setup) {
+    const arn_tensor *input = arn_optional_input(setup, 0);
+    if (input == NULL || input->type != ARN_FLOAT16) {
+        return ARN_DECLINED;
+    }
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(arn_require_type(setup, &setup->outputs[0], ARN_TYPE_BIT(ARN_FLOAT32)));
+    ARN_TRY(arn_keep_shape(setup));
+    setup->traits = ARN_ELEMENTWISE;
+    arn_allow_overlap(setup, 0);
+    const arn_dequantize_params params = {.count = arn_element_count(input),
+                                          .input_type = ARN_FLOAT16};
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+static arn_status dequantize_float16_invoke(const arn_call *call) {
+    const arn_dequantize_params *params = arn_call_params(call);
+    const void *in = arn_call_input(call, 0);
+    arn_f32 *out = arn_call_output(call, 0);
+    for (uint32_t i = 0; i < params->count; i++) {
+        out[i] = arn_load_half(in, i);
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(DEQUANTIZE, reference_float16, 1, dequantize_float16_prepare, dequantize_float16_invoke);
 
 /* ---- table: from 8 bits ---- */
 

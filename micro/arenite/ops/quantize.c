@@ -1,4 +1,5 @@
-/* QUANTIZE: from float32 to int8, uint8 or int16, and among int8, uint8, int16 and int32. */
+/* QUANTIZE: from float32 to int8, uint8 or int16, and among int8, uint8, int16 and int32.
+ * per_channel.c has the kernel for an output with several scales. */
 #include "arenite/arch/intrinsics.h"
 #include "arenite/math/lookup_table.h"
 #include "arenite/math/rescale.h"
@@ -12,6 +13,9 @@ static arn_status check(arn_setup *setup, arn_quantize_params *params) {
     const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
     ARN_TRY(arn_require_type(setup, input, integers | ARN_TYPE_BIT(ARN_FLOAT32)));
     ARN_TRY(arn_require_type(setup, output, input->type == ARN_FLOAT32 ? narrow : integers));
+    if (input->type == ARN_FLOAT32 && output->channels > 1) {
+        return ARN_DECLINED;
+    }
     ARN_TRY(arn_require_quantized(setup, output));
     *params = (arn_quantize_params){
         .count = arn_element_count(input),
