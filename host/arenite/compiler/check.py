@@ -7,7 +7,7 @@ from arenite.compiler import structure
 from arenite.compiler.budget import operand_bytes
 from arenite.compiler.control_flow import Flow
 from arenite.compiler.fold import evaluate
-from arenite.compiler.kernels import Prepared, Refused
+from arenite.compiler.kernels import Prepared, Refused, variants
 from arenite.compiler.messages import prepare_error
 from arenite.compiler.options import DEFAULTS, Options
 from arenite.compiler.selection import check_node
@@ -82,6 +82,7 @@ class _Checker(Flow):
         self.options = options
         self.failures: dict[Site, object] = {}
         self.missing: list[str] = []
+        self.halves: dict[int | None, int] = {}  # the float16 constants, by their folded copies
 
     def finish(self, entries: Sequence[int]) -> Checked:
         graph = self.walk(entries)
@@ -95,6 +96,7 @@ class _Checker(Flow):
         return Checked(graph, refusals, self.variables)
 
     def compute(self, site: Site, node: Node) -> Node | None:
+        node = self._with_halves(node)
         checked = check_node(self.tensors, node, self.options)
         if checked is None:
             self.missing.append(node.operator)
@@ -118,6 +120,15 @@ class _Checker(Flow):
         self.budget.add_work(node.report.work + operand_bytes(self.tensors, node))
         return None if not late and self._fold(step, node) else node
 
+    def _with_halves(self, node: Node) -> Node:
+        """A kernel that takes float16 weights gets them as stored, so their copy goes unused."""
+        if len(node.inputs) < 2 or node.inputs[1] not in self.halves:
+            return node
+        found = variants(node.operator, "tuned", self.options.own)
+        if any(k.folder for k in found) or all(k.variant != "reference_float16" for k in found):
+            return node
+        return replace(node, inputs=(node.inputs[0], self.halves[node.inputs[1]], *node.inputs[2:]))
+
     def _fold(self, step: Prepared, node: Node) -> bool:
         """A subgraph's outputs are left to the target, and so are users' own operators."""
         read = [tensor for tensor in step.reads(node) if tensor is not None]
@@ -135,4 +146,6 @@ class _Checker(Flow):
         self.budget.add_bytes(made)
         for tensor, data in zip(node.outputs, values, strict=True):
             self.tensors[tensor] = replace(self.tensors[tensor], data=data)
+        if step.kernel.name == "DEQUANTIZE.reference_float16":
+            self.halves[node.outputs[0]] = read[0]
         return True
