@@ -10,7 +10,8 @@ enum {
     WEIGHTS_FORMAT,
     KEEP_NUM_DIMS,
     DENSE_ASYMMETRIC,
-    DENSE_BIAS_TYPE
+    DENSE_BIAS_TYPE,
+    CONV_BIAS_TYPE = ARN_WINDOW_EXTENT_Y + 1
 };
 
 arn_multiplier arn_filter_multiplier(const arn_setup *setup, int32_t channel) {
@@ -104,19 +105,20 @@ static bool scales_differ(const arn_tensor *weights) {
 
 /* Each operator has its own habits in TensorFlow Lite, and they decide the last bit. */
 static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check) {
-    const arn_tensor *bias = arn_optional_input(setup, ARN_FILTER_BIAS);
     if (check == arn_check_depthwise) {
         return ARN_ASYMMETRIC;
     }
-    if (check == arn_check_conv) {
-        return (bias != NULL && bias->type == ARN_INT32 ? ARN_SUM_IN_INT32 : 0u) |
-               (scales_differ(&setup->inputs[ARN_FILTER_WEIGHTS]) ? ARN_ASYMMETRIC | ARN_SCALE_TWICE
-                                                                  : 0u);
+    const bool dense = check == arn_check_fully_connected;
+    const arn_tensor *bias = arn_optional_input(setup, ARN_FILTER_BIAS);
+    const int32_t declared = arn_option(setup, dense ? DENSE_BIAS_TYPE : CONV_BIAS_TYPE);
+    const uint32_t rules =
+        (bias != NULL ? (int32_t)bias->type : declared) == ARN_INT32 ? ARN_SUM_IN_INT32 : 0u;
+    if (dense) {
+        return rules | (arn_option(setup, DENSE_ASYMMETRIC) ? ARN_ASYMMETRIC : 0u);
     }
-    const uint32_t sum_type =
-        bias != NULL ? bias->type : (uint32_t)arn_option(setup, DENSE_BIAS_TYPE);
-    return (sum_type == ARN_INT32 ? ARN_SUM_IN_INT32 : 0u) |
-           (arn_option(setup, DENSE_ASYMMETRIC) ? ARN_ASYMMETRIC : 0u);
+    return rules |
+           (scales_differ(&setup->inputs[ARN_FILTER_WEIGHTS]) ? ARN_ASYMMETRIC | ARN_SCALE_TWICE
+                                                              : 0u);
 }
 
 static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family family) {

@@ -188,7 +188,7 @@ ARN_HOT void arn_quantize_batch(arn_sums *sums, uint32_t count, uint32_t step) {
     sums->scale = 1;
     sums->zero_point = 0;
     if (low < high && ((const arn_sum_params *)sums->filter)->rules & ARN_ASYMMETRIC) {
-        const double scale = ((double)high - (double)low) / 255;
+        const double scale = (double)(high - low) / 255;
         sums->zero_point = zero_point_of(low, high, scale);
         sums->scale = (float)scale;
         inverse = 1 / sums->scale;
