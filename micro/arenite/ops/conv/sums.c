@@ -44,38 +44,54 @@ typedef struct {
     int64_t wide;    /* for int16 */
 } total;
 
-ARN_INLINE total dot(const arn_sums *sums, const void *in, int32_t channel, uint32_t type,
-                     uint32_t weight_type) {
+/* Adds the products of one tap, which start at element `i` of the input and `k` of the weights. */
+ARN_INLINE void add_products(total *sum, const arn_sums *sums, const void *in, uint32_t i, uint32_t k, uint32_t type, uint32_t weight_type) {
+    const void *weights = sums->weights;
+    for (const uint32_t end = i + (uint32_t)sums->filter->depth; i < end; i++, k++) {
+        if (type == ARN_FLOAT32) {
+            const float weight = weight_type == ARN_FLOAT16 ? arn_load_half(weights, k) : ((const arn_f32 *)weights)[k];
+            sum->real += arn_product(((const arn_f32 *)in)[i], weight);
+            continue;
+        }
+        const int32_t a = arn_load_int(in, i, type) - sums->zero_point;
+        const int32_t b = arn_load_code(weights, k, weight_type) - sums->filter->weight_zero_point;
+        if (type == ARN_INT16) {
+            sum->wide += weight_type == ARN_INT8 ? a * b : (int64_t)a * b;
+        } else {
+            sum->narrow += (uint32_t)(a * b);
+        }
+    }
+}
+
+/* Chooses the loop for the node's types, among those of one family. */
+ARN_INLINE void add_tap(total *sum, const arn_sums *sums, const void *in, uint32_t i, uint32_t k, arn_family family) {
+    const uint32_t type = family == ARN_PLAIN_SUMS ? sums->filter->type : ((const arn_sum_params *)sums->filter)->weight_type;
+    if (family == ARN_FLOAT16_SUMS) {
+        add_products(sum, sums, in, i, k, ARN_FLOAT32, ARN_FLOAT16);
+    } else if (family != ARN_INT4_SUMS && type == ARN_INT8) {
+        add_products(sum, sums, in, i, k, family == ARN_INT16_SUMS ? ARN_INT16 : ARN_INT8, ARN_INT8);
+    } else if (family == ARN_INT16_SUMS) {
+        add_products(sum, sums, in, i, k, ARN_INT16, type);
+    } else if (family != ARN_PLAIN_SUMS) {
+        add_products(sum, sums, in, i, k, ARN_INT8, ARN_INT4);
+    } else if (type == ARN_UINT8) {
+        add_products(sum, sums, in, i, k, ARN_UINT8, ARN_UINT8);
+    } else {
+        add_products(sum, sums, in, i, k, ARN_FLOAT32, ARN_FLOAT32);
+    }
+}
+
+ARN_INLINE total dot(const arn_sums *sums, const void *in, int32_t channel, arn_family family) {
     const arn_filter_params *filter = sums->filter;
     const arn_taps *rows = &sums->rows, *columns = &sums->columns;
-    const void *weights = sums->weights;
-    const uint32_t depth = (uint32_t)filter->depth;
-    const uint32_t group = (uint32_t)(channel / (filter->channels / filter->groups));
-    uint32_t row_input =
-        sums->first + group * depth + (uint32_t)rows->input + (uint32_t)columns->input;
-    uint32_t row_weight = (uint32_t)(channel * filter->channel_stride) + (uint32_t)rows->weight +
-                          (uint32_t)columns->weight;
+    const int32_t group = channel / (filter->channels / filter->groups);
+    uint32_t row_input = sums->first + (uint32_t)(group * filter->depth) + (uint32_t)rows->input + (uint32_t)columns->input;
+    uint32_t row_weight = (uint32_t)(channel * filter->channel_stride) + (uint32_t)rows->weight + (uint32_t)columns->weight;
     total sum = {0, 0, 0};
     for (int32_t y = rows->count; y > 0; y--) {
         uint32_t input = row_input, weight = row_weight;
         for (int32_t x = columns->count; x > 0; x--) {
-            for (uint32_t i = input, k = weight; i != input + depth; i++, k++) {
-                if (type == ARN_FLOAT32) {
-                    sum.real +=
-                        arn_product(((const arn_f32 *)in)[i], weight_type == ARN_FLOAT16
-                                                                  ? arn_load_half(weights, k)
-                                                                  : ((const arn_f32 *)weights)[k]);
-                    continue;
-                }
-                const int32_t a = arn_load_int(in, i, type) - sums->zero_point;
-                const int32_t b =
-                    arn_load_code(weights, k, weight_type) - filter->weight_zero_point;
-                if (type == ARN_INT16) {
-                    sum.wide += weight_type == ARN_INT8 ? a * b : (int64_t)a * b;
-                } else {
-                    sum.narrow += (uint32_t)(a * b);
-                }
-            }
+            add_tap(&sum, sums, in, input, weight, family);
             input += (uint32_t)columns->input_step;
             weight += (uint32_t)columns->weight_step;
         }
@@ -108,15 +124,11 @@ ARN_INLINE void store_byte(arn_sums *sums, int32_t channel, uint32_t sum) {
 }
 
 ARN_HOT void arn_write_plain(arn_sums *sums) {
-    const uint32_t type = sums->filter->type;
     for (int32_t channel = 0; channel < sums->filter->channels; channel++) {
-        if (type == ARN_FLOAT32) {
-            store_real(sums, channel,
-                       dot(sums, sums->input, channel, ARN_FLOAT32, ARN_FLOAT32).real);
+        const total sum = dot(sums, sums->input, channel, ARN_PLAIN_SUMS);
+        if (sums->filter->type == ARN_FLOAT32) {
+            store_real(sums, channel, sum.real);
         } else {
-            const total sum = type == ARN_INT8
-                                  ? dot(sums, sums->input, channel, ARN_INT8, ARN_INT8)
-                                  : dot(sums, sums->input, channel, ARN_UINT8, ARN_UINT8);
             store_byte(sums, channel, sum.narrow);
         }
     }
@@ -124,13 +136,13 @@ ARN_HOT void arn_write_plain(arn_sums *sums) {
 
 ARN_HOT void arn_write_int4(arn_sums *sums) {
     for (int32_t channel = 0; channel < sums->filter->channels; channel++) {
-        store_byte(sums, channel, dot(sums, sums->input, channel, ARN_INT8, ARN_INT4).narrow);
+        store_byte(sums, channel, dot(sums, sums->input, channel, ARN_INT4_SUMS).narrow);
     }
 }
 
 ARN_HOT void arn_write_float16(arn_sums *sums) {
     for (int32_t channel = 0; channel < sums->filter->channels; channel++) {
-        store_real(sums, channel, dot(sums, sums->input, channel, ARN_FLOAT32, ARN_FLOAT16).real);
+        store_real(sums, channel, dot(sums, sums->input, channel, ARN_FLOAT16_SUMS).real);
     }
 }
 
@@ -148,10 +160,7 @@ ARN_HOT void arn_write_int16(arn_sums *sums) {
     const arn_filter_params *filter = sums->filter;
     const arn_sum_params *params = (const arn_sum_params *)filter;
     for (int32_t channel = 0; channel < filter->channels; channel++) {
-        const total products =
-            params->weight_type == ARN_INT8
-                ? dot(sums, sums->input, channel, ARN_INT16, ARN_INT8)
-                : dot(sums, sums->input, channel, ARN_INT16, params->weight_type);
+        const total products = dot(sums, sums->input, channel, ARN_INT16_SUMS);
         const int64_t sum =
             products.wide + wide_bias(sums->bias, (uint32_t)channel, params->bias_type);
         const arn_multiplier multiplier = multiplier_of(sums, channel);
@@ -209,9 +218,7 @@ ARN_HOT void arn_write_hybrid(arn_sums *sums) {
     const arn_sum_params *params = (const arn_sum_params *)sums->filter;
     const void *codes = arn_call_scratch(sums->call);
     for (int32_t channel = 0; channel < params->filter.channels; channel++) {
-        const total products = params->weight_type == ARN_INT8
-                                   ? dot(sums, codes, channel, ARN_INT8, ARN_INT8)
-                                   : dot(sums, codes, channel, ARN_INT8, ARN_INT4);
+        const total products = dot(sums, codes, channel, ARN_HYBRID_SUMS);
         const float sum = (float)(int32_t)products.narrow;
         const float scale = ((const float *)sums->scales)[(uint32_t)channel * sums->per_channel];
         store_real(sums, channel,
