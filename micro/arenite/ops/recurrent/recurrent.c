@@ -1,0 +1,65 @@
+#include "arenite/ops/recurrent/recurrent.h"
+
+arn_status arn_require_real_activation(arn_setup *setup, uint32_t option,
+                                       arn_real_activation *activation) {
+    ARN_TRY(arn_require_option(setup, option, ARN_SIGN_BIT_ACTIVATION));
+    const uint32_t kind = (uint32_t)arn_option(setup, option);
+    activation->kind = kind;
+    activation->range =
+        arn_activation_of(kind <= ARN_RELU6 ? kind : ARN_NO_ACTIVATION, &setup->outputs[0]);
+    return ARN_OK;
+}
+
+float arn_activate_real(float x, const arn_real_activation *activation) {
+    switch (activation->kind) {
+    case ARN_TANH_ACTIVATION:
+        return arn_real_tanh(x);
+    case ARN_SIGN_BIT_ACTIVATION:
+        return arn_float_bits(x) >> 31 ? 1.0f : 0.0f;
+    default:
+        return arn_activate(x, activation->range);
+    }
+}
+
+arn_status arn_require_state(arn_setup *setup, const arn_tensor *state, int64_t rows,
+                             int64_t columns) {
+    if (!arn_is_variable(setup, state)) {
+        return arn_refuse(setup, ARN_NOT_VARIABLE, state, -1, 0, 0);
+    }
+    if (arn_element_count(state) != rows * columns) {
+        return arn_refuse(setup, ARN_ELEMENT_COUNT, state, -1, arn_element_count(state),
+                          rows * columns);
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_symmetric(arn_setup *setup, const arn_tensor *weights) {
+    if (weights->channels != 1 || weights->scales[0] != 0) { /* which weights of zeros may have */
+        ARN_TRY(arn_require_quantized(setup, weights));
+    }
+    return arn_require_zero_point(setup, weights, 0);
+}
+
+arn_multiplier arn_product_multiplier(float a, float b, float result) {
+    arn_multiplier multiplier = arn_multiplier_of((double)a * (double)b / (double)result);
+    /* By then a product of 1 saturates every result, so a greater factor changes nothing. */
+    multiplier.shift = multiplier.shift < ARN_MAX_SHIFT ? multiplier.shift : ARN_MAX_SHIFT;
+    return multiplier;
+}
+
+ARN_HOT float arn_real_dot(const arn_f32 *values, const arn_f32 *weights, uint32_t count) {
+    float sum = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += arn_product(values[i], weights[i]);
+    }
+    return sum;
+}
+
+ARN_HOT uint32_t arn_int8_dot(const int8_t *values, int32_t zero_point, const int8_t *weights,
+                              uint32_t count) {
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += (uint32_t)((values[i] - zero_point) * weights[i]);
+    }
+    return sum;
+}

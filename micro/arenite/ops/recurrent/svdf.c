@@ -1,0 +1,196 @@
+/* SVDF: each filter projects the input to one feature, remembers its last few, and weighs those
+ * over time. A unit of the output is the sum of `rank` filters and a bias.
+ *
+ * The integer form ignores the fused activation, as every runtime does: converters put a ReLU into
+ * the output's range. */
+#include "arenite/math/walk.h"
+#include "arenite/ops/recurrent/recurrent.h"
+
+enum {
+    SVDF_INPUT,
+    FEATURE_WEIGHTS,
+    TIME_WEIGHTS,
+    SVDF_BIAS,
+    SVDF_STATE, /* by batch, filter and time, with the newest last */
+    SVDF_INPUTS
+};
+
+enum {
+    SVDF_RANK,
+    SVDF_ACTIVATION
+};
+
+typedef struct {
+    uint32_t batches, depth, units, rank, memory, has_bias;
+} svdf_shape;
+
+typedef struct {
+    svdf_shape shape;
+    arn_real_activation activation;
+} real_svdf_params;
+
+typedef struct {
+    svdf_shape shape;
+    int32_t input_zero_point, state_zero_point, output_zero_point;
+    arn_multiplier to_state, to_output;
+} integer_svdf_params;
+
+/* The state's type tells the kernels apart. */
+static arn_status check_svdf_types(arn_setup *setup, uint32_t state_type) {
+    ARN_TRY(arn_require_operands(setup, SVDF_BIAS, SVDF_INPUTS - SVDF_BIAS, 1));
+    const arn_tensor *inputs = setup->inputs, *bias = arn_optional_input(setup, SVDF_BIAS),
+                     *state = arn_optional_input(setup, SVDF_STATE);
+    if (state == NULL) {
+        return arn_refuse(setup, ARN_INPUT_COUNT, NULL, -1, SVDF_STATE, SVDF_INPUTS);
+    }
+    const uint32_t real = ARN_TYPE_BIT(ARN_FLOAT32), bytes = ARN_TYPE_BIT(ARN_INT8);
+    const bool is_real = inputs[SVDF_INPUT].type == ARN_FLOAT32;
+    ARN_TRY(arn_require_type(setup, &inputs[SVDF_INPUT], real | bytes));
+    ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], &inputs[SVDF_INPUT]));
+    ARN_TRY(arn_require_type(setup, &inputs[FEATURE_WEIGHTS], is_real ? real : bytes));
+    ARN_TRY(arn_require_type(setup, state, is_real ? real : bytes | ARN_TYPE_BIT(ARN_INT16)));
+    ARN_TRY(arn_require_same_type(setup, &inputs[TIME_WEIGHTS], state));
+    if (bias != NULL) {
+        ARN_TRY(arn_require_type(setup, bias, is_real ? real : ARN_TYPE_BIT(ARN_INT32)));
+    }
+    return state->type == state_type ? ARN_OK : ARN_DECLINED;
+}
+
+static arn_status check_svdf(arn_setup *setup, uint32_t state_type, svdf_shape *shape) {
+    ARN_TRY(check_svdf_types(setup, state_type));
+    const arn_tensor *input = &setup->inputs[SVDF_INPUT],
+                     *features = &setup->inputs[FEATURE_WEIGHTS],
+                     *times = &setup->inputs[TIME_WEIGHTS],
+                     *bias = arn_optional_input(setup, SVDF_BIAS);
+    const int32_t rank = arn_option(setup, SVDF_RANK);
+    ARN_TRY(arn_require_within(setup, NULL, SVDF_RANK, rank, 1, INT32_MAX));
+    ARN_TRY(arn_require_rank(setup, input, 2));
+    ARN_TRY(arn_require_rank(setup, features, 2));
+    ARN_TRY(arn_require_rank(setup, times, 2));
+    const int32_t batches = input->dims[0], depth = input->dims[1], filters = features->dims[0],
+                  memory = times->dims[1] > 0 ? times->dims[1] : 1, units = filters / rank;
+    ARN_TRY(arn_require_shape(setup, features, 2, (const int64_t[]){filters, depth}));
+    ARN_TRY(arn_require_shape(setup, times, 2, (const int64_t[]){filters, memory}));
+    if (filters % rank != 0) {
+        return arn_refuse(setup, ARN_INDIVISIBLE, features, -1, filters, rank);
+    }
+    if (bias != NULL) {
+        ARN_TRY(arn_require_count(setup, bias, (uint32_t)units));
+    }
+    ARN_TRY(arn_require_state(setup, &setup->inputs[SVDF_STATE], batches, filters * memory));
+    *shape = (svdf_shape){.batches = (uint32_t)batches,
+                          .depth = (uint32_t)depth,
+                          .units = (uint32_t)units,
+                          .rank = (uint32_t)rank,
+                          .memory = (uint32_t)memory,
+                          .has_bias = bias != NULL};
+    setup->work = setup->macs =
+        (uint64_t)batches * (uint32_t)filters * (shape->depth + shape->memory);
+    return arn_set_shape(setup, &setup->outputs[0], 2, (const int64_t[]){batches, units});
+}
+
+/* ---- float32 ---- */
+
+static arn_status real_svdf_prepare(arn_setup *setup) {
+    real_svdf_params params;
+    ARN_TRY(check_svdf(setup, ARN_FLOAT32, &params.shape));
+    ARN_TRY(arn_require_real_activation(setup, SVDF_ACTIVATION, &params.activation));
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+static arn_status real_svdf_invoke(const arn_call *call) {
+    const real_svdf_params *params = arn_call_params(call);
+    const svdf_shape shape = params->shape;
+    const arn_f32 *in = arn_call_input(call, SVDF_INPUT),
+                  *bias = shape.has_bias ? arn_call_input(call, SVDF_BIAS) : NULL;
+    arn_f32 *history = arn_call_variable(call, SVDF_STATE), *out = arn_call_output(call, 0);
+    for (uint32_t batch = 0; batch < shape.batches; batch++, in += shape.depth) {
+        const arn_f32 *features = arn_call_input(call, FEATURE_WEIGHTS),
+                      *times = arn_call_input(call, TIME_WEIGHTS);
+        for (uint32_t unit = 0; unit < shape.units; unit++) {
+            float sum = bias != NULL ? bias[unit] : 0;
+            for (uint32_t filter = 0; filter < shape.rank; filter++) {
+                arn_copy(history, history + 1, (shape.memory - 1) * sizeof *history);
+                history[shape.memory - 1] = arn_real_dot(in, features, shape.depth);
+                sum += arn_real_dot(history, times, shape.memory);
+                features += shape.depth, times += shape.memory, history += shape.memory;
+            }
+            *out++ = arn_activate_real(sum, &params->activation);
+        }
+    }
+    return ARN_OK;
+}
+
+/* ---- int8, with a state of int8 or int16 ---- */
+
+static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
+    integer_svdf_params params;
+    ARN_TRY(check_svdf(setup, state_type, &params.shape));
+    const arn_tensor *input = &setup->inputs[SVDF_INPUT], *state = &setup->inputs[SVDF_STATE],
+                     *features = &setup->inputs[FEATURE_WEIGHTS],
+                     *times = &setup->inputs[TIME_WEIGHTS], *output = &setup->outputs[0];
+    ARN_TRY(arn_require_quantized(setup, input));
+    ARN_TRY(arn_require_symmetric(setup, features));
+    ARN_TRY(arn_require_symmetric(setup, times));
+    ARN_TRY(arn_require_quantized(setup, state));
+    ARN_TRY(arn_require_quantized(setup, output));
+    params.input_zero_point = (int32_t)input->zero_points[0];
+    params.state_zero_point = (int32_t)state->zero_points[0];
+    params.output_zero_point = (int32_t)output->zero_points[0];
+    params.to_state =
+        arn_product_multiplier(input->scales[0], features->scales[0], state->scales[0]);
+    params.to_output =
+        arn_product_multiplier(state->scales[0], times->scales[0], output->scales[0]);
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+ARN_INLINE arn_status integer_svdf(const arn_call *call, uint32_t type, int32_t most) {
+    const integer_svdf_params *params = arn_call_params(call);
+    const svdf_shape shape = params->shape;
+    const int32_t zero = params->state_zero_point;
+    const int8_t *in = arn_call_input(call, SVDF_INPUT);
+    const void *times = arn_call_input(call, TIME_WEIGHTS);
+    const arn_word *bias = shape.has_bias ? arn_call_input(call, SVDF_BIAS) : NULL;
+    void *state = arn_call_variable(call, SVDF_STATE);
+    int8_t *out = arn_call_output(call, 0);
+    for (uint32_t batch = 0, slot = 0; batch < shape.batches; batch++, in += shape.depth) {
+        const int8_t *features = arn_call_input(call, FEATURE_WEIGHTS);
+        for (uint32_t unit = 0, weight = 0; unit < shape.units; unit++) {
+            uint32_t sum = bias != NULL ? bias[unit] : 0; /* which wraps */
+            for (uint32_t filter = 0; filter < shape.rank; filter++, features += shape.depth) {
+                const uint32_t dot =
+                    arn_int8_dot(in, params->input_zero_point, features, shape.depth);
+                const int32_t newest = (int32_t)arn_clamp(
+                    arn_rescale((int32_t)dot, params->to_state) + zero, -most - 1, most);
+                for (uint32_t left = shape.memory; left > 0; left--, slot++, weight++) {
+                    const int32_t value = left > 1 ? arn_load_int(state, slot + 1, type) : newest;
+                    arn_store_int(state, slot, type, value);
+                    sum += (uint32_t)((value - zero) * arn_load_int(times, weight, type));
+                }
+            }
+            const int64_t steps = arn_rescale((int32_t)sum, params->to_output);
+            *out++ = (int8_t)arn_clamp(steps + params->output_zero_point, INT8_MIN, INT8_MAX);
+        }
+    }
+    return ARN_OK;
+}
+
+static arn_status svdf_int8_prepare(arn_setup *setup) {
+    return integer_svdf_prepare(setup, ARN_INT8);
+}
+
+static arn_status svdf_state16_prepare(arn_setup *setup) {
+    return integer_svdf_prepare(setup, ARN_INT16);
+}
+
+static arn_status svdf_int8_invoke(const arn_call *call) {
+    return integer_svdf(call, ARN_INT8, INT8_MAX);
+}
+
+static arn_status svdf_state16_invoke(const arn_call *call) {
+    return integer_svdf(call, ARN_INT16, INT16_MAX);
+}
+
+ARN_KERNEL(SVDF, reference, 1, real_svdf_prepare, real_svdf_invoke);
+ARN_KERNEL(SVDF, reference_int8, 1, svdf_int8_prepare, svdf_int8_invoke);
+ARN_KERNEL(SVDF, reference_state16, 1, svdf_state16_prepare, svdf_state16_invoke);
