@@ -161,6 +161,7 @@ static arn_status real_lstm_prepare(arn_setup *setup) {
     return arn_save_params(setup, &params, sizeof params);
 }
 
+/* So that the three gates share one copy. */
 static float real_gate(float sum) {
     return arn_real_logistic(sum);
 }

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     svdf_shape shape;
     int32_t input_zero_point, state_zero_point, output_zero_point;
+    int32_t least_feature, most_feature;
     arn_multiplier to_state, to_output;
 } integer_svdf_params;
 
@@ -137,6 +138,11 @@ static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
     params.input_zero_point = (int32_t)input->zero_points[0];
     params.state_zero_point = (int32_t)state->zero_points[0];
     params.output_zero_point = (int32_t)output->zero_points[0];
+    /* TensorFlow Lite Micro saturates a feature before it adds the zero point, and lets that sum
+     * wrap. Here both saturate. */
+    const int32_t zero = params.state_zero_point;
+    params.least_feature = (int32_t)arn_type_min(state_type) - (zero < 0 ? zero : 0);
+    params.most_feature = (int32_t)arn_type_max(state_type) - (zero > 0 ? zero : 0);
     params.to_state =
         arn_product_multiplier(input->scales[0], features->scales[0], state->scales[0]);
     params.to_output =
@@ -144,7 +150,7 @@ static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
     return arn_save_params(setup, &params, sizeof params);
 }
 
-ARN_INLINE arn_status integer_svdf(const arn_call *call, uint32_t type, int32_t most) {
+ARN_INLINE arn_status integer_svdf(const arn_call *call, uint32_t type) {
     const integer_svdf_params *params = arn_call_params(call);
     const svdf_shape shape = params->shape;
     const int32_t zero = params->state_zero_point;
@@ -160,8 +166,9 @@ ARN_INLINE arn_status integer_svdf(const arn_call *call, uint32_t type, int32_t 
             for (uint32_t filter = 0; filter < shape.rank; filter++, features += shape.depth) {
                 const uint32_t dot =
                     arn_int8_dot(in, params->input_zero_point, features, shape.depth);
-                const int32_t newest = (int32_t)arn_clamp(
-                    arn_rescale((int32_t)dot, params->to_state) + zero, -most - 1, most);
+                const int32_t newest =
+                    zero + (int32_t)arn_clamp(arn_rescale((int32_t)dot, params->to_state),
+                                              params->least_feature, params->most_feature);
                 for (uint32_t left = shape.memory; left > 0; left--, slot++, weight++) {
                     const int32_t value = left > 1 ? arn_load_int(state, slot + 1, type) : newest;
                     arn_store_int(state, slot, type, value);
@@ -184,11 +191,11 @@ static arn_status svdf_state16_prepare(arn_setup *setup) {
 }
 
 static arn_status svdf_int8_invoke(const arn_call *call) {
-    return integer_svdf(call, ARN_INT8, INT8_MAX);
+    return integer_svdf(call, ARN_INT8);
 }
 
 static arn_status svdf_state16_invoke(const arn_call *call) {
-    return integer_svdf(call, ARN_INT16, INT16_MAX);
+    return integer_svdf(call, ARN_INT16);
 }
 
 ARN_KERNEL(SVDF, reference, 1, real_svdf_prepare, real_svdf_invoke);
