@@ -37,7 +37,8 @@ def integer_operands(make, source, filters, memory, units):
     features = weights([filters, depth], "int8", -127)
     times = weights([filters, memory], kind, -most)
     encoding = {"scale": scale_for(source.scale * 127 * math.sqrt(depth) / most), "zero_point": 0}
-    if zero := make.pick("state_zero", [0, 0, -20, 9]):  # with which the oracle must not saturate
+    # With a zero point, the oracle lets features wrap, and starts an int16 state at 0 all the same.
+    if zero := make.pick("state_zero", [0, -20, 9] if kind == "int8" else [0]):
         reach = 255 * np.abs(features.values.astype(int)).sum(1).max(initial=1) / (most - 21)
         encoding = {"scale": source.scale * features.scale * reach, "zero_point": zero}
     state = make.variable([batches, filters * memory], encoding, kind)
