@@ -17,6 +17,7 @@ from arenite.graph import ELEMENT_BYTES, Signature
 from arenite.targets.base import Target
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
+from arenite.targets.streaming import outputs_at_risk, try_invoke
 
 Details = dict[str, Any]
 _UNALLOCATED = "Tensors are not allocated. Call allocate_tensors() first."
@@ -84,6 +85,7 @@ class Interpreter:
         self._held: dict[int, Array] = {}  # inputs, and whatever tensor() has shown
         self._shown: set[int] = set()
         self._unsent: set[int] = set()
+        self._latest: dict[int, Array] = {}  # of the outputs that an early stop leaves unset
         self._invoked = False
 
     # ---- What the model is ----
@@ -193,6 +195,7 @@ class Interpreter:
             (self._target.carry_over if mine else self._target.install)(program)
         self._program, self._allocated, self._invoked = program, True, False
         self._held = {tensor: self._held[tensor] for tensor in self._inputs if tensor in self._held}
+        self._latest = {}
         self._shown &= self._held.keys()
         for tensor in self._inputs:
             self._hold(tensor)
@@ -216,7 +219,7 @@ class Interpreter:
 
     def reset_all_variables(self) -> None:
         """Unlike LiteRT's, it also resets resource variables, so CALL_ONCE runs again."""
-        self._invoked = False
+        self._invoked, self._latest = False, {}
         if self._allocated:
             self._claim()
             self._target.reset()
@@ -252,6 +255,8 @@ class Interpreter:
             return from_bytes(spec.data or b"", spec.dtype, spec.shape)
         if tensor in self._inputs:
             return self._held[tensor].copy()
+        if tensor in self._latest:
+            return self._latest[tensor].copy()
         kept = spec.variable or self._harness.keep_all or tensor in self._outputs
         if not kept or tensor not in program.buffer_of or self._target.program is not program:
             return None
@@ -281,10 +286,12 @@ class Interpreter:
 
         return view
 
-    def invoke(self) -> None:
-        self._invoke(0)
+    def invoke(self) -> bool:
+        """False if a streaming layer needs more input first. The outputs after that layer then keep
+        their last values, which start as zeros."""
+        return self._invoke(0)
 
-    def _invoke(self, subgraph: int) -> None:
+    def _invoke(self, subgraph: int) -> bool:
         self._claim()
         inputs = self._graph.subgraphs[subgraph].inputs
         try:
@@ -293,17 +300,24 @@ class Interpreter:
                     self._target.write(tensor, self._held[tensor])
                     self._unsent.discard(tensor)
             self._invoked = True
-            self._target.invoke(subgraph)
+            finished = try_invoke(self._target, subgraph) is not None
         except KernelError as error:
             if isinstance(error, FaultError):  # the board has restarted, without the program
                 self._program, self._allocated = None, False
             raise RuntimeError(str(error)) from error
+        for tensor in outputs_at_risk(self._ready(), subgraph):
+            spec = self._ready().graph.tensors[tensor]
+            if finished:
+                self._latest[tensor] = self._target.read(tensor)
+            elif tensor not in self._latest:
+                self._latest[tensor] = blank(spec.shape, spec.dtype)
         for tensor in self._shown.difference(inputs):
             values = self._get(tensor)
             if values.shape == self._held[tensor].shape:
                 self._held[tensor][...] = values
             else:
                 self._held[tensor] = values
+        return finished
 
     # ---- Signatures ----
 

@@ -5,7 +5,7 @@ import oracles
 import pytest
 from cases import Layer, cases
 
-from arenite import KernelError, SingleOpModel
+from arenite import KernelError, SingleOpModel, Tensor
 
 
 def last_frames(count):
@@ -42,15 +42,21 @@ def streaming(runner, cycles, verdict=False):
     return model
 
 
-def test_only_every_other_invoke_goes_past_it(runner):
+def test_it_also_takes_the_frames_of_invokes_that_it_stops(runner):
     model = streaming(runner, 2)
     for frame in 1, 3:
         model.populate(0, [frame])
-        with pytest.raises(KernelError, match="needs more input first"):
-            model.invoke()
+        model.invoke()
+        assert model.extract(1).ravel().tolist()[1:] == [frame - 1, frame]
         model.populate(0, [frame + 1])
         model.invoke()
         assert model.extract(1).ravel().tolist() == [frame - 1, frame, frame + 1]
+
+
+def test_one_invoke_is_too_few_for_it(runner):
+    frame, frames = (Tensor(np.zeros([1, count, 1, 1], "int8")) for count in (1, 3))
+    with pytest.raises(KernelError, match="needs more input first"):
+        runner.run("CIRCULAR_BUFFER", frame, output=frames, cycles_max=2)
 
 
 def test_a_second_output_says_so_instead(runner):

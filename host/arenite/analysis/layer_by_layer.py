@@ -17,13 +17,14 @@ from arenite.graph import Graph, Node
 from arenite.targets.base import Target
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
+from arenite.targets.streaming import try_invoke
 from arenite.testing.compare import compare
 from arenite.testing.recording import Oracle
 
 _ORACLE_SECONDS = 120
 
 Inputs = Sequence[Sequence[Array]]  # by case
-Trace = dict[int, Array]  # of one case: by the model's tensor
+Trace = dict[int, Array]  # of one case: by the model's tensor, as far as the invoke went
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,28 @@ def results(graph: Graph, node: Node) -> dict[int, int]:
     }
 
 
-def _step(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[tuple[int, int, int]]:
-    """Yields a node's index and each of its `results` as soon as it has run."""
+def _step(
+    target: Target, inputs: Sequence[Array], pattern: int
+) -> Iterator[tuple[int, dict[int, int] | None]]:
+    """Yields a node's index and `results` as soon as it has run, or None if it stops the invoke."""
     graph = target.program.graph
     target.fill_with_junk(pattern)
     for tensor, values in zip(graph.main.inputs, inputs, strict=True):
         target.write(tensor, values)
     for index, node in enumerate(graph.main.nodes):
-        target.invoke(nodes=range(index, index + 1))
-        yield from ((index, *pair) for pair in results(graph, node).items())
+        if try_invoke(target, nodes=range(index, index + 1)) is None:
+            yield index, None
+            return
+        yield index, results(graph, node)
+
+
+def _trace(host: Target, inputs: Sequence[Array]) -> Trace:
+    trace: Trace = {}
+    for _, made in _step(host, inputs, 0):
+        if made is None:
+            return trace
+        trace |= {source: host.read(tensor) for tensor, source in made.items()}
+    return trace | {tensor: host.read(tensor) for tensor in host.program.graph.main.outputs}
 
 
 def reference_host(graph: Graph, options: Options) -> Target:
@@ -67,13 +81,12 @@ def reference_traces(graph: Graph, cases: Inputs, like: Target) -> list[Trace]:
     host, traces = reference_host(graph, replace(like.options, dynamic_bytes=None)), []
     for number, inputs in enumerate(cases):
         try:
-            trace = {source: host.read(tensor) for _, tensor, source in _step(host, inputs, 0)}
+            traces.append(_trace(host, inputs))
         except KernelError as error:
             raise InputError(
                 f"the reference kernels fail on case {number}: {error} "
                 "Put goldens beside the model, and give --cases 0."
             ) from None
-        traces.append(trace | {tensor: host.read(tensor) for tensor in graph.main.outputs})
     return traces
 
 
@@ -123,22 +136,39 @@ def largest(values: Array) -> float:
     return float(np.abs(values[np.isfinite(values)]).max(initial=1))
 
 
+def _disagreement(
+    target: Target, tensor: int, expected: Array | None, tolerance: float
+) -> str | None:
+    """A tensor crosses the link only if its checksum differs."""
+    if expected is None:
+        return "it was computed, but the reference stopped this invoke early."
+    spec = target.program.graph.tensors[tensor]
+    expected = expected if spec.channels is None else expected[..., spec.channels]
+    stored = to_bytes(_recoded(expected, spec.dtype))
+    if not spec.dynamic and target.checksum(tensor) == zlib.crc32(stored):
+        return None
+    actual = _recoded(target.read(tensor), expected.dtype.name)
+    atol = tolerance * largest(expected) if expected.dtype.kind in "fc" else 0
+    mismatch = compare(actual, expected, atol)
+    return mismatch.message if mismatch else None
+
+
 def first_difference(
     target: Target, program: Program, cases: Inputs, traces: Sequence[Trace], tolerance: float
 ) -> Difference | None:
-    """A tensor crosses the link only if its checksum differs. Real values may be off by
-    `tolerance`, times the largest of them if that is over 1."""
+    """Real values may be off by `tolerance`, times the largest of them if that is over 1."""
     target.install(program)
+    stops = 0
     for number, (inputs, trace) in enumerate(zip(cases, traces, strict=True)):
         known = dict(zip(program.graph.main.inputs, inputs, strict=True)) | trace
-        for index, tensor, source in _step(target, inputs, number % 2):
-            spec = program.graph.tensors[tensor]
-            expected = known[source] if spec.channels is None else known[source][..., spec.channels]
-            stored = to_bytes(_recoded(expected, spec.dtype))
-            if not spec.dynamic and target.checksum(tensor) == zlib.crc32(stored):
-                continue
-            actual = _recoded(target.read(tensor), expected.dtype.name)
-            atol = tolerance * largest(expected) if expected.dtype.kind in "fc" else 0
-            if mismatch := compare(actual, expected, atol):
-                return Difference(number, index, source, mismatch.message)
+        for index, made in _step(target, inputs, number % 2):
+            stops += made is None
+            for tensor, source in (made or {}).items():
+                if message := _disagreement(target, tensor, known.get(source), tolerance):
+                    return Difference(number, index, source, message)
+    if stops == len(cases) > 0:
+        raise InputError(
+            f"a streaming layer stopped all {stops} case(s) early, so the last layers never ran. "
+            "Raise --cases."
+        )
     return None

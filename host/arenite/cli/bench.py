@@ -10,8 +10,11 @@ from arenite.compiler.check import check
 from arenite.formats.golden import read_golden
 from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_target
+from arenite.targets.streaming import has_gates, never_stopping
 from arenite.testing.inputs import first_inputs
 from arenite.toolchains.cross import code_bytes
+
+_STREAMING_NOTE = "This is an invoke that runs every layer. CIRCULAR_BUFFER may end others early.\n"
 
 
 def run(args: Namespace) -> int:
@@ -22,7 +25,7 @@ def run(args: Namespace) -> int:
 
     with open_target(setup) as target, about(args.model):
         target.prefer_flash = setup.flash
-        program = compile_for(target, golden.graph, chosen_options(args))
+        program = compile_for(target, never_stopping(golden.graph), chosen_options(args))
         graph, inputs = program.graph, first_inputs(golden)
         whole, layers = measure(target, program, inputs)
         peak = target.transcript().dynamic_peak if program.layout.heap else None
@@ -55,7 +58,7 @@ def run(args: Namespace) -> int:
     if not write_json(args, document):
         clock = f" at {target.clock_hz / 1e6:g} MHz" if whole.cycles and target.clock_hz else ""
         print(f"{args.model} on {target}, for {target.core}{clock}\n")
-        _show(document, whole, layers, loop_note(graph))
+        _show(document, whole, layers, loop_note(graph) + _STREAMING_NOTE * has_gates(graph))
     return 0
 
 

@@ -15,7 +15,7 @@ from arenite.export.c_model import KnownAnswer
 from arenite.formats.golden import read_golden
 from arenite.formats.kernel_dir import LANGUAGES
 from arenite.formats.tflite_reader import read_model
-from arenite.testing.guards import run_in_junk
+from arenite.testing.guards import run_until_output
 from arenite.testing.inputs import first_inputs
 
 
@@ -57,8 +57,9 @@ def _known_answer(args: Namespace, options: Options) -> KnownAnswer:
     host = reference_host(golden.graph, options)
     inputs = first_inputs(golden)
     try:
-        return KnownAnswer(inputs, tuple(run_in_junk(host, inputs, 0)[0]))
+        outputs, invokes = run_until_output(host, inputs)
     except KernelError as error:
         raise InputError(
             f"its self-test fails on the host: {error} Put goldens beside it, for other inputs."
         ) from None
+    return KnownAnswer(inputs, tuple(outputs), invokes)

@@ -23,7 +23,7 @@ from arenite.quantization import dequantize, quantize
 from arenite.reports.json_and_junit import printable
 from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_target
-from arenite.testing.guards import run_in_junk
+from arenite.testing.guards import run_until_output
 from arenite.testing.inputs import blaming_resize
 
 
@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
         with blaming_resize(graph, resized, " or ".join(map(str, args.inputs))):
             program = compile_for(target, resized, kernel_options(args))
         target.install(program)
-        outputs, _ = run_in_junk(target, inputs, pattern=0)
+        outputs, invokes = run_until_output(target, inputs)
         notes = target.transcript()
     peak = f"; dynamic peak {notes.dynamic_peak:,} bytes" if program.layout.heap else ""
     print(
@@ -57,6 +57,9 @@ def run(args: Namespace) -> int:
             f"{notes.log}Ran on {target} with {', '.join(dict.fromkeys(program.variants))}{peak}"
         )
     )
+
+    if invokes > 1:
+        print(f"It is a streaming model, which answered after {invokes} invokes on these inputs.")
 
     saved: dict[str, Any] = {}
     for k, (tensor, values) in enumerate(zip(graph.main.outputs, outputs, strict=True)):

@@ -10,6 +10,7 @@ from arenite.analysis.layer_by_layer import (
     oracle_traces,
     reference_traces,
 )
+from arenite.arrays import blank
 from arenite.cli import exit_codes
 from arenite.cli.common import about, chosen_options, one_setup, write_json
 from arenite.compiler.check import check
@@ -96,16 +97,17 @@ def _require_declared_shapes(declared: Graph, checked: Graph) -> None:
             )
 
 
-def _save(args: Namespace, model: bytes, blank: Golden, cases: Inputs, traces: list[Trace]) -> None:
-    """What was expected, whether or not the target agrees."""
-    path, graph = args.save / f"{args.model.stem}.tflite", blank.graph
+def _save(args: Namespace, model: bytes, empty: Golden, cases: Inputs, traces: list[Trace]) -> None:
+    """What was expected, whether or not the target agrees. A case that stopped early gets zeros."""
+    path, graph = args.save / f"{args.model.stem}.tflite", empty.graph
     if args.save.resolve() == args.model.parent.resolve() and path.with_suffix(".npz").exists():
         raise InputError(f"--save would replace its goldens, {path.stem}.npz. Name another folder.")
+    zeros = {t: blank(graph.tensors[t].shape, graph.tensors[t].dtype) for t in graph.main.outputs}
     saved = tuple(
-        Case(f"case{n}", tuple(inputs), tuple(trace[tensor] for tensor in graph.main.outputs))
+        Case(f"case{n}", tuple(inputs), tuple(trace.get(t, zeros[t]) for t in graph.main.outputs))
         for n, (inputs, trace) in enumerate(zip(cases, traces, strict=True))
     )
     sizes = [largest(v) for case in saved for v in case.outputs if v.dtype.kind in "fc"]
     atol = args.tolerance * max(sizes) if sizes else DEFAULT_ATOL
     write_whole(path, model)
-    write_cases(path, Golden(graph, saved, oracle=blank.oracle, atol=atol))
+    write_cases(path, Golden(graph, saved, oracle=empty.oracle, atol=atol))

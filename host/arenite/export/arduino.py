@@ -35,7 +35,7 @@ alignas(16) static uint8_t arena[{upper}_ARENA_BYTES];
 static arn_model model;
 
 static bool succeeded(arn_status status, const char *step) {{
-    if (status != ARN_OK) {{
+    if (status != ARN_OK && status != ARN_NOT_YET) {{ // which only asks for more input
         Serial.print(step);
         Serial.print(" gave the status ");
         Serial.println(int(status));

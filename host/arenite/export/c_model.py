@@ -29,6 +29,7 @@ _C_TYPES = {name.removeprefix("ARN_").lower() for name in ffi.typeof("arn_type")
 class KnownAnswer:
     inputs: tuple[Array, ...]
     outputs: tuple[Array, ...]
+    invokes: int = 1  # on those inputs, of which a streaming model stops all but the last early
 
 
 def model_files(
@@ -193,7 +194,7 @@ def _self_test(program: Program, name: str, answer: KnownAnswer) -> str:
             "the self-test's outputs hold NaN, whose bits differ between cores. Put goldens beside "
             "the model, for other inputs."
         )
-    arrays, steps = [], ["arn_status status;", "ARN_TRY(arn_reset(model));"]
+    arrays, steps = [], []
     for k, (tensor, values) in enumerate(
         zip(program.graph.main.inputs, answer.inputs, strict=True)
     ):
@@ -205,7 +206,17 @@ def _self_test(program: Program, name: str, answer: KnownAnswer) -> str:
             steps.append(f"ARN_TRY(arn_set_input(model, {k}, {shape}, input{k}));")
         else:
             steps.append(f"arn_copy(arn_input(model, {k}), input{k}, {len(data)});")
-    steps.append("ARN_TRY(arn_invoke(model));")
+    if answer.invokes == 1:
+        steps.append("ARN_TRY(arn_invoke(model));")
+    else:
+        turn = [
+            *steps,
+            "status = arn_invoke(model);",
+            "ARN_TRY(status == ARN_NOT_YET && left > 1 ? ARN_OK : status);",
+        ]
+        loop = f"for (int left = {answer.invokes}; left > 0; left--) {{"
+        steps = [loop, *(f"    {step}" for step in turn), "}"]
+    steps = ["arn_status status;", "ARN_TRY(arn_reset(model));", *steps]
     for k, values in enumerate(answer.outputs):
         steps.append(
             f"ARN_TRY(arn_check_output(model, {k}, 0x{zlib.crc32(to_bytes(values)):08X}));"

@@ -159,6 +159,7 @@ class _Player:
         self.options = options
         self.loaded: Graph | None = None
         self.variants: tuple[str, ...] = ()
+        self.stops = 0  # invokes that a streaming layer ended early
 
     def _install(self, program: Program) -> None:
         self.variants = program.variants
@@ -204,6 +205,14 @@ class _Player:
         given = zip(self.golden.graph.main.inputs, case.inputs, strict=True)
         return self.golden.graph.resized({tensor: values.shape for tensor, values in given})
 
+    def _stopped(self, passed: CaseResult) -> CaseResult:
+        """Such a case has no outputs to compare, so a golden must have others too."""
+        self.stops += 1
+        if self.stops < len(self.golden.cases):
+            return passed
+        message = "a streaming layer stopped every case early, so nothing was compared. Add cases."
+        return replace(passed, status="failed", message=message)
+
     def play(self, case: Case, number: int, passed: CaseResult) -> CaseResult:
         graph = self._resized(case)
         if graph != self.loaded:
@@ -222,6 +231,8 @@ class _Player:
             (self.target.carry_over if self.loaded else self.target.install)(program)
             self.loaded = graph
         outputs, seconds = run_in_junk(self.target, case.inputs, pattern=number % 2)
+        if seconds is None:
+            return self._stopped(passed)
         messages, pictures = [], []
         for k, tensor in enumerate(graph.main.outputs):
             if mismatch := compare(outputs[k], case.outputs[k], self.golden.atol):

@@ -7,10 +7,12 @@ from arenite.compiler.program import Program
 from arenite.errors import KernelError
 from arenite.native import lib
 from arenite.targets.base import Target
+from arenite.targets.streaming import try_invoke
 from arenite.testing.compare import compare
 
 GUARD_BYTES = 32
 _OTHER_GUARD_BYTES = 40  # which puts the buffers at other offsets
+_MOST_INVOKES = 4096  # for a streaming model's first output
 
 Cases = Sequence[Sequence[Array]]  # the inputs, or the outputs, of each invoke in turn
 
@@ -21,18 +23,30 @@ def suspects(program: Program) -> str:
     return " or ".join(kernel.name for kernel in own or program.kernels)
 
 
-def run_in_junk(target: Target, inputs: Sequence[Array], pattern: int) -> tuple[list[Array], float]:
+def run_in_junk(
+    target: Target, inputs: Sequence[Array], pattern: int
+) -> tuple[list[Array], float | None]:
     """One inference of the installed program, with the guard bytes checked afterwards.
 
-    Returns the outputs, and the seconds that the invoke took.
+    Returns the outputs, and the seconds that the invoke took. One that a streaming layer stopped
+    early has neither.
     """
     main = target.program.graph.main
     target.fill_with_junk(pattern)
     for tensor, values in zip(main.inputs, inputs, strict=True):
         target.write(tensor, values)
-    seconds = target.invoke(supervised=target.where == "host" or bool(target.program.folders))
+    seconds = try_invoke(target, supervised=target.where == "host" or bool(target.program.folders))
     _require_intact_guards(target, pattern)
-    return [target.read(tensor) for tensor in main.outputs], seconds
+    return [target.read(tensor) for tensor in main.outputs if seconds is not None], seconds
+
+
+def run_until_output(target: Target, inputs: Sequence[Array]) -> tuple[list[Array], int]:
+    """Gives a streaming model the same inputs until it answers. Also returns how often that was."""
+    for invokes in range(1, _MOST_INVOKES + 1):
+        outputs, seconds = run_in_junk(target, inputs, pattern=0)
+        if seconds is not None:
+            return outputs, invokes
+    raise KernelError(f"a streaming layer still needs more input after {_MOST_INVOKES} invokes.")
 
 
 def _require_intact_guards(target: Target, pattern: int) -> None:
@@ -80,7 +94,9 @@ def run_checked(target: Target, program: Program, cases: Cases) -> list[list[Arr
 
     def require_same(again: list[list[Array]], fault: str) -> None:
         for outputs, others in zip(first, again, strict=True):
-            for tensor, one, other in zip(graph.main.outputs, outputs, others, strict=True):
+            if len(outputs) != len(others):
+                raise KernelError(f"{suspects(program)} stops an invoke early in only some runs.")
+            for tensor, one, other in zip(graph.main.outputs, outputs, others, strict=False):
                 if to_bytes(one) != to_bytes(other):
                     mismatch = compare(other, one, atol=0)
                     detail = f" Between two runs, {mismatch.message}" if mismatch else ""

@@ -5,6 +5,7 @@ from typing import Any
 
 from arenite.builders.draft import Operand, single_operator
 from arenite.compiler.program import Harness, Options, Program
+from arenite.errors import KernelError
 from arenite.targets.base import Target
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
@@ -68,5 +69,7 @@ class KernelRunner:
         """
         graph = self._prepared().graph
         (outputs,) = run_checked(self._target, self._prepared(), [self._inputs])
+        if len(outputs) < len(graph.main.outputs):
+            raise KernelError("a streaming layer needs more input first. Use SingleOpModel.")
         specs = (graph.tensors[tensor] for tensor in graph.main.outputs)
         return tuple(Tensor._of(spec, values) for spec, values in zip(specs, outputs, strict=True))

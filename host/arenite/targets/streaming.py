@@ -1,0 +1,59 @@
+"""Invokes that end early, because a layer such as CIRCULAR_BUFFER needs more input first."""
+
+from dataclasses import replace
+
+from arenite.compiler.control_flow import CALLEES
+from arenite.compiler.program import Program
+from arenite.formats.operator_options import checked_options
+from arenite.graph import Graph, Node
+from arenite.targets.base import Target
+from arenite.targets.failures import RunError
+
+_BUFFER = "CIRCULAR_BUFFER"
+
+
+def try_invoke(
+    target: Target, subgraph: int = 0, nodes: range | None = None, supervised: bool = False
+) -> float | None:
+    """The seconds that it took, or None if it stopped early."""
+    try:
+        return target.invoke(subgraph, nodes, supervised=supervised)
+    except RunError as error:
+        if error.status != "not_yet":
+            raise
+        return None
+
+
+def _is_gate(node: Node) -> bool:
+    return node.operator == _BUFFER and len(node.outputs) == 1
+
+
+def has_gates(graph: Graph) -> bool:
+    return any(map(_is_gate, graph.nodes.values()))
+
+
+def outputs_at_risk(program: Program, subgraph: int) -> set[int]:
+    """Those that an early stop may leave unset. A user's kernel may stop too, before it writes."""
+    if not (program.folders or has_gates(program.graph)):
+        return set()
+    body = program.graph.subgraphs[subgraph]
+    own = {kernel.operator for kernel in program.kernels if kernel.folder}
+    unset = set(body.outputs) - set(body.inputs)
+    for node in body.nodes:
+        if node.operator in own or node.operator in CALLEES:
+            break
+        unset -= set(node.outputs)
+        if _is_gate(node):
+            break
+    return unset
+
+
+def never_stopping(graph: Graph) -> Graph:
+    """The model with every invoke as long as its longest, for timing."""
+    always = checked_options(_BUFFER, {"cycles_max": 1})
+
+    def opened(node: Node) -> Node:
+        return replace(node, options=always) if _is_gate(node) else node
+
+    subgraphs = (replace(sub, nodes=tuple(map(opened, sub.nodes))) for sub in graph.subgraphs)
+    return replace(graph, subgraphs=tuple(subgraphs))
