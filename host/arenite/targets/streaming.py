@@ -38,7 +38,7 @@ def outputs_at_risk(program: Program, subgraph: int) -> set[int]:
         return set()
     body = program.graph.subgraphs[subgraph]
     own = {kernel.operator for kernel in program.kernels if kernel.folder}
-    unset = set(body.outputs) - set(body.inputs)
+    unset = {t for t in body.outputs if not (t in body.inputs or program.graph.tensors[t].variable)}
     for node in body.nodes:
         if node.operator in own or node.operator in CALLEES:
             break
