@@ -43,7 +43,8 @@ def definitions_in(files: Iterable[Path], prefix: str = "arn_own_kernel") -> dic
                 (key.lower(), float if real else int)
                 for real, key in re.findall(r"(ARN_REAL\()?(\w+)", keys)
             )
-            for operator, keys in _OPTIONS.findall(text)
+            for operators, keys in _OPTIONS.findall(text)
+            for operator in operators.split()
         }
         for line in _KERNEL.finditer(text):
             operator, variant = line["operator"] or line["custom"], line["variant"] or "reference"

@@ -14,7 +14,7 @@
 
 /* Names the keys, in capitals, of the flexbuffer map in which a custom operator has its options.
  * The host decodes them in this order, for arn_option; or, for ARN_REAL(KEY), for arn_real_option.
- */
+ * `name` may list several operators, with spaces between them. */
 #define ARN_NAMED_OPTIONS(name, ...)                                                               \
     enum {                                                                                         \
         __VA_ARGS__                                                                                \
