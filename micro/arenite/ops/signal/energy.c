@@ -1,0 +1,34 @@
+/* SignalEnergy: the squared magnitude of each (real, imaginary) pair of a spectrum, from
+ * `start_index` up to `end_index`. The other bins are 0. */
+#include "arenite/ops/signal/front_end.h"
+
+ARN_NAMED_OPTIONS("SignalEnergy", START_INDEX, END_INDEX);
+
+typedef struct {
+    uint32_t bins, start, end;
+} energy_params;
+
+static arn_status energy_prepare(arn_setup *setup) {
+    ARN_TRY(arn_require_signature(setup, 1, 1, (const uint8_t[]){ARN_INT16, ARN_UINT32}));
+    const arn_tensor *input = &setup->inputs[0];
+    ARN_TRY(arn_require_rank(setup, input, 1));
+    energy_params params = {.bins = (uint32_t)input->dims[0] / 2};
+    ARN_TRY(arn_read_option(setup, END_INDEX, 0, params.bins, &params.end));
+    ARN_TRY(arn_read_option(setup, START_INDEX, 0, params.end, &params.start));
+    ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 1, (const int64_t[]){params.bins}));
+    arn_allow_overlap(setup, 0);
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+static arn_status energy_invoke(const arn_call *call) {
+    const energy_params params = *(const energy_params *)arn_call_params(call);
+    const arn_i16 *in = arn_call_input(call, 0);
+    arn_word *out = arn_call_output(call, 0);
+    for (uint32_t bin = 0; bin < params.bins; bin++, in += 2) {
+        const bool wanted = bin >= params.start && bin < params.end;
+        out[bin] = wanted ? (uint32_t)(in[0] * in[0]) + (uint32_t)(in[1] * in[1]) : 0;
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(SignalEnergy, reference, 1, energy_prepare, energy_invoke);

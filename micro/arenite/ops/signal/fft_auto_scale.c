@@ -1,0 +1,32 @@
+/* SignalFftAutoScale: shifts a frame left as far as its peak allows, so that an integer FFT loses
+ * less of it. The second output is that shift, which is 0 for silence. */
+#include "arenite/ops/signal/front_end.h"
+
+static arn_status auto_scale_prepare(arn_setup *setup) {
+    ARN_TRY(arn_require_signature(setup, 1, 2, (const uint8_t[]){ARN_INT16, ARN_INT16, ARN_INT32}));
+    ARN_TRY(arn_keep_shape(setup));
+    ARN_TRY(arn_suggest_shape(setup, &setup->outputs[1], 0, NULL));
+    arn_allow_overlap(setup, 0);
+    const uint32_t count = arn_element_count(&setup->inputs[0]);
+    return arn_save_params(setup, &count, sizeof count);
+}
+
+static arn_status auto_scale_invoke(const arn_call *call) {
+    const uint32_t count = *(const uint32_t *)arn_call_params(call);
+    const arn_i16 *in = arn_call_input(call, 0);
+    arn_i16 *out = arn_call_output(call, 0);
+    /* The peak is an int16, as in TensorFlow Lite Micro. A sample of -32768 makes it negative, so
+     * that only the samples after that one count. */
+    int16_t peak = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        peak = (int16_t)(in[i] > peak ? in[i] : -in[i] > peak ? -in[i] : peak);
+    }
+    const uint32_t shift = peak > 0 ? 15 - arn_significant_bits((uint32_t)peak) : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = (int16_t)((uint32_t)in[i] << shift);
+    }
+    *(arn_word *)arn_call_output(call, 1) = shift;
+    return ARN_OK;
+}
+
+ARN_KERNEL(SignalFftAutoScale, reference, 1, auto_scale_prepare, auto_scale_invoke);

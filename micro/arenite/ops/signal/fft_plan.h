@@ -1,0 +1,29 @@
+/* What prepare works out for a real FFT, which is done as a complex one of half the length. */
+#ifndef ARENITE_OPS_SIGNAL_FFT_PLAN_H
+#define ARENITE_OPS_SIGNAL_FFT_PLAN_H
+
+#include "arenite/kernel.h"
+
+enum {
+    ARN_FFT_MAX_LENGTH = 65536,
+    ARN_FFT_MAX_STAGES = 9 /* of any length up to that */
+};
+
+/* It joins `radix` transforms of `span` points each into one, and does so `groups` times. */
+typedef struct {
+    uint16_t radix, span, groups, unused;
+} arn_fft_stage;
+
+/* Complex twiddles of the tensors' type follow: `points` for the stages, and then half as many for
+ * the step between the complex transform and the real one. */
+typedef struct {
+    uint32_t rows, length; /* of the input */
+    uint32_t points;       /* of the complex transform */
+    uint16_t inverse, stage_count;
+    arn_fft_stage stages[ARN_FFT_MAX_STAGES]; /* the last is done first */
+} arn_fft_plan;
+
+/* The prepare of SignalRfft's or SignalIrfft's kernel for one type. `option` has the length. */
+arn_status arn_fft_prepare(arn_setup *setup, uint32_t option, uint32_t type, bool inverse);
+
+#endif

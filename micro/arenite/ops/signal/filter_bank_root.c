@@ -1,0 +1,47 @@
+/* SignalFilterBankSquareRoot: each channel's square root, shifted right by input 1, which undoes
+ * the shift of SignalFftAutoScale. */
+#include "arenite/ops/signal/front_end.h"
+
+static arn_status root_prepare(arn_setup *setup) {
+    static const uint8_t types[] = {ARN_UINT64, ARN_INT32, ARN_UINT32};
+    ARN_TRY(arn_require_signature(setup, 2, 1, types));
+    ARN_TRY(arn_require_count(setup, &setup->inputs[1], 1));
+    ARN_TRY(arn_keep_shape(setup));
+    arn_allow_overlap(setup, 0);
+    const uint32_t count = arn_element_count(&setup->inputs[0]);
+    setup->work = (uint64_t)count * 32;
+    return arn_save_params(setup, &count, sizeof count);
+}
+
+/* To the nearest whole number, but within 16 bits if the square is within 32. */
+static uint32_t nearest_root(uint64_t square) {
+    const uint32_t high = (uint32_t)(square >> 32), most = high != 0 ? UINT32_MAX : UINT16_MAX;
+    const uint32_t bits =
+        high != 0 ? 32 + arn_significant_bits(high) : arn_significant_bits((uint32_t)square | 1);
+    uint64_t root = 0, rest = square;
+    for (uint64_t place = UINT64_C(1) << (bits - 1) / 2 * 2; place != 0; place >>= 2) {
+        const uint64_t trial = root + place;
+        root >>= 1;
+        if (rest >= trial) {
+            rest -= trial;
+            root += place;
+        }
+    }
+    return (uint32_t)root + (rest > root && root < most);
+}
+
+static arn_status root_invoke(const arn_call *call) {
+    const uint32_t count = *(const uint32_t *)arn_call_params(call);
+    const arn_i64 *in = arn_call_input(call, 0);
+    const int32_t shift = *(const arn_i32 *)arn_call_input(call, 1);
+    arn_word *out = arn_call_output(call, 0);
+    if (shift < 0 || shift > 31) {
+        return arn_call_fail(call, ARN_OUT_OF_RANGE, shift, shift < 0 ? 0 : 31);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = nearest_root((uint64_t)in[i]) >> shift;
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(SignalFilterBankSquareRoot, reference, 1, root_prepare, root_invoke);

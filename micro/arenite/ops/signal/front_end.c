@@ -1,0 +1,54 @@
+/* The checks and the arithmetic that the Signal operators share. */
+#include "arenite/ops/signal/front_end.h"
+
+#include "arenite/math/walk.h"
+
+arn_status arn_require_signature(arn_setup *setup, uint32_t inputs, uint32_t outputs,
+                                 const uint8_t *types) {
+    ARN_TRY(arn_require_operands(setup, inputs, 0, outputs));
+    for (uint32_t i = 0; i < inputs + outputs; i++) {
+        const arn_tensor *tensor = i < inputs ? &setup->inputs[i] : &setup->outputs[i - inputs];
+        ARN_TRY(arn_require_type(setup, tensor, ARN_TYPE_BIT(types[i])));
+    }
+    return ARN_OK;
+}
+
+arn_status arn_require_own_type(arn_setup *setup, uint32_t own, uint32_t type_bits) {
+    ARN_TRY(arn_require_operands(setup, 1, 0, 1));
+    ARN_TRY(arn_require_type(setup, &setup->inputs[0], type_bits));
+    ARN_TRY(arn_require_same_type(setup, &setup->outputs[0], &setup->inputs[0]));
+    return setup->inputs[0].type == own ? ARN_OK : ARN_DECLINED;
+}
+
+arn_status arn_read_option(arn_setup *setup, uint32_t index, int64_t low, int64_t high,
+                           uint32_t *value) {
+    *value = (uint32_t)arn_option(setup, index);
+    return arn_require_within(setup, NULL, (int32_t)index, arn_option(setup, index), low, high);
+}
+
+arn_status arn_require_at_least(arn_setup *setup, const arn_tensor *tensor, uint32_t count) {
+    return arn_element_count(tensor) >= count ? ARN_OK : arn_require_count(setup, tensor, count);
+}
+
+arn_status arn_require_rows(arn_setup *setup, int64_t dims[ARN_MAX_RANK], uint32_t *rows,
+                            uint32_t *length) {
+    const arn_tensor *input = &setup->inputs[0];
+    if (input->rank == 0) {
+        return arn_require_rank(setup, input, 1);
+    }
+    arn_copy_dims(input, dims);
+    *rows = arn_span_of(input, 0, input->rank - 1);
+    *length = (uint32_t)input->dims[input->rank - 1];
+    return ARN_OK;
+}
+
+uint32_t arn_significant_bits(uint32_t value) {
+    uint32_t bits = 0;
+    for (uint32_t step = 16; step > 0; step /= 2) {
+        if (value >> step != 0) {
+            value >>= step;
+            bits += step;
+        }
+    }
+    return bits + value;
+}

@@ -1,0 +1,30 @@
+/* What the Signal operators share. They make up TensorFlow Lite Micro's audio front end, and work
+ * on plain integers: a tensor's scale and zero point mean nothing to them. */
+#ifndef ARENITE_OPS_SIGNAL_FRONT_END_H
+#define ARENITE_OPS_SIGNAL_FRONT_END_H
+
+#include "arenite/arch/scalar.h"
+#include "arenite/prepare/built_in.h"
+
+/* The node has just these operands. `types` has the inputs' types, and then the outputs'. */
+arn_status arn_require_signature(arn_setup *setup, uint32_t inputs, uint32_t outputs,
+                                 const uint8_t *types);
+
+/* For one of an operator's reference kernels, which takes one input and one output of `own` type.
+ * It declines the others of `type_bits`. */
+arn_status arn_require_own_type(arn_setup *setup, uint32_t own, uint32_t type_bits);
+
+/* Reads an option that must be from `low` to `high`, where `low` is not negative. */
+arn_status arn_read_option(arn_setup *setup, uint32_t index, int64_t low, int64_t high,
+                           uint32_t *value);
+
+arn_status arn_require_at_least(arn_setup *setup, const arn_tensor *tensor, uint32_t count);
+
+/* Sees input 0 as rows along its last axis. `dims` gets its shape. */
+arn_status arn_require_rows(arn_setup *setup, int64_t dims[ARN_MAX_RANK], uint32_t *rows,
+                            uint32_t *length);
+
+/* The number of bits up to the highest that is set, and so 0 for 0. */
+uint32_t arn_significant_bits(uint32_t value);
+
+#endif

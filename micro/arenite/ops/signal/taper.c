@@ -1,0 +1,38 @@
+/* SignalWindow: multiplies each frame by the weights in input 1, shifts right and saturates. */
+#include "arenite/ops/signal/front_end.h"
+
+ARN_NAMED_OPTIONS("SignalWindow", SHIFT);
+
+typedef struct {
+    uint32_t frames, size, shift;
+} taper_params;
+
+static arn_status taper_prepare(arn_setup *setup) {
+    taper_params params;
+    ARN_TRY(arn_require_signature(setup, 2, 1, (const uint8_t[]){ARN_INT16, ARN_INT16, ARN_INT16}));
+    ARN_TRY(arn_read_option(setup, SHIFT, 0, 31, &params.shift));
+    ARN_TRY(arn_require_at_least(setup, &setup->inputs[1], 1));
+    const uint32_t count = arn_element_count(&setup->inputs[0]);
+    params.size = arn_element_count(&setup->inputs[1]);
+    params.frames = count / params.size;
+    if (count % params.size != 0) {
+        return arn_refuse(setup, ARN_INDIVISIBLE, &setup->inputs[0], -1, count, params.size);
+    }
+    ARN_TRY(arn_keep_shape(setup));
+    arn_allow_overlap(setup, 0);
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+static arn_status taper_invoke(const arn_call *call) {
+    const taper_params params = *(const taper_params *)arn_call_params(call);
+    const arn_i16 *in = arn_call_input(call, 0), *weights = arn_call_input(call, 1);
+    arn_i16 *out = arn_call_output(call, 0);
+    for (uint32_t frame = 0; frame < params.frames; frame++) {
+        for (uint32_t i = 0; i < params.size; i++) {
+            *out++ = (int16_t)arn_clamp32(*in++ * weights[i] >> params.shift, INT16_MIN, INT16_MAX);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(SignalWindow, reference, 1, taper_prepare, taper_invoke);
