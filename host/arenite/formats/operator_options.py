@@ -170,7 +170,7 @@ def checked_options(
 
 def _checked(name: str, value: Any, kind: type, dtype: str = "int32") -> Any:
     if isinstance(value, str) and value in (
-        choices := TYPES if "_type" in name else _NAMED.get(name, ())
+        choices := TYPES if "_type" in name or name == "T" else _NAMED.get(name, ())
     ):
         return choices.index(value)
     if kind is str:
