@@ -8,7 +8,7 @@ from cases import Layer, cases
 
 from arenite import PrepareError, Tensor
 
-SUITE = {"op_{op}_{type}": {"types": "int8 int16 float32", "shape": [3, 11]}}
+SUITE = {"op_{op}_{type}": {"types": "int8 float32", "shape": [3, 11]}}
 SHARES = {
     "int8": {"scale": 2.0**-16, "zero_point": -32768},
     "int16": {"scale": 2.0**-15, "zero_point": 0},

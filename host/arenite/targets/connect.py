@@ -5,14 +5,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from arenite.compiler.program import Options, Program
-from arenite.errors import LinkError
+from arenite.errors import DoesNotFitError, LinkError
 from arenite.formats.board_manifest import Board, find_board, shipped_boards
 from arenite.targets.base import Target
 from arenite.targets.flash import drives
@@ -33,6 +33,8 @@ from arenite.targets.setup import Setup
 from arenite.toolchains import own_kernels
 from arenite.toolchains.firmware import (
     Firmware,
+    FlashOverflowError,
+    Needs,
     build_firmware,
     cached_elf,
     read_firmware,
@@ -40,6 +42,8 @@ from arenite.toolchains.firmware import (
 )
 
 FLASH_SECONDS = 30.0  # for a board to come back with the firmware that it was just given
+
+_Installer = Callable[[Firmware, Program | None], None]  # with that program after it in flash
 
 
 def connect(
@@ -129,7 +133,7 @@ def open_board(
             on_failure.callback(target.close)
             target.attach()
             if not debugged:
-                target.append = partial(_boot_with, target, emulated, firmware)
+                _offer(target, board, setup, firmware, partial(_boot, target, emulated))
         else:
             connection = PortConnection(
                 setup, board, setup.baud or (firmware.baud if firmware else None)
@@ -141,7 +145,7 @@ def open_board(
             else:
                 if always_flash or not _holds(target, board, firmware):
                     _flash(target, connection, board, firmware)
-                target.append = partial(_flash_with, target, connection, board, firmware)
+                _offer(target, board, setup, firmware, partial(_flash, target, connection, board))
         target.elf = firmware.file("elf") if firmware else cached_elf(target.board, target.build_id)
         _configure(target, setup)
         on_failure.pop_all()
@@ -234,23 +238,47 @@ def _holds(target: SerialTarget, board: Board, firmware: Firmware) -> bool:
     return True
 
 
-def _boot_with(
-    target: SerialTarget, connection: EmulatedConnection, firmware: Firmware, program: Program
+def _offer(
+    target: SerialTarget, board: Board, setup: Setup, firmware: Firmware, install: _Installer
 ) -> None:
-    connection.boot(firmware.with_program(target.stored_address, program.data))
-    target.attach()
-    target.load_stored(program)
+    """Lets the target change what its flash holds."""
+
+    def refit(program: Program, room: int) -> None:
+        needs = Needs(tuple(sorted(kernel.name for kernel in program.kernels)), room)
+        size = board.manifest.flash.bytes
+        if room > size:
+            message = f"needs {room:,} bytes of flash for the program; {board.name} has {size:,}."
+            raise DoesNotFitError(message, room, size)
+        try:
+            other = build_firmware(board, setup.baud, own_kernels.folders(setup.kernel_dir), needs)
+        except FlashOverflowError:
+            message = f"needs more kernels than fit in the {size:,} bytes of {board.name}'s flash."
+            raise DoesNotFitError(message, size + 1, size) from None
+        install(other, None)
+        target.elf, target.append = other.file("elf"), partial(install, other)
+
+    target.append = partial(install, firmware)
+    target.refit = None if setup.firmware else refit
 
 
-def _flash_with(
+def _image(
+    target: SerialTarget, firmware: Firmware, program: Program | None
+) -> AbstractContextManager[Firmware]:
+    if program is None:
+        return nullcontext(firmware)
+    return firmware.with_program(target.stored_address, program.data)
+
+
+def _boot(
     target: SerialTarget,
-    connection: PortConnection,
-    board: Board,
+    connection: EmulatedConnection,
     firmware: Firmware,
-    program: Program,
+    program: Program | None,
 ) -> None:
-    with firmware.with_program(target.stored_address, program.data) as image:
-        _flash(target, connection, board, image, program)
+    connection.boot(_image(target, firmware, program))
+    target.attach()
+    if program:
+        target.load_stored(program)
 
 
 def _flash(
@@ -260,8 +288,9 @@ def _flash(
     firmware: Firmware,
     program: Program | None = None,
 ) -> None:
-    connection.release_port()
-    drive = write_firmware(board, firmware, connection.setup, connection.usb)
+    with _image(target, firmware, program) as image:
+        connection.release_port()
+        drive = write_firmware(board, image, connection.setup, connection.usb)
     deadline = time.monotonic() + FLASH_SECONDS
     while True:  # a drive goes on running the old firmware for a while after the copy
         try:

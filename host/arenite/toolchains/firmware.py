@@ -11,14 +11,14 @@ from pathlib import Path
 from intelhex import IntelHex
 
 from arenite import paths
-from arenite.errors import InputError
+from arenite.errors import InputError, ToolchainError
 from arenite.formats.board_manifest import Board
 from arenite.formats.kernel_dir import KernelDir
 from arenite.formats.uf2 import to_uf2
-from arenite.registry import built_in_definitions
+from arenite.registry import Definition, built_in_definitions
 from arenite.toolchains import own_kernels
 from arenite.toolchains.boot_stage import seal_boot_stage
-from arenite.toolchains.cross import Toolchain
+from arenite.toolchains.cross import Toolchain, sizes
 from arenite.toolchains.object_cache import (
     cache_folder,
     library_sources,
@@ -28,6 +28,7 @@ from arenite.toolchains.object_cache import (
 from arenite.toolchains.programs import run_tool
 
 VERSION = 1
+_PROGRAM_ALIGNMENT = 512  # what the linker script may skip before a program, and a margin
 _SUFFIXES = ("elf", "hex", "bin", "json")
 
 
@@ -64,6 +65,18 @@ class Firmware:
             image.tobinfile(str(copy.file("bin")))
             _write_uf2(copy)
             yield copy
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a firmware must have, on a board whose flash cannot hold every kernel."""
+
+    kernels: tuple[str, ...] = ()  # by name
+    room: int = 0  # bytes of flash to leave for a program
+
+
+class FlashOverflowError(ToolchainError):
+    pass
 
 
 def _write_uf2(firmware: Firmware) -> None:
@@ -136,16 +149,23 @@ def source_id(board: Board, own: Sequence[KernelDir] = ()) -> str:
 
 
 def build_firmware(
-    board: Board, baud: int | None = None, own: Sequence[KernelDir] = ()
+    board: Board,
+    baud: int | None = None,
+    own: Sequence[KernelDir] = (),
+    needs: Needs | None = None,
 ) -> Firmware:
+    """It has every kernel if they fit, and otherwise those of `needs` and as many more as do."""
     toolchain, baud = Toolchain(board.manifest.core), baud or board.manifest.baud
-    build_id = f"{source_id(board, own)}-{_digest(toolchain.version(), toolchain.flags, baud)}"
+    needs = needs or Needs()
+    how = _digest(toolchain.version(), toolchain.flags, baud, needs)
+    build_id = f"{source_id(board, own)}-{how}"
     folder = cache_folder() / "firmware" / build_id
     cached = Firmware(folder, board.name, build_id, baud, _uf2_family(board))
     if not all(cached.file(suffix).is_file() for suffix in cached.suffixes):
         with tempfile.TemporaryDirectory() as scratch:
             built = replace(cached, folder=Path(scratch))
-            _compile(board, toolchain, built, own)
+            _link_what_fits(board, toolchain, built, own, needs)
+            _write_images(toolchain, built)
             built.copy_to(folder)
     return read_firmware(folder, board.name)
 
@@ -156,14 +176,45 @@ def cached_elf(board: str | None, build_id: str | None) -> Path | None:
     return next((elf for elf in builds if (elf.stem, elf.parent.name) == (board, build_id)), None)
 
 
-def _compile(
-    board: Board, toolchain: Toolchain, firmware: Firmware, own: Sequence[KernelDir]
+def _link_what_fits(
+    board: Board, toolchain: Toolchain, firmware: Firmware, own: Sequence[KernelDir], needs: Needs
+) -> None:
+    """Runs mostly go through the operators by name, so the spare flash goes to those that follow a
+    needed one. With none needed, it goes to the common ones, which are those with variants."""
+    every = built_in_definitions()
+    tuned = {name.split(".")[0] for name in every if ".reference" not in name}
+    start = min(needs.kernels, default="").split(".")[0]
+    others = sorted(
+        every.keys() - needs.kernels,
+        key=lambda name: (name < start if start else name.split(".")[0] not in tuned, name),
+    )
+    while True:
+        kernels = [every[name] for name in (*needs.kernels, *others) if name in every]
+        try:
+            _link(board, toolchain, firmware, own, kernels)
+            spare = board.manifest.flash.bytes - sizes(firmware.file("elf")).flash
+            if not others or not needs.room or spare >= needs.room + _PROGRAM_ALIGNMENT:
+                return
+        except ToolchainError as error:
+            if "overflowed" not in str(error):
+                raise
+            if not others:
+                raise FlashOverflowError(str(error)) from None
+        others = others[: len(others) * 2 // 3 if len(others) > 16 else 0]
+
+
+def _link(
+    board: Board,
+    toolchain: Toolchain,
+    firmware: Firmware,
+    own: Sequence[KernelDir],
+    built_in: Sequence[Definition],
 ) -> None:
     manifest, elf = board.manifest, firmware.file("elf")
     texts = {"BUILD_ID": firmware.build_id, "BOARD_NAME": board.name, "BOARD_CORE": manifest.core}
     defines = {**manifest.defines, "BOARD_BAUD": firmware.baud, **texts}
     memory = {"flash": manifest.flash, "ram": manifest.ram}
-    kernels = [*built_in_definitions().values(), *own_kernels.definitions_of(own)]
+    kernels = [*built_in, *own_kernels.definitions_of(own)]
     toolchain.link(
         elf,
         *(f"-D{name}={json.dumps(value)}" for name, value in defines.items()),
@@ -177,6 +228,10 @@ def _compile(
             own, toolchain.gcc, toolchain.flags, firmware.folder, board=True
         ),
     )
+
+
+def _write_images(toolchain: Toolchain, firmware: Firmware) -> None:
+    elf = firmware.file("elf")
     seal_boot_stage(elf)
     run_tool(toolchain.objcopy, "-O", "ihex", elf, firmware.file("hex"))
     run_tool(toolchain.objcopy, "-O", "binary", elf, firmware.file("bin"))

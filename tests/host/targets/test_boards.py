@@ -3,10 +3,11 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from support import ROOT, need_board
+from support import ROOT, SUITE, need_board
 
-from arenite import InputError
+from arenite import InputError, KernelRunner, Tensor, connect
 from arenite.formats.board_manifest import find_board
 from arenite.targets.lab import read_lab
 from arenite.targets.setup import Setup
@@ -29,6 +30,29 @@ def test_a_board_from_a_folder_outside_the_tree(cli, own_board):
     outcome = cli("test", "-k", "width*5/", "--board", own_board, "--emulate")
     assert outcome.code == 0, outcome.err
     assert "my bóard (emulator): 6 passed, 0 failed, 2 skipped" in outcome.out
+
+
+def test_a_board_too_small_for_every_kernel_gets_those_that_each_case_needs(cli, own_board):
+    edit(own_board / "board.toml", "262_144", "65_536")
+    chosen = [SUITE / f"op_{name}.tflite" for name in ("ABS_int8", "TILE_int8", "TOPK_V2_int8")]
+    with connect(own_board, emulate=True) as target:
+        first = {name for name, _ in target.kernels}
+    assert "ADD.table" in first
+    assert "TILE.reference" not in first
+    outcome = cli("test", *chosen, "--board", own_board, "--emulate", "--fail-on-skip")
+    assert (outcome.code, "6 passed" in outcome.out) == (0, True), outcome.err
+
+
+def test_kernels_make_way_for_a_program_that_needs_their_flash():
+    weights = (np.arange(150_000) % 251 - 125).reshape(150, 1000)
+    source = Tensor(np.eye(1, 1000, 7), "int8", scale=1)
+    with connect(need_board("microbit").name, emulate=True) as target:
+        assert target.stored_bytes < weights.size
+        runner, output = KernelRunner(target), Tensor.empty(None, "int8", scale=1)
+        stored = Tensor.constant(weights, "int8", scale=1)
+        found = runner.run("FULLY_CONNECTED", source, stored, output=output)
+        assert found.values.tolist() == [weights[:, 7].tolist()]
+        assert runner.run("ABS", Tensor([-2.0])).values == [2]
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,8 @@ class SerialTarget(Target):
         self.elf: Path | None = None  # names the function in a fault report
         # Where that is allowed: puts a program in flash after the firmware, and loads it.
         self.append: Callable[[Program], None] | None = None
+        # Likewise: changes to a firmware that has its kernels, and so many bytes of spare flash.
+        self.refit: Callable[[Program, int], None] | None = None
         self._allowed = 0.0  # the deadline that the board now keeps, in seconds
         self._usual, self._looping = _BASE_SECONDS, 0.0
 
@@ -161,13 +163,26 @@ class SerialTarget(Target):
 
     def load(self, program: Program) -> None:
         wanted = [(kernel.name, kernel.layout) for kernel in program.kernels]
+        size, spare = len(program.data), self._spare(program)
+        room = size if size > spare or self.prefer_flash else 0
+        if len(wanted) > lib.ARN_MAX_KERNELS:
+            raise DoesNotFitError(
+                f"uses {len(wanted)} kernels, and test firmware runs a program of at most "
+                f"{lib.ARN_MAX_KERNELS}. `arenite compile` has no such limit.",
+                len(wanted),
+                lib.ARN_MAX_KERNELS,
+            )
+        if spare < 0:
+            raise self._too_big(program)
+        if self.refit and (room > self.stored_bytes or not set(wanted) <= set(self.kernels)):
+            self.refit(program, room)
         if missing := [n for n, v in wanted if (n, v) not in self.kernels]:
             raise WrongFirmwareError(
                 f"the firmware on {self} lacks {', '.join(missing)}. "
-                "Build it again from this arenite's sources, and flash it."
+                "Build it again from this arenite's sources, and flash it. On a board that is "
+                "too small for every kernel, --flash does so for each case that needs it."
             )
-        size, spare = len(program.data), self._spare(program)
-        storable = spare >= 0 and size <= self.stored_bytes
+        storable = size <= self.stored_bytes
         wants_flash = self.prefer_flash or (self.counts_instructions and size > _QUICKLY_SENT_BYTES)
         self.weights_in = (
             "flash" if size > spare or (storable and wants_flash and self.append) else "ram"

@@ -45,11 +45,13 @@ typedef struct {
 } total;
 
 /* Adds the products of one tap, which start at element `i` of the input and `k` of the weights. */
-ARN_INLINE void add_products(total *sum, const arn_sums *sums, const void *in, uint32_t i, uint32_t k, uint32_t type, uint32_t weight_type) {
+ARN_INLINE void add_products(total *sum, const arn_sums *sums, const void *in, uint32_t i,
+                             uint32_t k, uint32_t type, uint32_t weight_type) {
     const void *weights = sums->weights;
     for (const uint32_t end = i + (uint32_t)sums->filter->depth; i < end; i++, k++) {
         if (type == ARN_FLOAT32) {
-            const float weight = weight_type == ARN_FLOAT16 ? arn_load_half(weights, k) : ((const arn_f32 *)weights)[k];
+            const float weight = weight_type == ARN_FLOAT16 ? arn_load_half(weights, k)
+                                                            : ((const arn_f32 *)weights)[k];
             sum->real += arn_product(((const arn_f32 *)in)[i], weight);
             continue;
         }
@@ -64,12 +66,16 @@ ARN_INLINE void add_products(total *sum, const arn_sums *sums, const void *in, u
 }
 
 /* Chooses the loop for the node's types, among those of one family. */
-ARN_INLINE void add_tap(total *sum, const arn_sums *sums, const void *in, uint32_t i, uint32_t k, arn_family family) {
-    const uint32_t type = family == ARN_PLAIN_SUMS ? sums->filter->type : ((const arn_sum_params *)sums->filter)->weight_type;
+ARN_INLINE void add_tap(total *sum, const arn_sums *sums, const void *in, uint32_t i, uint32_t k,
+                        arn_family family) {
+    const uint32_t type = family == ARN_PLAIN_SUMS
+                              ? sums->filter->type
+                              : ((const arn_sum_params *)sums->filter)->weight_type;
     if (family == ARN_FLOAT16_SUMS) {
         add_products(sum, sums, in, i, k, ARN_FLOAT32, ARN_FLOAT16);
     } else if (family != ARN_INT4_SUMS && type == ARN_INT8) {
-        add_products(sum, sums, in, i, k, family == ARN_INT16_SUMS ? ARN_INT16 : ARN_INT8, ARN_INT8);
+        add_products(sum, sums, in, i, k, family == ARN_INT16_SUMS ? ARN_INT16 : ARN_INT8,
+                     ARN_INT8);
     } else if (family == ARN_INT16_SUMS) {
         add_products(sum, sums, in, i, k, ARN_INT16, type);
     } else if (family != ARN_PLAIN_SUMS) {
@@ -85,8 +91,10 @@ ARN_INLINE total dot(const arn_sums *sums, const void *in, int32_t channel, arn_
     const arn_filter_params *filter = sums->filter;
     const arn_taps *rows = &sums->rows, *columns = &sums->columns;
     const int32_t group = channel / (filter->channels / filter->groups);
-    uint32_t row_input = sums->first + (uint32_t)(group * filter->depth) + (uint32_t)rows->input + (uint32_t)columns->input;
-    uint32_t row_weight = (uint32_t)(channel * filter->channel_stride) + (uint32_t)rows->weight + (uint32_t)columns->weight;
+    uint32_t row_input = sums->first + (uint32_t)(group * filter->depth) + (uint32_t)rows->input +
+                         (uint32_t)columns->input;
+    uint32_t row_weight = (uint32_t)(channel * filter->channel_stride) + (uint32_t)rows->weight +
+                          (uint32_t)columns->weight;
     total sum = {0, 0, 0};
     for (int32_t y = rows->count; y > 0; y--) {
         uint32_t input = row_input, weight = row_weight;
