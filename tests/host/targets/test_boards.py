@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import ROOT, SUITE, need_board
+from support import ROOT, need_board
 
 from arenite import InputError, KernelRunner, Tensor, connect
 from arenite.formats.board_manifest import find_board
 from arenite.targets.lab import read_lab
 from arenite.targets.setup import Setup
+from arenite.testing.golden_runs import SUITE
 from arenite.toolchains.firmware import build_firmware
 
 
