@@ -5,6 +5,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import oracles
@@ -53,6 +54,8 @@ def weights_for(make, source, result, kind, shape, axis, terms):
     top = 2 ** (8 if narrow else BITS[kind]) // 2
     codes = make.random.integers(-top, top, shape)
     codes = make.pick("codes", [codes] * 4 + [np.where(codes < 0, -top, top - 1), codes * 0 - top])
+    if is_hybrid(make, kind):  # LiteRT's x86 code cannot negate -128, and converters avoid it
+        codes = np.maximum(codes, -127)
     gain = np.exp(make.random.uniform(-1, 1, shape[axis])) / (top * math.sqrt(terms))
     if result:
         gain *= make.pick("gain", [1, 1, 1, 1 / math.sqrt(terms), 2.0**-13, 64])
@@ -100,7 +103,8 @@ def equivalent(make, source, weights, bias, axis, declared):
         oracle = oracles.LITERT
     elif kind == "int16" or (kind == "int4" and not takes_int4.get(make.dtype)):
         weights = recast(weights, "int8")
-    if hybrid and operator == DEPTHWISE and not several:
+    grouped = operator == CONV and weights.shape[3] != source.shape[3]
+    if hybrid and (operator == DEPTHWISE or grouped) and not several:
         weights = recast(weights, "int8", scale=[weights.scale] * channels, axis=axis)
 
     if make.dtype != "int16" and bias is None and operator in (CONV, DEPTHWISE):
@@ -110,7 +114,9 @@ def equivalent(make, source, weights, bias, axis, declared):
         )
     elif make.dtype == "int16" and bias is not None:
         takes = {CONV: "int32", DENSE: "int32", TRANSPOSE: "int16"}.get(operator)
-        if operator == TRANSPOSE and declared == bias.dtype == "int32":
+        if kind == "int16":  # always summed in 64 bits
+            bias = recast(bias, "int64")
+        elif operator == TRANSPOSE and declared == bias.dtype == "int32":
             oracle = oracles.LITERT
         elif bias.dtype.name not in (takes, "int64"):
             bias = recast(bias, "int64")
@@ -140,16 +146,17 @@ def dense(make):
     return source, [make.pick("channels", [1, 2, 3, 4, 9]), depth], made, options
 
 
-def transposed(make):
+def transposed(make, any_size):
     size, depth = make.pick("size", [make.between(1, 5, 2)]), make.pick("depth", [1, 2, 3, 8])
     source = make.source([make.pick("batches", [1, 1, 2]), *size, depth])
     taps = np.array(make.pick("taps", [(2, 2), (3, 3), *(make.between(1, 5, 2) for _ in range(3))]))
     strides = np.array(make.pick("strides", [(2, 2), *(make.between(1, 4, 2) for _ in range(2))]))
     valid = make.pick("padding", [0, 1])
-    # A convolution takes each of these sizes back to the input's, but for the last.
+    # A convolution takes each of these sizes back to the input's. LiteRT allows no other.
     least = (np.array(source.shape[1:3]) - 1) * strides + (taps if valid else 1)
     sizes = [least, least + strides - 1, least + make.random.integers(strides)]
-    size = make.pick("made", [*sizes, np.maximum(least + make.between(-4, 4, 2), 1)])
+    odd = [np.maximum(least + make.between(-4, 4, 2), 1)] * any_size
+    size = make.pick("made", sizes + odd)
     options = {"padding": valid, "stride_h": strides[0], "stride_w": strides[1]} | make.activation()
     shape = [make.pick("channels", [1, 2, 3, 5]), *taps.tolist(), source.shape[3]]
     return source, shape, [source.shape[0], *map(int, size)], options
@@ -157,13 +164,15 @@ def transposed(make):
 
 def filtered(make, kind):
     """A layer of one of FILTERS, with weights of that type."""
-    geometry = {DENSE: dense, TRANSPOSE: transposed}.get(make.operator, convolution)
+    spread = partial(transposed, any_size=kind == make.dtype in ("int8", "float32"))
+    geometry = {DENSE: dense, TRANSPOSE: spread}.get(make.operator, convolution)
     source, shape, made, options = geometry(make)
     source, axis = sometimes_extreme(make, source), 3 * (make.operator == DEPTHWISE)
     result, channels = make.encoding(), shape[axis]
     weights = weights_for(make, source, result, kind, shape, axis, math.prod(shape) // channels)
     bias, declared = bias_for(make, source, result, weights, channels), None
-    if make.dtype == "int16" and make.operator != DEPTHWISE and make.pick("declared", [0, 1]):
+    may_declare = make.dtype == "int16" != kind and make.operator != DEPTHWISE
+    if may_declare and make.pick("declared", [0, 1]):
         declared = "int32" if bias is None else bias.dtype.name
         options["quantized_bias_type"] = TENSOR_TYPES[declared]
 
@@ -262,7 +271,8 @@ def as_signed(layer):
 
 def product(make, kind):
     """A BATCH_MATMUL whose right matrices have that type."""
-    left = sometimes_extreme(make, make.source(make.shape(2, 5)))
+    hybrid = is_hybrid(make, kind)  # LiteRT then mixes up the rows' scales of two batch axes
+    left = sometimes_extreme(make, make.source(make.shape(2, 3 if hybrid else 5)))
     adj_x, adj_y = make.pick("adj_x", [False, True]), make.pick("adj_y", [False, True])
     rows, depth = left.shape[-2:][:: -1 if adj_x else 1]
     columns, result = make.pick("columns", [1, 2, 3, 5]), make.encoding()
@@ -270,7 +280,7 @@ def product(make, kind):
         make.between(1, 3) if n == 1 else make.pick("shared", [1, n])
         for n in (1, 1, 1, *left.shape[:-2])[-3:]
     ]
-    batches = batches[make.pick("dropped", [0, 1, 2, 3]) :]
+    batches = batches[make.pick("dropped", [2, 3] if hybrid else [0, 1, 2, 3]) :]
     shape = [*batches, *((columns, depth) if adj_y else (depth, columns))]
     right = weights_for(make, left, result, kind, shape, len(shape) - 1 - adj_y, depth)
     several = isinstance(right.scale, tuple)
@@ -282,7 +292,6 @@ def product(make, kind):
     options = {"adj_x": adj_x, "adj_y": adj_y}
     options["asymmetric_quantize_inputs"] = make.pick("asymmetric", [False, True])
     made = [*np.broadcast_shapes(left.shape[:-2], tuple(batches)), rows, columns]
-    hybrid = is_hybrid(make, kind)
     layer = Layer(
         [left, right], [make.output(made, result)], options, steep=hybrid, operator=MATMUL
     )
@@ -290,14 +299,14 @@ def product(make, kind):
         return replace(layer, oracle=as_signed(layer))
     oracle, wide = (oracles.LITERT, "int8") if hybrid else (oracles.MICRO, make.dtype)
     if several:
-        scaled = (recast(right, wide, scale=scale, axis=0) for scale in right.scale)
+        scaled = (recast(right, wide, scale=scale, zero_point=0, axis=0) for scale in right.scale)
         oracle = column_by_column(oracle, [replace(layer, inputs=[left, r]) for r in scaled])
     elif wide != kind:
         oracle = oracle.given(replace(layer, inputs=[left, recast(right, wide)]).graph()[0])
     return replace(layer, oracle=oracle)
 
 
-_MATRICES = {"shape": (2, 3, 5), "dropped": 1, "columns": 3, "gain": 1, "extreme": False}
+_MATRICES = {"shape": (2, 3, 5), "dropped": 2, "columns": 3, "gain": 1, "extreme": False}
 
 
 @cases(

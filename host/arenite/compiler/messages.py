@@ -103,13 +103,11 @@ def _values(status: str, error: Any) -> tuple[Any, Any]:
 def _type_advice(graph: Graph, node: Node, spec: TensorSpec | None, needed: str) -> str:
     """The way out depends on what kind of model this is."""
     real = any(graph.tensors[tensor].dtype == "float32" for tensor in node.tensors)
-    full_integer = "with full-integer quantization to int8, or with no quantization."
-    if spec and spec.dtype == "float16":
-        return f"The model has float16 weights: convert it {full_integer}"
     if spec and spec.quantization and spec.constant and real:
-        return f"The model is hybrid (dynamic-range quantized): convert it {full_integer}"
-    if spec and spec.quantization and spec.dtype == "int16":
-        return f"The model is 16x8, with int16 activations: convert it {full_integer}"
+        return (
+            "This layer has no hybrid (dynamic-range) form: convert the model with full-integer "
+            "quantization, or with none."
+        )
     if spec and spec.quantization and "float32" in needed:
         return "Leave this layer in float32, or write the kernel and give --kernel-dir."
     return "Change the model to use such a type, or write the kernel and give --kernel-dir."

@@ -104,7 +104,7 @@ static bool scales_differ(const arn_tensor *weights) {
 }
 
 /* Each operator has its own habits in TensorFlow Lite, and they decide the last bit. */
-static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check) {
+static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check, int32_t groups) {
     if (check == arn_check_depthwise) {
         return ARN_ASYMMETRIC;
     }
@@ -116,9 +116,8 @@ static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check) {
     if (dense) {
         return rules | (arn_option(setup, DENSE_ASYMMETRIC) ? ARN_ASYMMETRIC : 0u);
     }
-    return rules |
-           (scales_differ(&setup->inputs[ARN_FILTER_WEIGHTS]) ? ARN_ASYMMETRIC | ARN_SCALE_TWICE
-                                                              : 0u);
+    const bool by_channel = groups > 1 || scales_differ(&setup->inputs[ARN_FILTER_WEIGHTS]);
+    return rules | (by_channel ? ARN_ASYMMETRIC | ARN_SCALE_TWICE : 0u);
 }
 
 static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family family) {
@@ -139,7 +138,8 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family 
     } else {
         arn_allow_window_overlap(setup, &filter->window, false);
     }
-    return arn_save_sums(setup, ARN_FILTER_INPUT, rules_of(setup, check), &params, sizeof params);
+    return arn_save_sums(setup, ARN_FILTER_INPUT, rules_of(setup, check, filter->groups), &params,
+                         sizeof params);
 }
 
 ARN_HOT static arn_taps taps_of(const arn_window_axis *axis, int32_t output) {

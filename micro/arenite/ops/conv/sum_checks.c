@@ -128,7 +128,8 @@ arn_status arn_save_sums(arn_setup *setup, uint32_t source, uint32_t rules, arn_
                      *bias = arn_optional_input(setup, arn_bias_index(source));
     params->weight_type = weights->type;
     params->bias_type = bias != NULL ? bias->type : 0;
-    params->rules = rules;
+    /* Two products of int16 values can fill 32 bits. */
+    params->rules = weights->type == ARN_INT16 ? rules & ~(uint32_t)ARN_SUM_IN_INT32 : rules;
     params->per_channel = weights->channels > 1;
     return arn_save_scales(setup, source, params, bytes, weights->channels);
 }
