@@ -9,6 +9,7 @@ import pytest
 from support import SHAPES, need_board, run
 
 MLPERF = ["mlperf_kws", "mlperf_resnet", "mlperf_vww", "mlperf_anomaly"]
+FURTHER = ["operators", "networks", "beyond", "converted"]
 
 
 def test_the_example_network_can_be_made_again_and_its_firmware_runs(tmp_path):
@@ -22,8 +23,9 @@ def test_the_example_network_can_be_made_again_and_its_firmware_runs(tmp_path):
 
 
 @pytest.mark.parametrize("kernels", ["tuned", "reference"])
-def test_other_peoples_models_pass_on_the_host(cli, goldens, kernels):
-    assert cli("test", goldens / "models", "--kernels", kernels).code == 0
+@pytest.mark.parametrize("folder", ["models", *FURTHER])
+def test_other_peoples_models_pass_on_the_host(cli, goldens, folder, kernels):
+    assert cli("test", goldens / folder, "--kernels", kernels).code == 0
 
 
 @pytest.mark.parametrize(
@@ -38,19 +40,10 @@ def test_mlperf_tiny_passes_on_emulated_boards(cli, goldens, board, names):
     assert json.loads(cli("bench", models[-1], *where, "--json").out)["weights_in"] == "flash"
 
 
-@pytest.mark.parametrize(
-    ("name", "lacks"),
-    [
-        ("audio_preprocessor", ["SignalRfft (1 node)", "CAST (4 nodes)", "DIV", "MAXIMUM"]),
-        ("ds_cnn_int16", ["DEPTHWISE_CONV_2D (op 2)", "SOFTMAX (op 13)", "is int16", "4 more"]),
-        ("kws_hybrid", ["is int8; it needs float32", "The model is hybrid"]),
-        ("lstm_int8", ["no kernel for UNIDIRECTIONAL_SEQUENCE_LSTM"]),
-    ],
-)
-def test_a_model_that_is_beyond_us_is_refused_with_all_that_it_lacks(cli, goldens, name, lacks):
-    outcome = cli("inspect", goldens / "beyond" / f"{name}.tflite")
-    assert outcome.code == 2
-    assert [words for words in lacks if words not in outcome.err] == []
+@pytest.mark.parametrize("folder", FURTHER)
+def test_further_operators_and_networks_pass_on_an_emulated_board(cli, goldens, folder):
+    where = ["--board", need_board("mps2-an386").name, "--emulate"]
+    assert cli("test", goldens / folder, *where, "--fail-on-skip").code == 0
 
 
 def test_bench_takes_a_model_whose_repeats_would_overwrite_its_indices(cli, goldens):

@@ -174,8 +174,8 @@ def test_both_sides_of_each_variants_bounds(
             Tensor.empty([1], "int8", scale=1),
             "2^30 times finer",
         ),
-        ("DEQUANTIZE", Tensor([1], "float16"), Tensor.empty([1]), "is float16; it needs uint8"),
-        ("DEQUANTIZE", Tensor([1, 2], "int8", scale=[1, 2]), Tensor.empty([2]), "has 2 scales"),
+        ("DEQUANTIZE", Tensor([1], "int64"), Tensor.empty([1]), "is int64; it needs float16"),
+        ("DEQUANTIZE", Tensor([1, 2], "int8", scale=[1, 2, 3]), Tensor.empty([2]), "has 3 scales"),
         (
             "DEQUANTIZE",
             Tensor([1], "int8", scale=1),

@@ -9,10 +9,11 @@ from functools import partial
 
 import numpy as np
 import oracles
+import pytest
 from cases import Layer, cases, encoding_of
 from windows import SMALL, window
 
-from arenite import Tensor
+from arenite import PrepareError, Tensor, assert_close
 
 CONV, DEPTHWISE, DENSE = "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"
 TRANSPOSE, MATMUL = "TRANSPOSE_CONV", "BATCH_MATMUL"
@@ -333,3 +334,34 @@ def test_batch_matmul(make):
 def test_batch_matmul_with_narrower_weights(make):
     kinds = {"int16": ["int8", "int4"], "float32": ["float16", "int8", "int8", "int4"]}
     return product(make, make.pick("weights", kinds.get(make.dtype, ["int4"])))
+
+
+def ones(*shape):
+    return Tensor.constant(np.ones(shape), "float32")
+
+
+@pytest.mark.parametrize(
+    ("operator", "inputs", "words"),
+    [
+        (TRANSPOSE, [[1, 4, 4], ones(2, 1, 1, 3), ones(1, 4, 4, 3)], "has 3 elements; it needs 4"),
+        (TRANSPOSE, [[1, 4, 4, 5], ones(2, 1, 1, 3), ones(1, 4, 4, 3)], "is 5; it needs 2 or less"),
+        (TRANSPOSE, [[1, -4, 4, 2], ones(2, 1, 1, 3), ones(1, 4, 4, 3)], "is -4; it needs 0 or"),
+        (TRANSPOSE, [[1, 4, 4, 2], ones(2, 1, 1, 3), ones(1, 4, 4, 6)], "6 on axis 3; it needs 3"),
+        (MATMUL, [ones(3), ones(3, 2)], "of rank 1; it needs rank 2"),
+        (MATMUL, [ones(2, 3), ones(4, 2)], "4 on axis 0; it needs 3"),
+        (MATMUL, [ones(2, 1, 3), ones(3, 3, 2)], "to broadcast"),
+    ],
+)
+def test_refusals(runner, operator, inputs, words):
+    options = {"stride_h": 1, "stride_w": 1} if operator == TRANSPOSE else {}
+    with pytest.raises(PrepareError, match=words):
+        runner.run(operator, *inputs, output=Tensor.empty(None, "float32"), **options)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+@pytest.mark.parametrize("scale", [0.0, 1e-42])
+def test_a_channel_with_no_scale_to_speak_of_gives_the_zero_point(runner, dtype, scale):
+    source = Tensor([[3, -4]], dtype, scale=1.0)
+    weights = Tensor.constant([[0, 0], [2, 1]], "int8", scale=[scale, 1.0])
+    found = runner.run(DENSE, source, weights, output=Tensor.empty(None, dtype, scale=0.5))
+    assert_close(found, [[0, 4]])

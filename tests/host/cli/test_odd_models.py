@@ -109,9 +109,8 @@ def q(dtype, shape=(1, 2), constant=False):
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (one_node("TANH", q("int8")), "Leave this layer in float32"),
-        (one_node("RELU", q("int16")), "The model is 16x8"),
-        (one_node("FULLY_CONNECTED", Tensor([[1.0, 2]]), q("int8", constant=True)), "is hybrid"),
+        (one_node("SIN", q("int8")), "Leave this layer in float32"),
+        (one_node("PRELU", Tensor([[1.0, 2]]), q("int8", constant=True)), "no hybrid"),
         (one_node("RELU", Tensor([1], "uint64")), "Change the model to use such a type"),
         (one_node("MATRIX_DIAG", q("int8")), "no kernel for MATRIX_DIAG (1 node). Build the model"),
     ],

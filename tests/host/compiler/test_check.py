@@ -37,7 +37,7 @@ def test_a_declared_shape_binds_unless_a_signature_or_a_resize_loosens_it():
 
 
 def test_every_refused_node_and_missing_operator_is_in_one_message():
-    tensors = [TensorSpec(f"t{i}", "float16" if i < 1 else "float32", (2,)) for i in range(5)]
+    tensors = [TensorSpec(f"t{i}", "int64" if i < 1 else "float32", (2,)) for i in range(5)]
     operators = ["DEQUANTIZE", "CONV_3D", "QUANTIZE", "CONV_3D"]
     nodes = tuple(Node(operator, (i,), (i + 1,)) for i, operator in enumerate(operators))
     with pytest.raises(InputError) as refusal:
@@ -45,7 +45,7 @@ def test_every_refused_node_and_missing_operator_is_in_one_message():
     missing, first, second = str(refusal.value).splitlines()
     assert "no kernel for CONV_3D (2 nodes)" in missing
     assert first.startswith(
-        'DEQUANTIZE (op 0): tensor "t0" is float16; it needs uint8, int16 or int8.'
+        'DEQUANTIZE (op 0): tensor "t0" is int64; it needs float16, uint8, int16, int8 or int4.'
     )
     assert second.startswith('QUANTIZE (op 2): tensor "t3" is float32')
 
@@ -65,3 +65,16 @@ def test_every_refused_node_and_missing_operator_is_in_one_message():
 def test_a_malformed_graph_is_refused(graph, words):
     with pytest.raises(InputError, match=words):
         compile_graph(graph, Options())
+
+
+def test_float16_weights_stay_at_two_bytes():
+    """Converters put a DEQUANTIZE after them, which must be neither folded nor run."""
+    tensors = (
+        TensorSpec("halves", "float16", (100, 100), data=bytes(20_000)),
+        TensorSpec("weights", "float32", (100, 100)),
+        *(TensorSpec(name, "float32", (1, 100)) for name in ("input", "output")),
+    )
+    nodes = (Node("DEQUANTIZE", (0,), (1,)), Node("FULLY_CONNECTED", (2, 1), (3,)))
+    program = compile_graph(Graph(tensors, (Subgraph(nodes, (2,), (3,)),)), Options())
+    assert len(program.data) < 21_000
+    assert program.layout.arena_bytes < 1000
