@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import oracles
-from cases import Encoding, Maker, catalogue
+from cases import Declaration, Encoding, Maker, catalogue
 
 from arenite import Tensor
 from arenite.arrays import Array, to_bytes
@@ -19,6 +19,7 @@ from arenite.builders.draft import Draft
 from arenite.graph import Graph, TensorSpec
 
 _MOST_ELEMENTS, _MOST_DEPTH, _INVOKES = 1200, 2, 3
+_ONLY_CONSTANT = ("int4",)
 _HANDLE = TensorSpec("", "resource", ())
 
 
@@ -33,14 +34,13 @@ class RandomGraph:
 def random_graph(seed: int) -> RandomGraph:
     model = _Model(seed)
     main = _Scope(model, depth=0)
-    dtype = model.choose(["int8"] * 4 + ["float32"] * 2 + ["uint8" if not model.micro else "int8"])
-    make = Maker(model.random, "", dtype)
+    usual = ["int8"] * 4 + ["float32"] * 2 + ["int16", "int8" if model.micro else "uint8"]
+    dtype = model.choose(usual)
     for _ in range(model.choose([1, 1, 2])):
-        shape = [model.choose([1, 1, 1, 2]), *make.between(1, 8, 2), model.choose([1, 3, 4, 8, 12])]
-        main.add_input(make.input(shape), make)
+        main.add_image(dtype)
     if seed % 2:
         main.add_variables()
-    main.grow(make.between(2, 10), calls=seed % 2 * make.between(1, 2))
+    main.grow(model.choose(range(2, 11)), calls=seed % 2 * model.choose([1, 2]))
     extra = [model.choose(main.pool) for _ in range(model.choose([0, 1, 1, 3]))]
     main.draft.outputs = list(dict.fromkeys([main.pool[-1], *main.must_show, *extra]))
     turns = [[draw() for draw in model.draws] for _ in range(_INVOKES)]
@@ -99,6 +99,11 @@ class _Scope:
         self.pool.append(self.draft.inputs[-1])
         return self.pool[-1]
 
+    def add_image(self, dtype: str) -> int:
+        make, choose = Maker(self.model.random, "", dtype), self.model.choose
+        shape = [choose([1, 1, 1, 2]), *make.between(1, 8, 2), choose([1, 3, 4, 8, 12])]
+        return self.add_input(make.input(shape), make)
+
     def node(
         self,
         operator: str,
@@ -129,12 +134,20 @@ class _Scope:
         for index in self.model.random.permutation(len(steps)):
             steps[index]()
 
+    def source_and_declaration(self) -> tuple[int, Declaration]:
+        """Now and then the layer is chosen first, and gets a new input if its type is not there."""
+        if self.depth == 0 and self.model.chance(0.2):
+            declaration = self.model.choose([d for d in catalogue() if d.types != ("string",)])
+            dtype = self.model.choose([t for t in declaration.dtypes if t not in _ONLY_CONSTANT])
+            kin = [tensor for tensor in self.pool if self.spec(tensor).dtype == dtype]
+            return (kin[-1] if kin else self.add_image(dtype)), declaration
+        source, common = self.some_tensor(), self.model.chance(0.6)
+        suited = [d for d in catalogue() if self.spec(source).dtype in d.dtypes]
+        return source, self.model.choose([d for d in suited if d.common or not common] or suited)
+
     def add_layer(self) -> None:
         for _ in range(20):
-            source, common = self.some_tensor(), self.model.chance(0.6)
-            dtype = self.spec(source).dtype
-            suited = [d for d in catalogue() if dtype in d.dtypes]
-            declaration = self.model.choose([d for d in suited if d.common or not common] or suited)
+            source, declaration = self.source_and_declaration()
             make = _GraphMaker(self, source, declaration.operator)
             layer = declaration.make(make)
             results = [tensor._spec for tensor in layer.outputs]
@@ -152,7 +165,7 @@ class _Scope:
 
     def conforming(self, wanted: TensorSpec) -> int:
         """A tensor just like that one: of the pool, or made from one there, or a constant."""
-        movable = wanted.dtype in ("int8", "float32") or not self.model.micro
+        movable = wanted.dtype in ("int8", "int16", "float32") or not self.model.micro
         kin = [t for t in self.pool if self.spec(t).dtype == wanted.dtype and movable]
         alike = [t for t in self.pool if _alike(self.spec(t), wanted)]
         if alike and (not kin or self.model.chance(0.4)):
