@@ -19,7 +19,6 @@ from arenite.builders.draft import Draft
 from arenite.graph import Graph, TensorSpec
 
 _MOST_ELEMENTS, _MOST_DEPTH, _INVOKES = 1200, 2, 3
-_ONLY_CONSTANT = ("int4",)
 _HANDLE = TensorSpec("", "resource", ())
 
 
@@ -138,7 +137,7 @@ class _Scope:
         """Now and then the layer is chosen first, and gets a new input if its type is not there."""
         if self.depth == 0 and self.model.chance(0.2):
             declaration = self.model.choose([d for d in catalogue() if d.types != ("string",)])
-            dtype = self.model.choose([t for t in declaration.dtypes if t not in _ONLY_CONSTANT])
+            dtype = self.model.choose(declaration.dtypes)
             kin = [tensor for tensor in self.pool if self.spec(tensor).dtype == dtype]
             return (kin[-1] if kin else self.add_image(dtype)), declaration
         source, common = self.some_tensor(), self.model.chance(0.6)
