@@ -7,6 +7,7 @@ from cases import Layer, cases, encoding_of
 from oracles import LITERT, MICRO
 
 from arenite import KernelError, PrepareError, Tensor
+from arenite.targets.host import HostTarget
 
 LONG = [3, 101]  # which gets a table where that is a choice
 FEW = {"op_{op}_{type}": {"types": "float32 int8", "shape": [3, 11]}}
@@ -136,13 +137,13 @@ def every_kind_of_float():
 
 def in_pieces(runner, operator, x, **options):
     """Small enough for any board."""
-    size = len(x) if runner.target.name == "host" else 256
+    size = len(x) if isinstance(runner.target, HostTarget) else 256
     pieces = [Tensor(x[at : at + size]) for at in range(0, len(x), size)]
     return np.hstack([runner.run(operator, piece, **options).values for piece in pieces])
 
 
 def sample(runner):
-    return every_kind_of_float()[:: 1 if runner.target.name == "host" else 61]
+    return every_kind_of_float()[:: 1 if isinstance(runner.target, HostTarget) else 61]
 
 
 @pytest.mark.parametrize(
