@@ -6,6 +6,7 @@ import pytest
 from cases import Layer, cases
 
 from arenite import PrepareError, Tensor
+from arenite.targets.host import HostTarget
 
 IN_MICRO = ["float32", "int8", "int16", "int32", "uint32", "bool"]
 TYPES = [*IN_MICRO, "uint8", "int64", "float16"]
@@ -63,7 +64,7 @@ def test_only_zero_is_false(runner):
 
 
 def test_float16_is_rounded_to_the_nearest_or_the_even(runner):
-    stride = 1 if runner.target.name == "host" else 1021
+    stride = 1 if isinstance(runner.target, HostTarget) else 1021
     halves = np.arange(0, 1 << 16, stride).astype(np.uint16).view(np.float16)
     wide = cast(runner, halves, "float32")
     np.testing.assert_array_equal(wide, halves.astype("f"))

@@ -5,7 +5,7 @@
 #include "arenite/arch/intrinsics.h"
 #include "arenite/math/exponential.h"
 
-/* These two are good to a few units in the last place. */
+/* These two are within 3 ulp, except that the logistic function is 0 below -87. */
 static inline float arn_real_logistic(float x) {
     const float small = arn_exp(x < 0 ? x : -x);
     return (x < 0 ? small : 1) / (1 + small);
@@ -15,7 +15,7 @@ static inline float arn_real_tanh(float x) {
     float rest;
     const float power = arn_split_exp(x < 0 ? 2 * x : -2 * x, &rest),
                 less_one = (power - 1) + arn_product(power, rest);
-    return (x < 0 ? less_one : 0 - less_one) / (2 + less_one);
+    return (x < 0 ? less_one : x > 0 ? -less_one : x) / (2 + less_one);
 }
 
 enum {

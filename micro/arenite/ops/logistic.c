@@ -1,4 +1,4 @@
-/* LOGICAL_NOT, TANH and LOGISTIC. In float32 they are good to a few units in the last place. */
+/* LOGICAL_NOT, TANH and LOGISTIC. math/sigmoid.h states their errors in float32. */
 #include "arenite/math/lookup_table.h"
 #include "arenite/math/sigmoid.h"
 #include "arenite/prepare/network.h"
