@@ -163,7 +163,7 @@ def sample(runner):
         ("COS", np.cos, 3),
         ("EXP", np.exp, lambda x: np.where(abs(x) < 87, 2.5, 5)),
         ("ELU", lambda x: np.where(x < 0, np.expm1(x), x), 1.5),
-        ("LOGISTIC", lambda x: (x >= -87) / (1 + np.exp(-x)), 3),
+        ("LOGISTIC", lambda x: (x > -87) / (1 + np.exp(-x)), 3),
         ("TANH", np.tanh, 3),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -5,7 +5,7 @@
 #include "arenite/arch/intrinsics.h"
 #include "arenite/math/exponential.h"
 
-/* These two are within 3 ulp, except that the logistic function is 0 below -87. */
+/* These two are within 3 ulp, except that the logistic function is 0 from -87 down. */
 static inline float arn_real_logistic(float x) {
     const float small = arn_exp(x < 0 ? x : -x);
     return (x < 0 ? small : 1) / (1 + small);
