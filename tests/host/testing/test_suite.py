@@ -1,7 +1,14 @@
+import json
+import subprocess
+import sys
+from collections import defaultdict
+
 import pytest
 from cases import catalogue
 from generated_files import generate
+from operator_table import IN_MICRO
 
+from arenite import paths
 from arenite.compiler.kernels import registry
 from arenite.compiler.program import Options, compile_graph
 from arenite.formats.golden import read_golden
@@ -11,6 +18,22 @@ from arenite.testing.golden_runs import SUITE, find_models
 @pytest.mark.oracle
 def test_the_generated_files_are_up_to_date(tmp_path):
     assert [file.name for file in generate(tmp_path)] == [], "run tools/generate"
+
+
+@pytest.mark.slow
+@pytest.mark.oracle
+def test_the_list_of_what_tflite_micro_runs_is_up_to_date():
+    script = paths.SOURCES / "tools/micro_coverage.py"
+    assert json.loads(subprocess.check_output([sys.executable, script], timeout=900)) == IN_MICRO
+
+
+def test_we_have_every_operator_and_type_of_tflite_micro():
+    ours = defaultdict(set)
+    for declaration in catalogue():
+        ours[declaration.operator].update(declaration.dtypes)
+    control = {"IF", "WHILE", "CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}
+    assert IN_MICRO.keys() - ours.keys() == control
+    assert {op: lack for op in IN_MICRO if (lack := set(IN_MICRO[op]) - ours[op])} == {}
 
 
 def test_every_operator_declares_its_cases():
