@@ -1,6 +1,6 @@
 """Prints the operators and types that TensorFlow Lite Micro runs, found by trying it.
 
-That takes minutes, so the result is kept: python tools/micro_coverage.py > tools/micro_coverage.json
+That takes minutes, so what it prints is kept in micro_coverage.json.
 """
 
 import json
@@ -26,7 +26,7 @@ _UNCHECKED = ("LOGICAL_AND", "LOGICAL_OR")  # these take the bytes of any type f
 
 
 def _try(action: Callable[[], object]) -> tuple[bool, str]:
-    """Whether it ended well, and what it printed. It has its own process, since a refusal may abort."""
+    """Whether it ended well, and what it printed. It forks, since a refusal may abort."""
 
     def quietly(log: int) -> None:
         os.dup2(log, 1)

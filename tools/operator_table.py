@@ -13,7 +13,7 @@ from arenite.compiler.kernels import variants
 PAGE = Path(__file__).resolve().parents[1] / "docs/operators.md"
 IN_MICRO = json.loads(Path(__file__).with_name("micro_coverage.json").read_text("utf-8"))
 _SEEDS = 8  # enough to meet each oracle that a declaration chooses from
-_ORDER = ["int8", "uint8", "int16", "int32", "uint32", "int64", "uint64", "float16", "float32", "bool", "string"]
+_ORDER = "int8 uint8 int16 int32 uint32 int64 uint64 float16 float32 bool string"
 
 
 def _oracles(declaration: Declaration) -> set[str]:
@@ -22,7 +22,7 @@ def _oracles(declaration: Declaration) -> set[str]:
 
 
 def _listed(types: Set[str]) -> str:
-    return "any" if "any" in types else ", ".join(sorted(types, key=_ORDER.index)) or "none"
+    return "any" if "any" in types else ", ".join(sorted(types, key=_ORDER.split().index)) or "none"
 
 
 def table() -> str:
