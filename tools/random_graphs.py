@@ -71,6 +71,14 @@ def _alike(one: TensorSpec, other: TensorSpec) -> bool:
     )
 
 
+def _is_usual(spec: TensorSpec) -> bool:
+    """Whether it is quantized as `Maker.encoding` would do it, which is what declarations expect."""
+    if (found := spec.quantization) is None:
+        return spec.dtype not in ("int8", "uint8", "int16")
+    centred = spec.dtype == "int16" and found.zero_points == (0,)
+    return len(found.scales) == 1 and (spec.dtype in ("int8", "uint8") or centred)
+
+
 class _Scope:
     """One subgraph as it grows. `pool` has the tensors that a new node may read."""
 
@@ -90,7 +98,8 @@ class _Scope:
 
     def constant(self, values: Any) -> int:
         tensor = values if isinstance(values, Tensor) else Tensor(values)
-        return self.add(tensor._spec, None if tensor._spec.variable else to_bytes(tensor.values))
+        spec = tensor._spec
+        return self.add(spec, None if spec.variable else spec.data or to_bytes(tensor.values))
 
     def add_input(self, tensor: Tensor, make: Maker) -> int:
         self.draft.inputs.append(self.add(tensor._spec))
@@ -157,9 +166,9 @@ class _Scope:
                 and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
             ):
                 inputs = [make.place(given) for given in layer.inputs]
-                self.pool += self.node(
-                    layer.operator, inputs, results, layer.options, exact=not layer.tolerance
-                )
+                exact = not layer.tolerance
+                for made in self.node(layer.operator, inputs, results, layer.options, exact):
+                    (self.pool if _is_usual(self.spec(made)) else self.must_show).append(made)
                 return
 
     def conforming(self, wanted: TensorSpec) -> int:

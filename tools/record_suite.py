@@ -153,12 +153,7 @@ def refusals() -> Named:
         "quantize_to_int32": ("unsupported_type", "QUANTIZE", [real], result(2, "int32")),
         "quantize_negative_scale": ("bad_scale", "QUANTIZE", [real], result(2, scale=-1)),
         "quantize_scale_ratio": ("scale_ratio", "QUANTIZE", [source()], result(2, scale=1e-10)),
-        "dequantize_per_channel": (
-            "per_channel",
-            "DEQUANTIZE",
-            [source(scale=[1, 2])],
-            Tensor.empty([2]),
-        ),
+        "relu_per_channel": ("per_channel", "RELU", [source(scale=[1, 2])], result(2)),
         "dequantize_no_scale": (
             "not_quantized",
             "DEQUANTIZE",

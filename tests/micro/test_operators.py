@@ -224,7 +224,7 @@ X = Tensor([[1, 2, 3], [4, 5, 6]])
         ("STRIDED_SLICE", [X, [2], [0], [1]], {"shrink_axis_mask": 1}, "is 2; it needs 1 or less"),
         ("CONCATENATION", [X, [[1]]], {}, "with 1 on axis 1; it needs 3"),
         ("GATHER", [X, [0]], {"axis": 2}, "is 2; it needs 1 or less"),
-        ("FULLY_CONNECTED", [Tensor([1.0]), np.int8([[1]])], {}, "is int8; it needs float32"),
+        ("FULLY_CONNECTED", [Tensor([1.0]), np.int32([[1]])], {}, "is int32; it needs float32"),
         ("tftext:WhitespaceTokenizer", [X], {}, "is int32; it needs string"),
     ],
 )
