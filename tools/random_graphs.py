@@ -72,7 +72,7 @@ def _alike(one: TensorSpec, other: TensorSpec) -> bool:
 
 
 def _is_usual(spec: TensorSpec) -> bool:
-    """Whether it is quantized as `Maker.encoding` would do it, which is what declarations expect."""
+    """Whether it is quantized as `Maker.encoding` would do it, as declarations expect."""
     if (found := spec.quantization) is None:
         return spec.dtype not in ("int8", "uint8", "int16")
     centred = spec.dtype == "int16" and found.zero_points == (0,)
