@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import oracles
-from cases import Encoding, Maker, catalogue
+from cases import Declaration, Encoding, Maker, catalogue
 
 from arenite import Tensor
 from arenite.arrays import Array, to_bytes
@@ -33,14 +33,13 @@ class RandomGraph:
 def random_graph(seed: int) -> RandomGraph:
     model = _Model(seed)
     main = _Scope(model, depth=0)
-    dtype = model.choose(["int8"] * 4 + ["float32"] * 2 + ["uint8" if not model.micro else "int8"])
-    make = Maker(model.random, "", dtype)
+    usual = ["int8"] * 4 + ["float32"] * 2 + ["int16", "int8" if model.micro else "uint8"]
+    dtype = model.choose(usual)
     for _ in range(model.choose([1, 1, 2])):
-        shape = [model.choose([1, 1, 1, 2]), *make.between(1, 8, 2), model.choose([1, 3, 4, 8, 12])]
-        main.add_input(make.input(shape), make)
+        main.add_image(dtype)
     if seed % 2:
         main.add_variables()
-    main.grow(make.between(2, 10), calls=seed % 2 * make.between(1, 2))
+    main.grow(model.choose(range(2, 11)), calls=seed % 2 * model.choose([1, 2]))
     extra = [model.choose(main.pool) for _ in range(model.choose([0, 1, 1, 3]))]
     main.draft.outputs = list(dict.fromkeys([main.pool[-1], *main.must_show, *extra]))
     turns = [[draw() for draw in model.draws] for _ in range(_INVOKES)]
@@ -72,6 +71,14 @@ def _alike(one: TensorSpec, other: TensorSpec) -> bool:
     )
 
 
+def _is_usual(spec: TensorSpec) -> bool:
+    """Whether it is quantized as `Maker.encoding` would do it, as declarations expect."""
+    if (found := spec.quantization) is None:
+        return spec.dtype not in ("int8", "uint8", "int16")
+    centred = spec.dtype == "int16" and found.zero_points == (0,)
+    return len(found.scales) == 1 and (spec.dtype in ("int8", "uint8") or centred)
+
+
 class _Scope:
     """One subgraph as it grows. `pool` has the tensors that a new node may read."""
 
@@ -91,13 +98,19 @@ class _Scope:
 
     def constant(self, values: Any) -> int:
         tensor = values if isinstance(values, Tensor) else Tensor(values)
-        return self.add(tensor._spec, None if tensor._spec.variable else to_bytes(tensor.values))
+        spec = tensor._spec
+        return self.add(spec, None if spec.variable else spec.data or to_bytes(tensor.values))
 
     def add_input(self, tensor: Tensor, make: Maker) -> int:
         self.draft.inputs.append(self.add(tensor._spec))
         self.model.draws.append(make.redraw[id(tensor)])
         self.pool.append(self.draft.inputs[-1])
         return self.pool[-1]
+
+    def add_image(self, dtype: str) -> int:
+        make, choose = Maker(self.model.random, "", dtype), self.model.choose
+        shape = [choose([1, 1, 1, 2]), *make.between(1, 8, 2), choose([1, 3, 4, 8, 12])]
+        return self.add_input(make.input(shape), make)
 
     def node(
         self,
@@ -129,12 +142,20 @@ class _Scope:
         for index in self.model.random.permutation(len(steps)):
             steps[index]()
 
+    def source_and_declaration(self) -> tuple[int, Declaration]:
+        """Now and then the layer is chosen first, and gets a new input if its type is not there."""
+        if self.depth == 0 and self.model.chance(0.2):
+            declaration = self.model.choose([d for d in catalogue() if d.types != ("string",)])
+            dtype = self.model.choose(declaration.dtypes)
+            kin = [tensor for tensor in self.pool if self.spec(tensor).dtype == dtype]
+            return (kin[-1] if kin else self.add_image(dtype)), declaration
+        source, common = self.some_tensor(), self.model.chance(0.6)
+        suited = [d for d in catalogue() if self.spec(source).dtype in d.dtypes]
+        return source, self.model.choose([d for d in suited if d.common or not common] or suited)
+
     def add_layer(self) -> None:
         for _ in range(20):
-            source, common = self.some_tensor(), self.model.chance(0.6)
-            dtype = self.spec(source).dtype
-            suited = [d for d in catalogue() if dtype in d.dtypes]
-            declaration = self.model.choose([d for d in suited if d.common or not common] or suited)
+            source, declaration = self.source_and_declaration()
             make = _GraphMaker(self, source, declaration.operator)
             layer = declaration.make(make)
             results = [tensor._spec for tensor in layer.outputs]
@@ -145,14 +166,14 @@ class _Scope:
                 and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
             ):
                 inputs = [make.place(given) for given in layer.inputs]
-                self.pool += self.node(
-                    layer.operator, inputs, results, layer.options, exact=not layer.tolerance
-                )
+                exact = not layer.tolerance
+                for made in self.node(layer.operator, inputs, results, layer.options, exact):
+                    (self.pool if _is_usual(self.spec(made)) else self.must_show).append(made)
                 return
 
     def conforming(self, wanted: TensorSpec) -> int:
         """A tensor just like that one: of the pool, or made from one there, or a constant."""
-        movable = wanted.dtype in ("int8", "float32") or not self.model.micro
+        movable = wanted.dtype in ("int8", "int16", "float32") or not self.model.micro
         kin = [t for t in self.pool if self.spec(t).dtype == wanted.dtype and movable]
         alike = [t for t in self.pool if _alike(self.spec(t), wanted)]
         if alike and (not kin or self.model.chance(0.4)):

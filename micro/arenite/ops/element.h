@@ -9,7 +9,7 @@
 #define ARN_NARROW_TYPES (ARN_INTEGER_TYPES & ~ARN_INDEX_TYPES) /* those that are quantized */
 
 /* Input 0 has one of the operator's types, which are `all`. Declines unless it is one of `own`. */
-static inline arn_status arn_require_own_type(arn_setup *setup, uint32_t own, uint32_t all) {
+static inline arn_status arn_require_kernel_type(arn_setup *setup, uint32_t own, uint32_t all) {
     ARN_TRY(arn_require_type(setup, &setup->inputs[0], all));
     return own & ARN_TYPE_BIT(setup->inputs[0].type) ? ARN_OK : ARN_DECLINED;
 }
@@ -21,6 +21,13 @@ static inline arn_status arn_require_own_type(arn_setup *setup, uint32_t own, ui
                       j = (uint32_t)arn_walk_row(walk, row_, 1), end_ = k + (walk)->lengths[0];    \
              k < end_;                                                                             \
              k++, i += (uint32_t)(walk)->strides[0][0], j += (uint32_t)(walk)->strides[1][0])
+
+/* The same, where only the first tensor matters, and the walk starts at its element `first`. */
+#define ARN_FOLLOW(walk, first, i)                                                                 \
+    for (uint32_t i##_row = 0; i##_row < (walk)->rows; i##_row++)                                  \
+        for (uint32_t i = (first) + (uint32_t)arn_walk_row(walk, i##_row, 0),                      \
+                      i##_left = (walk)->lengths[0];                                               \
+             i##_left > 0; i##_left--, i += (uint32_t)(walk)->strides[0][0])
 
 /* As arn_load_int, and for int64 too. */
 ARN_INLINE int64_t arn_load_integer(const void *data, uint32_t index, uint32_t type) {
