@@ -72,7 +72,9 @@ def _alike(one: TensorSpec, other: TensorSpec) -> bool:
 
 
 def _is_usual(spec: TensorSpec) -> bool:
-    """Whether it is quantized as `Maker.encoding` would do it, as declarations expect."""
+    """Whether declarations can read it: it has axes, and is quantized as by `Maker.encoding`."""
+    if not spec.shape:
+        return False
     if (found := spec.quantization) is None:
         return spec.dtype not in ("int8", "uint8", "int16")
     centred = spec.dtype == "int16" and found.zero_points == (0,)
@@ -144,7 +146,7 @@ class _Scope:
 
     def source_and_declaration(self) -> tuple[int, Declaration]:
         """Now and then the layer is chosen first, and gets a new input if its type is not there."""
-        if self.depth == 0 and self.model.chance(0.2):
+        if self.depth == 0 and self.model.chance(0.2 if self.model.micro else 0.5):
             declaration = self.model.choose([d for d in catalogue() if d.types != ("string",)])
             dtype = self.model.choose(declaration.dtypes)
             kin = [tensor for tensor in self.pool if self.spec(tensor).dtype == dtype]
@@ -162,7 +164,7 @@ class _Scope:
             rough = any(found in self.inexact for found in make.found.values())
             if (
                 (layer.oracle is oracles.MICRO or not self.model.micro)
-                and all(0 < math.prod(s.shape) <= _MOST_ELEMENTS and s.shape for s in results)
+                and all(0 < math.prod(s.shape) <= _MOST_ELEMENTS for s in results)
                 and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
             ):
                 inputs = [make.place(given) for given in layer.inputs]

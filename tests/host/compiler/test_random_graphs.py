@@ -37,8 +37,8 @@ def test_they_agree_on_an_emulated_board(board):
 
 
 def test_half_have_control_flow_and_every_operator_appears():
-    found = census(range(600))
-    assert found["control flow"] == 300
+    found = census(range(1200))
+    assert found["control flow"] == 600
     flow = ["IF", "WHILE", "CALL_ONCE", "READ_VARIABLE", "ASSIGN_VARIABLE"]
     wanted = [d.operator for d in catalogue() if d.types != ("string",)]
     assert [name for name in (*flow, *wanted) if not found[name]] == []
