@@ -67,6 +67,18 @@ class Reach(NamedTuple):
     stride: int = 1
     before: int = 0
     after: int = 0
+    repeats: int = 1
+
+
+class Band(NamedTuple):
+    """As arn_band."""
+
+    axis: int = 0
+    inputs: int = 0
+    outputs: int = 0
+    first_input: int = 0
+    first_output: int = 0
+    unaligned: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,7 @@ class Node:
     report: Report = Report()
     checked_by: tuple[str, int] | None = None  # the name and layout of its plainest kernel
     state: int | None = None  # the tensor that holds its own state
+    band: Band = Band()  # if its tensors have been cut down to a few rows
 
     def has(self, traits: int) -> bool:
         """Whether it has any of them."""

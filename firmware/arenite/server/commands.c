@@ -215,25 +215,15 @@ static arn_status write_tensor(arn_server *server, arguments *request) {
     return take(request, server->model.arena + (data - server->model.arena), request->bytes);
 }
 
-static arn_status read_tensor(arn_server *server, arguments *request) {
+static arn_status read_tensor(arn_server *server, arguments *request, bool summed) {
     arn_place place;
     uint32_t bytes;
     const uint8_t *data = NULL;
     ARN_TRY(take(request, &place, sizeof place));
     ARN_TRY(take(request, &bytes, sizeof bytes));
     ARN_TRY(locate(server, place, bytes, &data));
-    return put(server, data, bytes);
-}
-
-static arn_status checksum_tensor(arn_server *server, arguments *request) {
-    arn_place place = {0, 0};
-    uint32_t bytes = 0;
-    const uint8_t *data = NULL;
-    ARN_TRY(take(request, &place.buffer, sizeof place.buffer));
-    ARN_TRY(locate(server, place, 0, &data));
-    arn_locate(&server->model, place.buffer, &bytes);
-    const uint32_t crc = arn_crc32(data, bytes);
-    return put(server, &crc, sizeof crc);
+    const uint32_t crc = summed ? arn_crc32(data, bytes) : 0;
+    return summed ? put(server, &crc, sizeof crc) : put(server, data, bytes);
 }
 
 static arn_status resize(arn_server *server, arguments *request) {
@@ -267,17 +257,22 @@ static arn_status invoke(arn_server *server, arguments *request) {
     ARN_TRY(take(request, &run, sizeof run));
     /* The whole model is timed through the call that a product makes. */
     const bool whole =
-        run.subgraph == 0 && run.first == 0 && run.count == model->subgraphs->node_count;
+        (run.subgraph | run.first | run.ticks) == 0 && run.count == model->subgraphs->node_count;
+    arn_row_source written_by_host = {NULL, NULL, 0};
+    model->rows = &written_by_host;
     arn_status status = ARN_OK;
     server->transcript.length = server->transcript.stack_bytes = 0;
     model->transcript = run.supervised ? &server->transcript : NULL;
     model->supervisor = run.supervised ? server->config.supervisor : NULL;
     const uint64_t start = server->config.counter();
     for (uint32_t left = run.repeat; left > 0 && status == ARN_OK; left--) {
-        status =
-            whole ? arn_invoke(model) : arn_invoke_nodes(model, run.subgraph, run.first, run.count);
+        status = whole ? arn_invoke(model)
+                 : run.ticks > 0
+                     ? arn_invoke_stages(model, run.first, run.count, run.tick, run.ticks)
+                     : arn_invoke_nodes(model, run.subgraph, run.first, run.count);
     }
     const uint64_t ticks = server->config.counter() - start;
+    model->rows = NULL;
     ARN_TRY(status);
     return put(server, &ticks, sizeof ticks);
 }
@@ -303,8 +298,6 @@ static arn_status dispatch(arn_server *server, uint16_t kind, arguments *request
     case ARN_REQUEST_LOAD:
     case ARN_REQUEST_LOAD_STORED:
         return load(server, request, kind == ARN_REQUEST_LOAD_STORED);
-    case ARN_REQUEST_CHECKSUM:
-        return checksum_tensor(server, request);
     case ARN_REQUEST_PREPARE:
         return arn_prepare(&server->model);
     case ARN_REQUEST_JUNK:
@@ -312,7 +305,8 @@ static arn_status dispatch(arn_server *server, uint16_t kind, arguments *request
     case ARN_REQUEST_WRITE:
         return write_tensor(server, request);
     case ARN_REQUEST_READ:
-        return read_tensor(server, request);
+    case ARN_REQUEST_CHECKSUM:
+        return read_tensor(server, request, kind == ARN_REQUEST_CHECKSUM);
     case ARN_REQUEST_INVOKE:
         return invoke(server, request);
     case ARN_REQUEST_GUARDS:

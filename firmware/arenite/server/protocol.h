@@ -55,7 +55,7 @@ enum {
     ARN_REQUEST_TRANSCRIPT = 18,
     /* As LOAD, of the program in flash, with its uint32_t checksum before the indices */
     ARN_REQUEST_LOAD_STORED = 19,
-    /* uint32_t buffer -> the uint32_t CRC-32 of its data */
+    /* arn_place, uint32_t bytes -> the uint32_t CRC-32 of that data */
     ARN_REQUEST_CHECKSUM = 20
 };
 
@@ -97,8 +97,9 @@ typedef struct {
 
 typedef struct {
     uint32_t subgraph, first, count;
-    uint32_t repeat;     /* how many times to run them, all in one timing */
-    uint32_t supervised; /* nonzero to keep a transcript and check each kernel, which takes time */
+    uint32_t tick, ticks; /* unless that is 0, the nodes are stages, as for arn_invoke_stages */
+    uint32_t repeat;      /* how many times to run them, all in one timing */
+    uint32_t supervised;  /* nonzero to keep a transcript and check each kernel, which takes time */
 } arn_invocation;
 
 enum {

@@ -6,12 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import accumulate
+from typing import NamedTuple
 
 from arenite.native import lib
 
 _FREE_PAIRS, _PAIRS_PER_BLOCK = 30_000, 20  # of blocks in use together; more get a cruder plan
 _SEARCH_STEPS = 400_000  # each looks at one such pair, or at one block
 _MOST_TRIES = 400
+
+
+Span = tuple[int, int]  # start and end
+
+
+class Overlap(NamedTuple):
+    """A block may overlap another that starts `lead` bytes after it, or more unless `exact`."""
+
+    other: int
+    lead: int
+    exact: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,8 +33,7 @@ class Block:
     size: int
     first: int
     last: int
-    over: int | None = None  # the index of a block that it may overlap...
-    lead: int = 0  # ...if it starts at least this far before that one, or at ARN_SAME_PLACE
+    overlaps: tuple[Overlap, ...] = ()
 
 
 # Of another block: its index, and an open interval around its start in which this may not start.
@@ -73,6 +84,7 @@ def plan(blocks: Sequence[Block]) -> list[int]:
 def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
     bars: list[list[_Bar]] = [[] for _ in blocks]
     live: list[int] = []
+    allowed = {(i, found.other): found for i, b in enumerate(blocks) for found in b.overlaps}
     pairs, most_pairs = 0, _FREE_PAIRS + _PAIRS_PER_BLOCK * len(blocks)
     for index in sorted(range(len(blocks)), key=lambda i: blocks[i].first):
         if not blocks[index].size:
@@ -81,12 +93,12 @@ def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
         if (pairs := pairs + len(live)) > most_pairs:
             return None
         for other in live:
-            new, old = (other, index) if blocks[other].over == index else (index, other)
+            new, old = (other, index) if (other, index) in allowed else (index, other)
             below, above = align(blocks[new].size), align(blocks[old].size)
             barred = [(-below, above)]
-            if blocks[new].over == old:
-                exact = blocks[new].lead == lib.ARN_SAME_PLACE
-                barred = [(-below, 0), (0, above)] if exact else [(-align(blocks[new].lead), above)]
+            if overlap := allowed.get((new, old)):
+                lead = align(overlap.lead)
+                barred = [(-below, -lead)] * overlap.exact + [(-lead, above)]
             bars[new] += [(old, low, high) for low, high in barred]
             bars[old] += [(new, -high, -low) for low, high in barred]
         live.append(index)
@@ -125,10 +137,10 @@ def _least_peak(blocks: Sequence[Block]) -> int:
     """What the busiest step needs, with every overlap taken."""
     changes = [0] * (2 + max((block.last for block in blocks), default=0))
     for block in blocks:
-        saved = 0
-        if block.over is not None:
-            saved = max(0, min(block.size - max(block.lead, 0), blocks[block.over].size))
-        changes[block.first] += block.size - saved
-        changes[block.first + 1] += saved
+        changes[block.first] += block.size
         changes[block.last + 1] -= block.size
+        for other, lead, _ in block.overlaps:
+            saved = max(0, min(block.size - max(lead, 0), blocks[other].size))
+            changes[block.first] -= saved
+            changes[blocks[other].last + 1] += saved
     return max(accumulate(changes))

@@ -8,7 +8,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from arenite.compiler.kernels import Prepared, stored_bytes
+from arenite.compiler.bands.audit import Arena, Member, Run, follow
+from arenite.compiler.kernels import Kernel, Prepared, stored_bytes
+from arenite.compiler.options import Options
 from arenite.errors import InternalError
 from arenite.graph import Graph, Node, Site
 from arenite.native import ffi, lib
@@ -30,15 +32,20 @@ def audit(
     graph: Graph,
     steps: Mapping[Site, Prepared],
     entries: Sequence[int],
-    keep_inputs: bool,
+    options: Options,
+    kernels: Sequence[Kernel],
 ) -> None:
     """Raises InternalError."""
+    chained = next((i for i, kernel in enumerate(kernels) if kernel.operator == "BANDS"), None)
     for entry in entries:
-        _Audit(data, graph, steps).run_entry(entry, keep_inputs)
+        _Audit(data, graph, steps, chained).run_entry(entry, options)
 
 
 class _Audit:
-    def __init__(self, data: bytes, graph: Graph, steps: Mapping[Site, Prepared]) -> None:
+    def __init__(
+        self, data: bytes, graph: Graph, steps: Mapping[Site, Prepared], chained: int | None
+    ) -> None:
+        self.chained = chained  # the index of the kernel that runs the stages of chains
         self.graph, self.steps, self.bytes = graph, steps, ffi.from_buffer(data)
         tables = ffi.cast("arn_header *", self.bytes).tables
         self.buffers, self.operands, self.nodes, self.subgraphs = (
@@ -56,7 +63,7 @@ class _Audit:
 
     def fault(self, tensor: int, problem: str) -> InternalError:
         who = self.graph.node_label(self.site) if self.site else "the caller"
-        what = "its scratch" if tensor == _SCRATCH else f"tensor {self.graph.label(tensor)}"
+        what = "its scratch" if tensor <= _SCRATCH else f"tensor {self.graph.label(tensor)}"
         return InternalError(f"in the compiled program, {who} {problem.format(what)}")
 
     # ---- The arena ----
@@ -114,7 +121,7 @@ class _Audit:
             self.pairs(subgraph.outputs, first + len(subgraph.inputs)),
         )
 
-    def run_entry(self, index: int, keep_inputs: bool) -> None:
+    def run_entry(self, index: int, options: Options) -> None:
         for (s, i), node in self.graph.nodes.items():
             first = self.nodes[self.subgraphs[s].first_node + i].operands
             used = self.pairs([node.state], first + lib.ARN_OPERAND_STATE) + self.pairs(
@@ -122,18 +129,23 @@ class _Audit:
             )
             self.write([pair for pair in used if self.graph.tensors[pair[0]].variable])
         inputs, outputs = self.ends(index)
+        inputs = inputs[options.stream_input :]
         self.lasting = {tensor for tensor, _ in inputs}
         self.write(inputs)
         self.read(inputs)
         self.run(index)
         self.site = None
-        self.read(outputs + inputs * keep_inputs)
+        self.read(outputs + inputs * options.keep_inputs)
 
     def run(self, index: int) -> None:
         caller = self.site
         for position, node in enumerate(self.graph.subgraphs[index].nodes):
             self.site, step = (index, position), self.steps[index, position]
-            first = self.nodes[self.subgraphs[index].first_node + position].operands
+            entry = self.nodes[self.subgraphs[index].first_node + position]
+            first = entry.operands
+            if entry.kernel == self.chained:
+                self.chain(index, position)
+                continue
             inputs = self.pairs(step.reads(node), first + lib.ARN_OPERAND_INPUTS)
             outputs = self.pairs(node.outputs, first + lib.ARN_OPERAND_INPUTS + len(node.inputs))
             if step.kernel.pointer.prepare and not step.deferred:
@@ -159,7 +171,11 @@ class _Audit:
     ) -> None:
         made = [*outputs, (_SCRATCH, self.operands[first + lib.ARN_OPERAND_SCRATCH])]
         self.read(inputs)
-        if step.lead is not None and inputs and inputs[0][0] == node.inputs[0]:
+        if step.report.traits & (lib.ARN_JOINS | lib.ARN_SPLITS) and not (
+            step.deferred or step.kernel.folder
+        ):
+            inputs = self.still_needed(step.report.traits, inputs, outputs)
+        elif step.lead is not None and inputs and inputs[0][0] == node.inputs[0]:
             source, result = self.place(*inputs[0]), self.place(*outputs[0])
             lead = source and result and source.start - result.start
             if lead is not None and (
@@ -171,6 +187,58 @@ class _Audit:
         self.write(made)
         self.read(inputs, "writes over {} while it reads it")
         self.read(made, "has two uses for the memory of {}")
+
+    def still_needed(self, traits: int, inputs: Pairs, outputs: Pairs) -> Pairs:
+        """Of a join or a split, the inputs that it does not copy in time, as it goes forwards."""
+        joins, offset, harmed = traits & lib.ARN_JOINS, 0, set()
+        (whole,), parts = (outputs, inputs) if joins else (inputs, outputs)
+        for part in parts:
+            one, all_ = self.place(*part), self.place(*whole)
+            if one and all_:
+                in_place = traits & lib.ARN_ONE_TURN and one.start == all_.start + offset
+                behind = one.end >= all_.end if joins else one.start <= all_.start
+                apart = one.end <= all_.start or one.start >= all_.end
+                if not (in_place or behind or apart):
+                    harmed.add(part if joins else whole)
+            offset += stored_bytes(self.graph.tensors[part[0]])
+        return [pair for pair in inputs if pair in harmed]
+
+    def member(self, index: int, position: int) -> Member:
+        node, step = self.graph.subgraphs[index].nodes[position], self.steps[index, position]
+        first = self.nodes[self.subgraphs[index].first_node + position].operands
+        params, scratch, _, _, *buffers = (
+            self.buffers[self.operands[first + i]]
+            for i in range(lib.ARN_OPERAND_INPUTS + len(node.inputs) + 1)
+        )
+        operands = [
+            None if t is None or self.graph.tensors[t].constant else (self.graph.owner(t), buffer)
+            for t, buffer in zip((*step.reads(node), *node.outputs), buffers, strict=True)
+        ]
+        end = scratch.offset + scratch.bytes
+        return Member(
+            ffi.cast("arn_stage *", self.bytes + params.offset),
+            operands,
+            Run(scratch.offset, end, _SCRATCH - 1 - position, 0) if scratch.bytes else None,
+            step.kernel.variant.startswith("running"),
+        )
+
+    def chain(self, index: int, last: int) -> None:
+        """Its last node runs it. Afterwards, only the tensors that are whole count as set."""
+        stage = self.member(index, last).stage
+        if not stage.ticks:
+            return
+        first = stage.first_node - self.subgraphs[index].first_node
+        members = [self.member(index, i) for i in range(first, first + stage.stages)]
+
+        def fault(member: int, tensor: int, problem: str) -> InternalError:
+            self.site = index, first + member
+            return self.fault(tensor, problem)
+
+        arena = Arena([Run(*held, held.start) for held in self.memory])
+        follow(members, arena, fault)
+        results = (m.operands[-1] for m in members)
+        made = [_Held(b.offset, b.offset + b.bytes, t) for t, b in filter(None, results)]
+        self.memory = sorted(h for h in {*self.memory, *made} if arena.holds(Run(*h, h.start)))
 
     def free(self, node: Node, spent: int, first: int) -> None:
         freed = [tensor if spent >> i & 1 else None for i, tensor in enumerate(node.inputs)]

@@ -6,10 +6,11 @@ from itertools import accumulate
 
 import numpy as np
 
-from arenite.compiler.arena_plan import align
+from arenite.compiler.arena_plan import Span, align
+from arenite.compiler.bands.stages import stage_params
 from arenite.compiler.control_flow import OPERATORS, callees
 from arenite.compiler.kernels import Kernel, Prepared, options_for, shape_fields, variants
-from arenite.compiler.layout import Layout, Span
+from arenite.compiler.layout import Layout
 from arenite.compiler.options import Options
 from arenite.graph import Graph, Node, Quantization, Site
 from arenite.native import ffi, lib, pack
@@ -34,8 +35,12 @@ class Emitter:
     ) -> None:
         self.graph, self.steps, self.layout, self.options = graph, steps, layout, options
         self._entries = entries
-        self._defer = variants("DEFER", "dynamic")[0]
-        needed = (k for s in steps.values() for k in (s.kernel, *[self._defer] * s.deferred))
+        self._chains = {site: chain for chain in layout.chains for site in chain.sites}
+        # The kernels that stand in for some nodes' own, and call those.
+        self._outer = {s: variants("DEFER", "dynamic")[0] for s, p in steps.items() if p.deferred}
+        self._outer |= dict.fromkeys(self._chains, variants("BANDS", "chain")[0])
+        needed = (k for s, p in steps.items() for k in (p.kernel, self._outer.get(s, p.kernel)))
+        self._firsts = [*accumulate((len(sub.nodes) for sub in graph.subgraphs), initial=0)]
         self.kernels: list[Kernel] = list(dict.fromkeys(needed))
         on_the_heap = [s for s, p in steps.items() if p.deferred or p.kernel.variant == "dynamic"]
         self._beginnings = {
@@ -51,11 +56,7 @@ class Emitter:
     def finish(self) -> bytes:
         layout = self.layout
         nodes = [self._node(site, node) for site, node in self.graph.nodes.items()]
-        firsts = accumulate((len(subgraph.nodes) for subgraph in self.graph.subgraphs), initial=0)
-        subgraphs = [
-            self._subgraph(i, first)
-            for i, first in zip(range(len(self.graph.subgraphs)), firsts, strict=False)
-        ]
+        subgraphs = [self._subgraph(index) for index in range(len(self.graph.subgraphs))]
         initial = self._constant(self._initial_state())
         kernels = [
             pack("arn_kernel_ref", name=self._constant(f"{k.name}\0".encode()), layout=k.layout)
@@ -153,7 +154,7 @@ class Emitter:
         """To read a view is to read the tensor whose memory it shares."""
         return {self.graph.owner(tensor) for tensor in tensors if tensor is not None}
 
-    def _subgraph(self, index: int, first_node: int) -> bytes:
+    def _subgraph(self, index: int) -> bytes:
         """What a callee ignores, or a loop's body hands back unchanged, is not copied."""
         subgraph = self.graph.subgraphs[index]
         inputs: list[int | None] = list(subgraph.inputs)
@@ -165,9 +166,11 @@ class Emitter:
         if index not in self._entries:
             used = self._owners([*outputs, *(t for node in subgraph.nodes for t in node.inputs)])
             inputs = [tensor if tensor in used else None for tensor in inputs]
+        if index == 0 and self.options.stream_input:
+            inputs[0] = None
         return pack(
             "arn_subgraph",
-            first_node=first_node,
+            first_node=self._firsts[index],
             node_count=len(subgraph.nodes),
             operands=self._list([self._tensor(tensor) for tensor in (*inputs, *outputs)]),
             input_count=len(inputs),
@@ -200,7 +203,11 @@ class Emitter:
         elif step.deferred or node.operator in OPERATORS:
             params = self._constant(self._flow_params(site, node))
         else:
-            params, inputs = self._constant(step.params), step.reads(node)
+            block = step.params
+            if chain := self._chains.get(site):
+                first = self._firsts[chain.subgraph] + chain.first
+                block = stage_params(chain, site[1], step, self.kernels.index(step.kernel), first)
+            params, inputs = self._constant(block), step.reads(node)
             options_or_weights = step.weights
         operands = [
             params,
@@ -211,7 +218,7 @@ class Emitter:
         ]
         return pack(
             "arn_node",
-            kernel=self.kernels.index(self._defer if step.deferred else step.kernel),
+            kernel=self.kernels.index(self._outer.get(site, step.kernel)),
             operands=self._list(operands),
             input_count=len(node.inputs),
             output_count=len(node.outputs),

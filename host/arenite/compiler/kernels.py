@@ -68,6 +68,7 @@ class Prepared:
     lead: int | None = None  # output 0 may overlap input 0 if it starts this far before it
     cost: int = 0  # a tuned variant's estimate of its cycles
     report: Report = field(default_factory=Report)
+    patches: tuple[tuple[int, int, int], ...] = ()  # of a stage in a chain, as arn_patch
 
     def reads(self, node: Node) -> tuple[int | None, ...]:
         """The node's inputs, with None for each that invoke does not read."""
@@ -174,6 +175,7 @@ def _call(
     setup.options, setup.options_bytes = options, len(options)
     setup.core = sum(getattr(lib, f"ARN_CORE_{feature}") for feature in CORES[core].features)
     setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
+    setup.band = node.band
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
     first = enumerate((*node.inputs, *node.outputs)[:32])
     setup.variables = sum(1 << i for i, t in first if t is not None and tensors[t].variable)
@@ -185,7 +187,8 @@ def _call(
         if view.id >= 0 and view.bytes > limits.TENSOR_BYTES:
             fields = {"tensor": view.id, "other": -1, "index": -1, "needed": limits.TENSOR_BYTES}
             raise Refused(ffi.new("arn_error *", {"status": lib.ARN_SIZE_OVERFLOW, **fields}))
-    window = [Reach(w.span, w.stride, w.before, w.after) for w in setup.window if w.span]
+    window = [Reach(w.span, w.stride, w.before, w.after, w.repeats) for w in setup.window]
+    window *= any(reach.span for reach in window)
     return Prepared(
         kernel,
         tuple(tuple(view.dims[0 : view.rank]) for view in setup.outputs[0 : setup.output_count]),

@@ -5,15 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from arenite import limits
-from arenite.compiler.arena_plan import Block, align, plan
+from arenite.compiler.arena_plan import Block, Overlap, Span, align, plan
+from arenite.compiler.bands.timetable import Chain
 from arenite.compiler.budget import require_at_most
-from arenite.compiler.control_flow import callees
 from arenite.compiler.kernels import Prepared, stored_bytes
+from arenite.compiler.lifetimes import Sharing, Timeline, sharings
 from arenite.compiler.options import DYNAMIC_BYTES, Harness, Options
 from arenite.graph import Graph, Site
 from arenite.native import ffi, lib
-
-Span = tuple[int, int]  # start and end
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Layout:
     arena_bytes: int
     state_bytes: int
     reset_bytes: int  # the part of the state that a reset rewrites
-    tensors: dict[int, Span]  # for a dynamic one, its slot
+    tensors: dict[int, Span]  # for a dynamic one, its slot; inside a chain, its row buffer
     heap: Span | None
     scratch: dict[Site, Span]
     params: dict[Site, Span]  # of the nodes that the target prepares once
@@ -33,41 +32,7 @@ class Layout:
     spent: dict[Site, int]  # one bit for each dynamic input that no later node reads
     times: dict[Site, int]  # the step at which each node ends
     lives: dict[int, tuple[int, int]]  # the first and last step of each tensor outside the state
-
-
-class _Timeline:
-    """Numbers the nodes in the order that they run. A call's own tensors last all through it."""
-
-    def __init__(self, graph: Graph, options: Options, harness: Harness) -> None:
-        self.graph, self.now = graph, 0
-        self.first: dict[int, int] = {}
-        self.last: dict[int, int] = {}
-        self.ends: dict[Site, int] = {}
-        entries = [graph.subgraphs[entry] for entry in harness.entries]
-        kept = [t for e in entries for t in e.inputs] if options.keep_inputs else []
-        if len(entries) > 1:  # which may run in any order
-            kept = [tensor for entry in entries for tensor in (*entry.inputs, *entry.outputs)]
-        self._touch(kept)
-        for entry in harness.entries:
-            self._run(entry)
-        self._touch([*kept, *(self.first if harness.keep_all else ())])
-
-    def _touch(self, tensors: Sequence[int]) -> None:
-        self.now += 1
-        for tensor in map(self.graph.owner, tensors):
-            self.first.setdefault(tensor, self.now)
-            self.last[tensor] = self.now
-
-    def _run(self, index: int) -> None:
-        subgraph = self.graph.subgraphs[index]
-        self._touch(subgraph.inputs)
-        for position, node in enumerate(subgraph.nodes):
-            self._touch(node.tensors if node.state is None else (*node.tensors, node.state))
-            for callee in callees(node):
-                self._run(callee)
-                self._touch(node.tensors)
-            self.ends[index, position] = self.now
-        self._touch(subgraph.outputs)
+    chains: tuple[Chain, ...]
 
 
 def _in_a_row(sizes: Sequence[int], start: int = 0, gap: int = 0) -> list[Span]:
@@ -79,10 +44,56 @@ def _between(spans: Sequence[Span]) -> tuple[Span, ...]:
     return tuple((end, start) for (_, end), (start, _) in pairwise(spans) if end < start)
 
 
+def _blocks(
+    graph: Graph,
+    steps: Mapping[Site, Prepared],
+    chains: Sequence[Chain],
+    lives: Mapping[int, tuple[int, int]],
+    times: Mapping[Site, int],
+) -> tuple[dict[int, Block], dict[Site, Block]]:
+    """For the tensors that take turns, and for each node's scratch. A chain's stages run again and
+    again, so what one band leaves for another lasts all through the chain."""
+    nodes = graph.nodes
+    blocks = {t: Block(stored_bytes(graph.tensors[t]), *life) for t, life in lives.items()}
+    scratch = {
+        s: Block(p.scratch_bytes, times[s], times[s]) for s, p in steps.items() if p.scratch_bytes
+    }
+    shared = [Sharing(*chain.overlap) for chain in chains if chain.overlap]
+    for chain in chains:
+        first, last = times[chain.sites[0]], times[chain.sites[-1]]
+        for site, stage in zip(chain.sites, chain.stages, strict=True):
+            if stage.sweep.accumulates:
+                scratch[site] = replace(scratch[site], first=first, last=last)
+            for tensor in (t for t in stage.operands if t is not None and t in blocks):
+                block, rows = blocks[tensor], chain.buffers.get(tensor)
+                if not rows or rows.lasting:
+                    block = replace(
+                        block, first=min(block.first, first), last=max(block.last, last)
+                    )
+                blocks[tensor] = replace(block, size=rows.bytes) if rows else block
+    chained = {site for chain in chains for site in chain.sites}
+    for site in (site for site in steps if site not in chained):
+        spent = {
+            t
+            for t in map(graph.owner, nodes[site].tensors)
+            if t in lives and lives[t][1] == times[site]
+        }
+        shared += sharings(graph, nodes[site], steps[site], spent.__contains__)
+    position = {tensor: index for index, tensor in enumerate(blocks)}
+    for output, source, lead, exact in shared:
+        overlaps = (*blocks[output].overlaps, Overlap(position[source], lead, exact))
+        blocks[output] = replace(blocks[output], overlaps=overlaps)
+    return blocks, scratch
+
+
 def lay_out(
-    graph: Graph, steps: Mapping[Site, Prepared], options: Options, harness: Harness
+    graph: Graph,
+    steps: Mapping[Site, Prepared],
+    chains: Sequence[Chain],
+    options: Options,
+    harness: Harness,
 ) -> Layout:
-    time, nodes = _Timeline(graph, options, harness), graph.nodes
+    time, nodes = Timeline(graph, options, harness), graph.nodes
     specs = {
         tensor: graph.tensors[tensor] for tensor in time.first if not graph.tensors[tensor].constant
     }
@@ -112,25 +123,8 @@ def lay_out(
     )
     state_bytes = align(views[1])
 
-    blocks = {
-        t: Block(stored_bytes(s), time.first[t], time.last[t])
-        for t, s in specs.items()
-        if t not in lasting
-    }
-    position = {tensor: index for index, tensor in enumerate(blocks)}
-    for site, step in steps.items():
-        node = nodes[site]
-        if step.lead is None or node.outputs[0] not in blocks:
-            continue
-        source, *others = (None if t is None else graph.owner(t) for t in node.inputs)
-        if source in blocks and source not in others and blocks[source].last == time.ends[site]:
-            result = node.outputs[0]
-            blocks[result] = replace(blocks[result], over=position[source], lead=step.lead)
-    scratch = {
-        s: Block(p.scratch_bytes, time.ends[s], time.ends[s])
-        for s, p in steps.items()
-        if p.scratch_bytes
-    }
+    lives = {t: (time.first[t], time.last[t]) for t in specs if t not in lasting}
+    blocks, scratch = _blocks(graph, steps, chains, lives, time.ends)
     every = [*blocks.values(), *scratch.values()]
     if harness.guard_bytes or harness.keep_all:  # nothing is shared
         spans = _in_a_row([block.size for block in every], state_bytes, harness.guard_bytes)
@@ -170,4 +164,5 @@ def lay_out(
         spent={site: spent(site) for site in steps},
         times=time.ends,
         lives={tensor: (block.first, block.last) for tensor, block in blocks.items()},
+        chains=tuple(chains),
     )

@@ -70,7 +70,9 @@ class Sharing(NamedTuple):
         return max(0, min(output - max(self.lead, 0), source))
 
 
-def sharings(graph: Graph, node: Node, step: Prepared, spent: Callable[[int], bool]) -> list[Sharing]:
+def sharings(
+    graph: Graph, node: Node, step: Prepared, spent: Callable[[int], bool]
+) -> list[Sharing]:
     """`spent` says whether no later node reads a tensor."""
     read = [graph.owner(tensor) for tensor in step.reads(node) if tensor is not None]
     traits = 0 if step.kernel.folder or step.deferred else step.report.traits

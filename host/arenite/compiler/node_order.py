@@ -59,7 +59,8 @@ def leaner_order(
         return [
             i
             for i in range(first, min(count, first + _WINDOW))
-            if not bits >> i - first & 1 and all(n < first or bits >> n - first & 1 for n in needs[i])
+            if not bits >> i - first & 1
+            and all(n < first or bits >> n - first & 1 for n in needs[i])
         ][:_BEAM]
 
     plain = _Partial(0, 0, ())

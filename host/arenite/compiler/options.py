@@ -1,6 +1,7 @@
 """All that a program depends on, besides its graph."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from arenite import limits
@@ -9,10 +10,13 @@ from arenite.errors import InputError
 
 if TYPE_CHECKING:  # so that the command line can be parsed without loading the C library
     from arenite.compiler.kernels import Kernel
+    from arenite.compiler.program import Program
 
 DYNAMIC_BYTES = 16 * 1024
 MAX_ITERATIONS = 1_000_000
 PASSES = ("uint8", "pads", "channels", "views")  # in order; each is a module of passes/
+SKIPPABLE = (*PASSES, "order", "bands")  # the last two are the planner's
+GOALS = ("speed", "ram")
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,15 @@ class Options:
     own: "tuple[Kernel, ...]" = ()  # the user's kernels
     dynamic_bytes: int | None = None  # by default DYNAMIC_BYTES, or a test target's spare memory
     max_iterations: int = MAX_ITERATIONS
+    optimize: str | None = None  # one of GOALS, or else a balance of the two
+    stream_input: bool = False
+    max_arena: int | None = None
+    max_flash: int | None = None  # for the program, and for the code that `code_bytes` finds
+    code_bytes: "Callable[[Program], int]" = field(default=lambda program: 0, compare=False)
 
     def __post_init__(self) -> None:
+        if self.optimize not in (None, *GOALS):
+            raise InputError(f"optimize is {self.optimize!r}; it needs 'speed', 'ram' or None.")
         for name, value, most in (
             ("dynamic-bytes", self.dynamic_bytes or 0, limits.MEMORY_BYTES // 2),
             ("max-iterations", self.max_iterations, 2**31 - 1),

@@ -1,9 +1,11 @@
 """The compiler's one entry point: a Graph in, a Program out."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from arenite.compiler.audit import audit
+from arenite.compiler.bands.rows import INPUT_ROWS
+from arenite.compiler.bands.timetable import Chain
 from arenite.compiler.budget import Budget
 from arenite.compiler.check import check, is_deferred
 from arenite.compiler.control_flow import CALLEES, OPERATORS
@@ -13,9 +15,12 @@ from arenite.compiler.layout import Layout, lay_out
 from arenite.compiler.messages import prepare_error
 from arenite.compiler.options import DEFAULTS, NO_HARNESS, Harness, Options
 from arenite.compiler.passes import run_passes
-from arenite.compiler.selection import Candidate, candidates, first_taker, plainest, share_code
+from arenite.compiler.planner import Choice, carry_out, for_goal, trade_offs
+from arenite.compiler.selection import Candidate, candidates, plainest, share_code, takers, thrifty
+from arenite.compiler.size_limits import fastest_that_fits, fits
+from arenite.compiler.trade_offs import Plan, TradeOffs
 from arenite.formats.kernel_dir import KernelDir
-from arenite.graph import Graph, Site, TensorSpec
+from arenite.graph import Graph, Node, Site, TensorSpec
 
 __all__ = ["Harness", "Options", "Program", "compile_graph"]
 
@@ -23,6 +28,7 @@ __all__ = ["Harness", "Options", "Program", "compile_graph"]
 @dataclass(frozen=True)
 class Program:
     data: bytes
+    source: Graph  # as it was given
     graph: Graph  # with its shapes worked out, after the passes
     steps: tuple[Prepared, ...]  # by node, in the order of graph.nodes
     layout: Layout
@@ -42,57 +48,96 @@ class Program:
         """Those of the user's own kernels that it runs."""
         return list({k.folder.path: k.folder for k in self.kernels if k.folder}.values())
 
+    @property
+    def layers(self) -> list[tuple[Site, Node, Prepared]]:
+        """The nodes that serve the model's own, which the source of a streamed input does not."""
+        every = zip(self.graph.nodes.items(), self.steps, strict=True)
+        return [(site, node, step) for (site, node), step in every if node.operator != INPUT_ROWS]
+
+    @property
+    def streaming_chain(self) -> Chain | None:
+        """The one whose first stage is a streamed input."""
+        nodes = self.graph.main.nodes
+        found = (c for c in self.layout.chains if c.subgraph == 0)
+        return next((chain for chain in found if nodes[chain.first].operator == INPUT_ROWS), None)
+
     def with_guards(self, guard_bytes: int) -> "Program":
         """The same nodes in another arena. Nothing is prepared again."""
-        harness = replace(self.harness, guard_bytes=guard_bytes)
-        return _link(self.graph, self.steps, self.variables, self.options, harness)
+        return self._relinked(self.options, replace(self.harness, guard_bytes=guard_bytes))
 
     def with_dynamic_bytes(self, dynamic_bytes: int) -> "Program":
-        options = replace(self.options, dynamic_bytes=dynamic_bytes)
-        return _link(self.graph, self.steps, self.variables, options, self.harness)
+        return self._relinked(replace(self.options, dynamic_bytes=dynamic_bytes), self.harness)
+
+    def _relinked(self, options: Options, harness: Harness) -> "Program":
+        steps = dict(zip(self.graph.nodes, self.steps, strict=True))
+        choice = Choice(self.graph, steps, self.layout.chains)
+        return _link(self.source, choice, self.variables, options, harness)
 
 
 def compile_graph(
-    graph: Graph, options: Options = DEFAULTS, harness: Harness = NO_HARNESS
+    source: Graph, options: Options = DEFAULTS, harness: Harness = NO_HARNESS
 ) -> Program:
-    checked = check(graph, options, harness.entries)
+    checked = check(source, options, harness.entries)
     dynamic = any(spec.dynamic for spec in checked.graph.tensors)
-    if dynamic or not harness.on_target or any(s.dtype == "string" for s in graph.tensors):
+    if dynamic or not harness.on_target or any(s.dtype == "string" for s in source.tensors):
         checked.require_accepted()
-    graph = checked.graph
-    if options.kernels == "tuned" and not (harness.on_target or harness.keep_all):
+    graph, as_it_is = checked.graph, harness.on_target or harness.keep_all
+    if options.kernels == "tuned" and not as_it_is:
         graph = run_passes(graph, options, harness.entries)
-    steps = _prepare_nodes(graph, options, harness.on_target, dynamic)
-    variables = dict(checked.variables)
-    graph = _with_answers(graph, steps, variables)
-    return _link(graph, tuple(steps.values()), variables, options, harness)
+    ways = _prepare_nodes(graph, options, harness.on_target, dynamic)
+    steps, variables = {site: found[0] for site, found in ways.items()}, dict(checked.variables)
+    answered = _with_answers(graph, steps, variables)
+    if as_it_is:
+        return _link(source, Choice(answered, steps, ()), variables, options, harness)
+
+    def build(plan: Plan) -> Program:
+        return _link(source, carry_out(plan), variables, options, harness)
+
+    def menu(kernels: str) -> list[TradeOffs]:
+        if kernels == options.kernels:
+            return trade_offs(answered, ways, options, harness)
+        plainer = _prepare_nodes(graph, options, False, dynamic, kernels)
+        return trade_offs(answered, plainer, options, harness)
+
+    limited = (options.max_arena, options.max_flash) != (None, None)
+    if not limited or options.optimize == "ram":
+        program = build(for_goal(menu(options.kernels), options.optimize))
+        if fits(program):
+            return program
+    plainer = ["compact", "reference"] * (options.kernels == "tuned")
+    return fastest_that_fits(
+        [partial(menu, k) for k in (options.kernels, *plainer)], build, options
+    )
 
 
 def _prepare_nodes(
-    graph: Graph, options: Options, on_target: bool, dynamic: bool
-) -> dict[Site, Prepared]:
-    tensors, nodes, steps, budget = graph.tensors, graph.nodes, {}, Budget()
+    graph: Graph, options: Options, on_target: bool, dynamic: bool, thrift: str = ""
+) -> dict[Site, list[Prepared]]:
+    """Each node's preferred kernel, and then our others that may take it. To save flash, `thrift`
+    prefers "compact" variants, or "reference" ones."""
+    tensors, nodes, ways, budget = graph.tensors, graph.nodes, {}, Budget()
     choices: dict[Site, list[Candidate]] = {}
     for site, node in nodes.items():
         if node.operator in OPERATORS:
             operator = node.operator if node.operator in CALLEES else "COPY"
-            steps[site] = Prepared(variants(operator, "dynamic" if dynamic else "static")[0])
+            ways[site] = [Prepared(variants(operator, "dynamic" if dynamic else "static")[0])]
         elif is_deferred(tensors, node):
-            steps[site] = Prepared(plainest(node, options), deferred=True, report=node.report)
+            ways[site] = [Prepared(plainest(node, options), deferred=True, report=node.report)]
+        elif on_target:
+            choices[site] = [plainest(node, options)]
         else:
-            choices[site] = (
-                [plainest(node, options)] if on_target else candidates(tensors, node, options)
-            )
-    share_code(choices.values())
+            choices[site] = thrifty(candidates(tensors, node, options), thrift)
+    if not thrift:
+        share_code(choices.values())
     for site, found in choices.items():
         try:
-            steps[site] = first_taker(found, tensors, nodes[site], options.core)
+            ways[site] = takers(found, tensors, nodes[site], options.core)
         except Refused as refused:
             if not on_target:
                 raise prepare_error(graph, site, refused.error) from None
-            steps[site] = Prepared(plainest(nodes[site], options))  # the target gives the verdict
-        budget.add_bytes(sum(steps[site].sizes))
-    return {site: steps[site] for site in nodes}
+            ways[site] = [Prepared(plainest(nodes[site], options))]  # the target gives the verdict
+        budget.add_bytes(sum(ways[site][0].sizes))
+    return {site: ways[site] for site in nodes}
 
 
 def _with_answers(graph: Graph, steps: dict[Site, Prepared], variables: dict[object, int]) -> Graph:
@@ -111,24 +156,21 @@ def _with_answers(graph: Graph, steps: dict[Site, Prepared], variables: dict[obj
                 spec = TensorSpec(f"state of {label}", "uint8", (step.state_bytes,), variable=True)
                 tensors += [spec] * (state == len(tensors))
             # A user's prepare need not count its work, so the reference's count stands then.
-            report = step.report if step.report.work else node.report
+            report = node.report if step.kernel.folder and not step.report.work else step.report
             nodes.append(replace(node, report=report, state=state))
         subgraphs.append(replace(subgraph, nodes=tuple(nodes)))
     return replace(graph, tensors=tuple(tensors), subgraphs=tuple(subgraphs))
 
 
 def _link(
-    graph: Graph,
-    steps: tuple[Prepared, ...],
-    variables: dict[object, int],
-    options: Options,
-    harness: Harness,
+    source: Graph, choice: Choice, variables: dict[object, int], options: Options, harness: Harness
 ) -> Program:
-    by_site = dict(zip(graph.nodes, steps, strict=True))
-    layout = lay_out(graph, by_site, options, harness)
+    graph, by_site, chains = choice
+    steps = tuple(by_site[site] for site in graph.nodes)
+    layout = lay_out(graph, by_site, chains, options, harness)
     emitter = Emitter(graph, by_site, layout, options, harness.entries)
     data, kernels = emitter.finish(), tuple(emitter.kernels)
-    audit(data, graph, by_site, harness.entries, options.keep_inputs)
+    audit(data, graph, by_site, harness.entries, options, kernels)
     return Program(
-        data, graph, steps, layout, kernels, emitter.buffer_of, variables, options, harness
+        data, source, graph, steps, layout, kernels, emitter.buffer_of, variables, options, harness
     )

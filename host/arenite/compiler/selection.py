@@ -92,15 +92,24 @@ def share_code(choices: Iterable[list[Candidate]]) -> None:
                 found.insert(0, other[0])
 
 
-def first_taker(
+def thrifty(found: list[Candidate], thrift: str) -> list[Candidate]:
+    """Without our tuned variants for "reference". For "compact", only the one with the least data."""
+    tuned = [candidate for candidate in found if isinstance(candidate, Prepared)]
+    least = sorted(tuned, key=lambda surveyed: sum(surveyed.sizes))[: thrift == "compact"]
+    return [c for c in found if not thrift or isinstance(c, Kernel) or c in least]
+
+
+def takers(
     found: Sequence[Candidate], tensors: Sequence[TensorSpec], node: Node, core: str
-) -> Prepared:
-    """Raises Refused."""
-    for candidate in found:
+) -> list[Prepared]:
+    """The first that takes the node, filled; and if it is ours, the surveyed ones after it.
+    Raises Refused."""
+    for position, candidate in enumerate(found, 1):
         try:
             if isinstance(candidate, Kernel):
-                return prepare(candidate, tensors, node, core)
-            return fill(candidate, tensors, node, core)
+                return [prepare(candidate, tensors, node, core)]
+            others = (c for c in found[position:] if isinstance(c, Prepared) and c is not candidate)
+            return [fill(candidate, tensors, node, core), *others]
         except Refused as refused:
             last = refused
             if refused.error.status not in (lib.ARN_DECLINED, *_NOT_OURS):

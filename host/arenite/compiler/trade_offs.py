@@ -5,7 +5,7 @@ does not depend on the others, so the best cuts follow by dynamic programming.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -25,6 +25,7 @@ _MOST_STAGES = 96
 _STEP = 0.01  # by which each plan is smaller than the last, or more
 # In cycles: for a band, for a stage at a tick, for a row of a streamed input, and for a moved byte.
 _BAND, _TICK, _ROW, _MOVE = 480, 28, 20, 0.7
+_STAGE_BYTES, _KERNEL_BYTES = 200, 1200  # of flash
 
 
 class Segment(NamedTuple):
@@ -38,12 +39,13 @@ class Segment(NamedTuple):
     height: int = 0  # ...or else of a chain's first stage
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     maker: "TradeOffs"
     segments: tuple[Segment, ...]
     bytes: int
     cycles: int
+    flash: int  # more than the fastest plan's
 
 
 def cycles_of(graph: Graph, node: Node, step: Prepared) -> int:
@@ -76,6 +78,7 @@ class TradeOffs:
         self.times = [time.ends[site] for site in self.sites]
         self.live = [live[at] for at in self.times]
         self.floor = max(live[at] for at in {*range(time.now + 1)} - {*self.times})
+        self.state = sum(spec.nbytes for t in time.first if (spec := graph.tensors[t]).variable)
         self.singles = [self._singles(i) for i in range(len(self.nodes))]
         self.sweep = cache(lambda i: self._sweep(i) if self.sites[i] in free else None)
         self._band = cache(self._survey_band)
@@ -153,7 +156,11 @@ class TradeOffs:
             sweep, operands = self.sweep(i), self._operands(i)
             if not sweep or self.sites[i][0] != self.sites[first][0]:
                 return
-            if not table.add(sweep, operands) or not (needs := self._stage_needs(i, table.stages[-1])):
+            if i > first and self.nodes[i].operator == INPUT_ROWS:
+                return
+            if not table.add(sweep, operands) or not (
+                needs := self._stage_needs(i, table.stages[-1])
+            ):
                 return
             cycles += needs[1]
             scratches.append(0 if sweep.accumulates else needs[0])
@@ -242,15 +249,31 @@ class TradeOffs:
         while last := best[at][2]:
             segments.append(last)
             at = last.first
-        return Plan(self, tuple(reversed(segments)), best[count][1], best[count][0])
+        cycles, peak, _ = best[count]
+        return Plan(
+            self, tuple(reversed(segments)), self.state + peak, cycles, self._flash(segments)
+        )
 
-    def frontier(self, limit: float = float("inf")) -> Iterator[Plan]:
-        """From the fastest plan within the limit to the smallest of all."""
-        plan = self.fastest_within(limit)
+    def stream_blocker(self) -> str:
+        """The node that keeps a streamed input from being let go row by row."""
+        first = next(i for i, node in enumerate(self.nodes) if node.operator == INPUT_ROWS)
+        last = self.times.index(self.time.last[self.nodes[first].outputs[0]])
+        end = max([first + 1, *(segment.end for segment, _, _ in self.grow(first, 1))])
+        return self.graph.node_label(self.sites[min(end, last)])
+
+    def _flash(self, segments: Sequence[Segment]) -> int:
+        """What chains, and kernels other than the preferred ones, add to it."""
+        stages = sum(segment.end - segment.first for segment in segments if not segment.step)
+        preferred = {ways[0].kernel for ways in self.ways}
+        others = {segment.step.kernel for segment in segments if segment.step} - preferred
+        return _STAGE_BYTES * stages + _KERNEL_BYTES * (len(others) + bool(stages))
+
+    def frontier(self) -> Iterator[Plan]:
+        """From the fastest plan to the smallest."""
+        plan = self.fastest_within(float("inf"))
         while plan:
             yield plan
-            self._grown = self._grown  # kept
-            size = plan.bytes
+            size = plan.bytes - self.state
             plan = self.fastest_within(int(size * (1 - _STEP)) - 1) or self.fastest_within(size - 1)
 
 

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from arenite.compiler.arena_plan import Span
 from arenite.compiler.budget import operand_bytes
-from arenite.compiler.layout import Span
 from arenite.compiler.program import Program
 from arenite.cores import DEFAULT_CORE
 from arenite.native import aligned_copy, ffi, lib

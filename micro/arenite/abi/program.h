@@ -120,7 +120,7 @@ enum {
 
 typedef struct {
     uint16_t kernel, bands;
-    uint16_t start, period; /* band k runs at tick start + k * period */
+    uint16_t start, period;            /* band k runs at tick start + k * period */
     uint16_t usual_first, usual_count; /* the bands that need no patches */
     uint16_t patches;
     uint16_t params_at, params_bytes; /* from the start of this */
@@ -131,8 +131,8 @@ typedef struct {
 
 /* Of a tensor of `total` bytes, band k has the `bytes` from first + k * step on, as far as they
  * exist. They start at offset at + (bias + k * step) % wrap of its buffer. If that holds only a few
- * rows, then each time that the writer wraps, the buffer's last `at` bytes move to its front. With a
- * step of 0, each band has the whole buffer. */
+ * rows, then each time that the writer wraps, the buffer's last `at` bytes move to its front. With
+ * a step of 0, each band has the whole buffer. */
 typedef struct {
     int32_t first, at;
     uint32_t step, bytes, total, bias, wrap;
@@ -144,7 +144,7 @@ typedef struct {
 } arn_patch;
 
 typedef struct arn_row_source {
-    arn_row_reader *read_row;
+    arn_row_reader *read_row; /* NULL under test, where the host writes each band's rows itself */
     void *context;
     uint32_t next;
 } arn_row_source;
@@ -176,7 +176,8 @@ arn_status arn_prepare(arn_model *model);
 /* Runs `count` nodes of a subgraph, starting at its node `first`. */
 arn_status arn_invoke_nodes(arn_model *model, uint32_t subgraph, uint32_t first, uint32_t count);
 
-/* Runs `ticks` ticks, from `tick` on, of `count` stages of a chain. `first` is in the node table. */
+/* Runs `count` stages of a chain in subgraph 0, from its node `first` on, for some of their ticks.
+ */
 arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
                              uint32_t ticks);
 

@@ -263,7 +263,7 @@ static arn_status prepare_one_type(arn_setup *setup, uint32_t type) {
     return arn_save_params(setup, &pool, sizeof pool);
 }
 
-static arn_status average_int16_prepare(arn_setup *setup) {
+arn_status arn_pool_int16_prepare(arn_setup *setup) {
     return prepare_one_type(setup, ARN_INT16);
 }
 
@@ -334,6 +334,6 @@ static arn_status l2_pool_invoke(const arn_call *call) {
     return slide(call, root_mean_square);
 }
 
-ARN_KERNEL(AVERAGE_POOL_2D, reference_int16, 1, average_int16_prepare, average_int16_invoke);
+ARN_KERNEL(AVERAGE_POOL_2D, reference_int16, 1, arn_pool_int16_prepare, average_int16_invoke);
 ARN_KERNEL(MAX_POOL_2D, reference_int16, 1, max_int16_prepare, max_int16_invoke);
 ARN_KERNEL(L2_POOL_2D, reference, 1, l2_pool_prepare, l2_pool_invoke);

@@ -85,7 +85,8 @@ ARN_KERNEL(QUANTIZE, table, 1, quantize_table_prepare, arn_lookup_invoke);
 static arn_status quantize_flip_prepare(arn_setup *setup) {
     arn_quantize_params params;
     ARN_TRY(check(setup, &params));
-    if (arn_type_bytes(params.input_type) != 1 || arn_type_bytes(params.output_type) != 1) {
+    if (arn_type_bytes(params.input_type) != 1 || arn_type_bytes(params.output_type) != 1 ||
+        setup->band.unaligned) {
         return ARN_DECLINED;
     }
     for (uint32_t byte = 0; byte <= UINT8_MAX; byte++) {

@@ -23,6 +23,10 @@ arn_status arn_require_probabilities(arn_setup *setup);
 /* Refuses a ratio of scales that is too big for arn_rescale. */
 arn_status arn_require_multiplier(arn_setup *setup, double real, arn_multiplier *multiplier);
 
+/* As arn_mean_prepare and arn_pool_prepare, for an average in int16. */
+arn_status arn_mean_int16_prepare(arn_setup *setup);
+arn_status arn_pool_int16_prepare(arn_setup *setup);
+
 /* Whether the node is uint8 in the model, where a few operators round differently. */
 static inline bool arn_is_unsigned(const arn_setup *setup) {
     return setup->lowered || setup->inputs[0].type == ARN_UINT8;

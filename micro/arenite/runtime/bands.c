@@ -1,7 +1,8 @@
 /* Runs a chain of nodes band by band, to the timetable that abi/program.h describes.
  *
  * Each kernel is given a buffer table that holds just the rows of its band, and parameters that the
- * host prepared for those rows. Nothing is kept from one tick to the next but the rows themselves. */
+ * host prepared for those rows. Nothing is kept from one tick to the next but the rows themselves.
+ */
 #include "arenite/arch/intrinsics.h"
 #include "arenite/kernel.h"
 
@@ -58,7 +59,8 @@ static arn_status run_band(arn_model *model, const arn_node *node, const arn_sta
     static const uint32_t in_order[OPERANDS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
     const uint32_t *operands = &model->operands[node->operands], last = node->input_count;
     const arn_part *parts = (const arn_part *)(stage + 1), *output = &parts[last];
-    if (output->at > 0 && turn_of(output, band) == 0) { /* even after its last band, for its readers */
+    if (output->at > 0 &&
+        turn_of(output, band) == 0) { /* even after its last band, for its readers */
         uint8_t *rows = arn_arena_data(model, operands[ARN_OPERAND_INPUTS + last]);
         move_down(rows, rows + output->wrap, (uint32_t)output->at);
     }
@@ -86,8 +88,8 @@ static arn_status run_band(arn_model *model, const arn_node *node, const arn_sta
     return status;
 }
 
-arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
-                             uint32_t ticks) {
+static arn_status run_ticks(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
+                            uint32_t ticks) {
     for (; ticks > 0; ticks--, tick++) {
         for (uint32_t i = first; i < first + count; i++) {
             const arn_node *node = &model->nodes[i];
@@ -110,7 +112,17 @@ arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, u
 
 static arn_status bands_invoke(const arn_call *call) {
     const arn_stage *stage = arn_call_params(call);
-    return arn_invoke_stages(call->model, stage->first_node, stage->stages, 0, stage->ticks);
+    return run_ticks(call->model, stage->first_node, stage->stages, 0, stage->ticks);
+}
+
+arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
+                             uint32_t ticks) {
+    bool valid = model->ready && (uint64_t)first + count <= model->subgraphs->node_count;
+    for (uint32_t i = first; valid && i < first + count; i++) {
+        valid = model->kernels[model->nodes[i].kernel]->invoke == bands_invoke;
+    }
+    return valid ? run_ticks(model, first, count, tick, ticks)
+                 : arn_fail(&model->error, ARN_BAD_ARGUMENT, 0, 0);
 }
 
 ARN_KERNEL(BANDS, chain, 1, NULL, bands_invoke);

@@ -21,6 +21,9 @@ static arn_status input_rows_invoke(const arn_call *call) {
     if (source == NULL) {
         return ARN_BAD_ARGUMENT;
     }
+    if (source->read_row == NULL) {
+        return ARN_OK;
+    }
     const uint32_t row_bytes = *(const uint32_t *)arn_call_params(call),
                    bytes = call->model->buffers[call->operands[ARN_OPERAND_INPUTS]].bytes;
     uint8_t *to = arn_call_output(call, 0);

@@ -43,9 +43,14 @@ def prepare_stage(
     kernels: Sequence[Kernel], tensors: Sequence[TensorSpec], node: Node, stage: Stage, core: str
 ) -> Prepared:
     """With the first of these kernels that takes all of the bands, and packs its weights alike."""
+    if node.operator == INPUT_ROWS:
+        spec = tensors[node.outputs[0]]
+        return Prepared(kernels[0], params=(spec.nbytes // spec.shape[1]).to_bytes(4, "little"))
     keys = [geometry(stage.sweep, stage.units(band)) for band in range(stage.bands)]
-    samples = {key: cut_down(tensors, node, stage.sweep, stage.units(keys.index(key)))
-               for key in dict.fromkeys(keys)}
+    samples = {
+        key: cut_down(tensors, node, stage.sweep, stage.units(keys.index(key)))
+        for key in dict.fromkeys(keys)
+    }
     for kernel in kernels:
         with suppress(Refused):
             steps = {key: prepare(kernel, *band, core) for key, band in samples.items()}
@@ -77,7 +82,9 @@ def _merged(keys: Sequence[object], steps: dict[tuple[int, ...], Prepared]) -> P
     )
 
 
-def stage_params(chain: Chain, position: int, step: Prepared, kernel: int, first_node: int) -> bytes:
+def stage_params(
+    chain: Chain, position: int, step: Prepared, kernel: int, first_node: int
+) -> bytes:
     """For the node at this position in its subgraph. `first_node` is the chain's, in the program."""
     stage = chain.stages[position - chain.first]
     patched = {band for band, _, _ in step.patches}

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from arenite.compiler.arena_plan import Span
 from arenite.compiler.bands.rows import Cut, Sweep
+from arenite.graph import Site
 
 MOST_TICKS = 8192
 _LONGEST_CYCLE = 64  # in bands of one stage, before a pattern of stages repeats
@@ -92,6 +93,10 @@ class Chain:
     @property
     def positions(self) -> range:
         return range(self.first, self.first + len(self.stages))
+
+    @property
+    def sites(self) -> list[Site]:
+        return [(self.subgraph, position) for position in self.positions]
 
     @property
     def ticks(self) -> int:
@@ -215,7 +220,9 @@ class Timetable:
             front = writer.parts[-1].start(buffer.phase) - buffer.kept
             band = stage.band_from(writer.tick(buffer.phase))
             wrap = buffer.bytes - buffer.kept
-            return part._replace(at=part.start(band) - front, bias=-band * part.step % wrap, wrap=wrap)
+            return part._replace(
+                at=part.start(band) - front, bias=-band * part.step % wrap, wrap=wrap
+            )
 
         return tuple(
             replace(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from arenite.compiler.layout import Span
+from arenite.compiler.arena_plan import Span
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError

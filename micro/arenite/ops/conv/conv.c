@@ -132,7 +132,7 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family 
     if (family == ARN_HYBRID_SUMS) {
         /* Each result depends on its whole batch, which is read before any of them is written. */
         setup->traits &= ARN_FUSES_ZERO_PADDING;
-        setup->window[0] = setup->window[1] = (arn_reach){0, 0, 0, 0};
+        setup->window[0] = setup->window[1] = (arn_reach){0};
         setup->scratch_bytes = arn_batch_elements(filter);
         arn_allow_overlap(setup, 0);
     } else {

@@ -36,7 +36,7 @@ static arn_status sum_quantized_prepare(arn_setup *setup) {
     return prepare(setup, ARN_NARROW_TYPES, false);
 }
 
-static arn_status mean_int16_prepare(arn_setup *setup) {
+arn_status arn_mean_int16_prepare(arn_setup *setup) {
     return prepare(setup, ARN_TYPE_BIT(ARN_INT16), true);
 }
 
@@ -124,5 +124,5 @@ static arn_status quantized_invoke(const arn_call *call) {
 ARN_KERNEL(SUM, reference, 1, arn_sum_prepare, sum_invoke);
 ARN_KERNEL(SUM, reference_quantized, 1, sum_quantized_prepare, quantized_invoke);
 ARN_KERNEL(MEAN, reference, 1, arn_mean_prepare, mean_invoke);
-ARN_KERNEL(MEAN, reference_int16, 1, mean_int16_prepare, quantized_invoke);
+ARN_KERNEL(MEAN, reference_int16, 1, arn_mean_int16_prepare, quantized_invoke);
 ARN_KERNEL(MEAN, reference_integer, 1, mean_integer_prepare, mean_integer_invoke);

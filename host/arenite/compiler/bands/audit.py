@@ -1,0 +1,111 @@
+"""Follows a chain's timetable in a finished program, for the audit, a band at a time."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from arenite.native import ffi
+
+
+class Run(NamedTuple):
+    """Bytes of the arena that hold bytes of a tensor, whose byte 0 would be at `origin`."""
+
+    start: int
+    end: int
+    tensor: int
+    origin: int
+
+
+class Member(NamedTuple):
+    """A node of the chain. An operand is a tensor and its arn_buffer, or None if it is constant."""
+
+    stage: Any  # an arn_stage
+    operands: Sequence[tuple[int, Any] | None]  # with the output last
+    scratch: Run | None
+    keeps_scratch: bool
+
+
+class Arena:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs = list(runs)  # in order, and never overlapping
+
+    def _under(self, start: int, end: int) -> slice:
+        first = bisect_right(self.runs, start, key=lambda run: run.end)
+        return slice(first, bisect_left(self.runs, end, key=lambda run: run.start))
+
+    def write(self, new: Run) -> None:
+        place = self._under(new.start - 1, new.end + 1)
+        before, after = [], []
+        for old in self.runs[place]:
+            if old[2:] == new[2:]:
+                new = new._replace(start=min(new.start, old.start), end=max(new.end, old.end))
+                continue
+            before += [old._replace(end=min(old.end, new.start))] * (old.start < new.start)
+            after += [old._replace(start=max(old.start, new.end))] * (old.end > new.end)
+        self.runs[place] = [*before, new, *after]
+
+    def holds(self, run: Run) -> bool:
+        found = self.runs[self._under(run.start, run.end)]
+        return any(r[2:] == run[2:] and r.start <= run.start and r.end >= run.end for r in found)
+
+    def move_down(self, start: int, end: int, distance: int) -> None:
+        moved = self.runs[self._under(start, end)]
+        self.write(Run(start - distance, end - distance, -1, 0))
+        for run in moved:
+            ends = max(run.start, start) - distance, min(run.end, end) - distance
+            self.write(Run(*ends, run.tensor, run.origin - distance))
+
+
+def _rows(operand: tuple[int, Any] | None, part: Any, band: int) -> Run | None:
+    if operand is None:
+        return None
+    tensor, buffer = operand
+    start = part.first + band * part.step
+    first, end = max(start, 0), min(start + part.bytes, part.total) if part.step else buffer.bytes
+    origin = buffer.offset + part.at + (part.bias + band * part.step) % part.wrap - start
+    return Run(origin + first, origin + end, tensor, origin) if first < end else None
+
+
+def _turns(members: Sequence[Member]) -> Iterator[tuple[int, int]]:
+    """Each member's index with a band, in the order that they run."""
+    ticks = members[-1].stage.ticks
+    timed = (
+        (tick, index, band)
+        for index, member in enumerate(members)
+        for band, tick in enumerate(range(member.stage.start, ticks, member.stage.period))
+    )
+    return ((index, band) for _, index, band in sorted(timed))
+
+
+def follow(
+    members: Sequence[Member], arena: Arena, fault: Callable[[int, int, str], Exception]
+) -> None:
+    """`fault` makes the error from a member's index, a tensor and the problem."""
+    for index, band in _turns(members):
+        stage, operands, scratch, keeps_scratch = members[index]
+        parts = ffi.cast("arn_part *", stage + 1)[0 : len(operands)]
+        output = parts[len(operands) - 1]
+        if operands[-1] and output.at > 0 and (output.bias + band * output.step) % output.wrap == 0:
+            at = operands[-1][1].offset + output.wrap
+            arena.move_down(at, at + output.at, output.wrap)
+        if band >= stage.bands:
+            continue
+        *given, made = rows = [_rows(*pair, band) for pair in zip(operands, parts, strict=True)]
+        for run, operand in zip(rows, operands, strict=True):
+            if (
+                run
+                and operand
+                and not 0
+                <= run.start - operand[1].offset
+                <= operand[1].bytes - (run.end - run.start)
+            ):
+                raise fault(index, run.tensor, "has a band outside the buffer of {}")
+        if keeps_scratch and band > 0 and scratch and not arena.holds(scratch):
+            raise fault(index, scratch.tensor, "has lost the sums in {}")
+        for run in filter(None, (scratch, made)):
+            arena.write(run)
+        for run in filter(None, (*given, scratch, made)):
+            if not arena.holds(run):
+                raise fault(
+                    index, run.tensor, "uses rows of {} that are not set or were overwritten"
+                )

@@ -1,0 +1,143 @@
+"""Chooses among the ways to run a graph: the order of its nodes, their kernels, and its chains."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple
+
+from arenite.compiler.bands.rows import INPUT_ROWS
+from arenite.compiler.bands.stages import prepare_stage
+from arenite.compiler.bands.timetable import Chain
+from arenite.compiler.kernels import Prepared, Refused, fill, variants
+from arenite.compiler.node_order import leaner_order
+from arenite.compiler.options import Harness, Options
+from arenite.compiler.passes.editor import Editor
+from arenite.compiler.trade_offs import Plan, TradeOffs
+from arenite.errors import InputError
+from arenite.graph import Graph, Node, Site
+
+Ways = Mapping[Site, Sequence[Prepared]]  # the first of each is filled, and the rest are surveyed
+
+
+class Goal(NamedTuple):
+    """Of the plans that are at most `slower`, the best has the least
+    (arena + flash * `flash_weight`) * cycles ** `haste`."""
+
+    slower: float  # a little under what is promised, since the cycles are an estimate
+    flash_weight: float
+    haste: float
+
+
+_GOALS = {None: Goal(0.024, 0.5, 2), "ram": Goal(0.08, 0.02, 0.2), "speed": Goal(0, 0, 0)}
+
+
+class Choice(NamedTuple):
+    graph: Graph
+    steps: dict[Site, Prepared]
+    chains: tuple[Chain, ...]
+
+
+def trade_offs(graph: Graph, ways: Ways, options: Options, harness: Harness) -> list[TradeOffs]:
+    """One for the model's own order of nodes, and one for a leaner order if there is any."""
+    editor = Editor(graph, options, harness.entries)
+    free = {site for site, node in graph.nodes.items() if editor.may_change(node)}
+    own = [list(range(len(subgraph.nodes))) for subgraph in graph.subgraphs]
+    orders = [own]
+    if options.kernels == "tuned" and "order" not in options.skip_pass:
+        lean = [
+            leaner_order(graph, s, [ways[s, i][0] for i in order], [(s, i) in free for i in order])
+            for s, order in enumerate(own)
+        ]
+        orders += [[found or order for found, order in zip(lean, own, strict=True)]] * any(lean)
+    banded = options.kernels == "tuned" and "bands" not in options.skip_pass
+    free = free if banded or options.stream_input else set()
+    return [_in_order(graph, ways, free, order, options, harness) for order in orders]
+
+
+def _in_order(
+    graph: Graph,
+    ways: Ways,
+    free: set[Site],
+    orders: list[list[int]],
+    options: Options,
+    harness: Harness,
+) -> TradeOffs:
+    nodes = graph.nodes
+    lists = [
+        [(nodes[s, i], ways[s, i], (s, i) in free) for i in order] for s, order in enumerate(orders)
+    ]
+    if options.stream_input:
+        at = _first_reader(graph, [node for node, _, _ in lists[0]])
+        source = Node(INPUT_ROWS, (), graph.main.inputs[:1], origin=lists[0][at][0].origin)
+        lists[0].insert(at, (source, [Prepared(variants(INPUT_ROWS, "callback")[0])], True))
+    subgraphs = (
+        replace(subgraph, nodes=tuple(node for node, _, _ in entries))
+        for subgraph, entries in zip(graph.subgraphs, lists, strict=True)
+    )
+    entries = {(s, i): entry for s, found in enumerate(lists) for i, entry in enumerate(found)}
+    return TradeOffs(
+        replace(graph, subgraphs=tuple(subgraphs)),
+        {site: entry[1] for site, entry in entries.items()},
+        {site for site, entry in entries.items() if entry[2]},
+        options,
+        harness,
+    )
+
+
+def _cannot_stream(reason: str) -> InputError:
+    return InputError(f"its input cannot be streamed: {reason}. Leave out --stream-input.")
+
+
+def _first_reader(graph: Graph, nodes: Sequence[Node]) -> int:
+    """The position of the first node that reads input 0, which is checked for streaming."""
+    if not graph.main.inputs:
+        raise _cannot_stream("it has none")
+    tensor, *others = graph.main.inputs
+    spec, label = graph.tensors[tensor], graph.label(tensor)
+    if spec.dynamic or len(spec.shape) < 2 or spec.shape[0] != 1 or spec.shape[1] < 2:
+        shape = "a dynamic shape" if spec.dynamic else f"the shape {list(spec.shape)}"
+        raise _cannot_stream(f"{label} has {shape}, and needs a batch of 1 with rows on axis 1")
+    if tensor in map(graph.owner, (*graph.main.outputs, *others)):
+        raise _cannot_stream(f"{label} is also an output or another input")
+    for position, node in enumerate(nodes):
+        if tensor in map(graph.owner, node.tensors):
+            return position
+    raise _cannot_stream(f"no layer reads {label}")
+
+
+def frontiers(makers: Sequence[TradeOffs]) -> list[tuple[Plan, Iterator[Plan]]]:
+    """For each, its fastest plan and then the ever smaller ones."""
+    lazy = [maker.frontier() for maker in makers]
+    found = [(first, rest) for rest in lazy if (first := next(rest, None))]
+    if not found:
+        raise _cannot_stream(f"{makers[0].stream_blocker()} needs all of it at once")
+    return found
+
+
+def for_goal(makers: Sequence[TradeOffs], optimize: str | None) -> Plan:
+    goal, found = _GOALS[optimize], frontiers(makers)
+    most = min(first.cycles for first, _ in found) * (1 + goal.slower)
+    affordable: Callable[[Plan], bool] = lambda plan: plan.cycles <= most  # noqa: E731
+    plans = [first for first, _ in found if affordable(first)]
+    plans += [plan for _, rest in found if goal.slower for plan in takewhile(affordable, rest)]
+    return min(plans, key=lambda p: (p.bytes + goal.flash_weight * p.flash) * p.cycles**goal.haste)
+
+
+def carry_out(plan: Plan) -> Choice:
+    """Prepares the kernels that the plan has chosen."""
+    maker, steps, chains = plan.maker, {}, []
+    tensors = maker.graph.tensors
+    for segment in plan.segments:
+        if segment.step:
+            i = segment.first
+            steps[maker.sites[i]] = preferred = maker.ways[i][0]
+            if segment.step is not preferred:
+                with suppress(Refused):  # some verdicts come only as the weights are packed
+                    steps[maker.sites[i]] = fill(segment.step, tensors, maker.nodes[i], maker.core)
+            continue
+        chains.append(maker.chain(segment))
+        for i, stage in enumerate(chains[-1].stages, segment.first):
+            kernels, node = maker.stage_kernels(i), maker.nodes[i]
+            steps[maker.sites[i]] = prepare_stage(kernels, tensors, node, stage, maker.core)
+    return Choice(maker.graph, steps, tuple(chains))

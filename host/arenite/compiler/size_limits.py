@@ -1,0 +1,68 @@
+"""Finds the fastest program within --max-arena and --max-flash, by its real sizes."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from arenite.compiler.options import Options
+from arenite.compiler.planner import frontiers
+from arenite.compiler.trade_offs import Plan, TradeOffs
+from arenite.errors import InputError
+
+if TYPE_CHECKING:
+    from arenite.compiler.program import Program
+
+
+def _may_fit(plan: Plan, arena: float) -> bool:
+    """A plan's own figure is an estimate, which may be a little high."""
+    return plan.bytes <= 1.05 * arena + 256
+
+
+def flash_bytes(program: "Program") -> int:
+    return len(program.data) + program.options.code_bytes(program)
+
+
+def fits(program: "Program") -> bool:
+    arena, flash = program.options.max_arena, program.options.max_flash
+    return (arena is None or program.layout.arena_bytes <= arena) and (
+        flash is None or flash_bytes(program) <= flash
+    )
+
+
+def fastest_that_fits(
+    menus: Sequence[Callable[[], list[TradeOffs]]],
+    build: Callable[[Plan], "Program"],
+    options: Options,
+) -> "Program":
+    """Each menu has plainer kernels than the last, which is worth trying only to save flash."""
+    built = cache(build)
+    arena = float("inf") if options.max_arena is None else options.max_arena
+    tried: list[Plan] = []
+    too_much_flash = []
+    for menu in menus:
+        fitting = []
+        for first, rest in frontiers(menu()):
+            for plan in (plan for plans in ([first], rest) for plan in plans):
+                tried.append(plan)
+                if _may_fit(plan, arena) and built(plan).layout.arena_bytes <= arena:
+                    fitting.append(plan)  # and the later ones take more flash
+                    break
+        for plan in sorted(fitting, key=lambda plan: plan.cycles):
+            if fits(built(plan)):
+                return built(plan)
+            too_much_flash.append(flash_bytes(built(plan)))
+        if not too_much_flash:
+            break
+    if too_much_flash:
+        beside = " beside that --max-arena" * (options.max_arena is not None)
+        raise InputError(
+            f"no plan fits --max-flash {options.max_flash}. "
+            f"The least that would do{beside} is {min(too_much_flash)} bytes."
+        )
+    least = float("inf")
+    for plan in sorted(tried, key=lambda plan: plan.bytes):
+        if _may_fit(plan, least) and _may_fit(plan, size := built(plan).layout.arena_bytes):
+            least = min(least, size)
+    raise InputError(
+        f"no plan fits --max-arena {options.max_arena}. The least that would do is {least} bytes."
+    )

@@ -1,0 +1,157 @@
+/* An average over all the pixels of one image, as MEAN or AVERAGE_POOL_2D. It keeps a sum for each
+ * channel in its scratch, so that it can take its input band by band. */
+#include "arenite/ops/reduce/reduce.h"
+
+enum {
+    MOST_PIXELS = 1 << 15 /* whose sum fits 32 bits, even in int16 */
+};
+
+typedef struct {
+    uint32_t channels, elements; /* of this band */
+    uint16_t begins, ends;       /* whether it is the first, and the last */
+    int32_t pixels;              /* of the whole image */
+    /* MEAN rescales each sum. A pool divides it, and has a mantissa of -1 here. */
+    arn_multiplier multiplier;
+    int32_t before, after; /* are added before and after that */
+    uint32_t ties_up;
+    arn_activation activation;
+} running_params;
+
+/* Has a reference kernel's prepare check the node as it is before it is cut into bands. */
+static arn_status check_whole(arn_setup *setup, arn_status prepare(arn_setup *), uint32_t type,
+                              void *params, uint32_t bytes, running_params *running) {
+    if (setup->input_count == 0 || setup->input_count > 2 || setup->inputs[0].type != type ||
+        setup->inputs[0].rank < 2) {
+        return ARN_DECLINED;
+    }
+    const arn_band band = setup->band;
+    arn_tensor inputs[2] = {setup->inputs[0], setup->inputs[setup->input_count - 1]};
+    int32_t *rows = &inputs[0].dims[band.axis];
+    running->channels = (uint32_t)inputs[0].dims[inputs[0].rank - 1];
+    running->elements = arn_element_count(&inputs[0]);
+    running->begins = band.first_input == 0;
+    running->ends = band.first_input + *rows >= band.inputs;
+    *rows = band.outputs != 0 ? band.inputs : *rows;
+    inputs[0].bytes = arn_span_of(&inputs[0], 0, inputs[0].rank) * arn_type_bytes(type);
+
+    arn_setup whole = *setup;
+    whole.inputs = inputs;
+    whole.band = (arn_band){0};
+    whole.params = params;
+    whole.params_capacity = bytes;
+    const uint32_t pixels = arn_span_of(&inputs[0], 0, inputs[0].rank - 1);
+    if (prepare(&whole) != ARN_OK || (whole.traits & ARN_CHANNELWISE) == 0 ||
+        arn_element_count(setup->outputs) != running->channels || running->elements == 0 ||
+        pixels > MOST_PIXELS) {
+        return ARN_DECLINED;
+    }
+    running->pixels = (int32_t)pixels;
+    setup->absorbed = whole.absorbed;
+    setup->traits = whole.traits | ARN_ACCUMULATES;
+    setup->work = running->elements;
+    setup->cost = 7 * (uint64_t)running->elements + 40 * (uint64_t)running->channels;
+    setup->scratch_bytes = running->channels * (uint32_t)sizeof(int32_t);
+    return ARN_OK;
+}
+
+static arn_status prepare_mean(arn_setup *setup, uint32_t type) {
+    running_params running = {0};
+    arn_reduce_params mean;
+    ARN_TRY(check_whole(setup, type == ARN_INT16 ? arn_mean_int16_prepare : arn_mean_prepare, type,
+                        &mean, sizeof mean, &running));
+    running.multiplier = mean.multiplier;
+    running.before = -mean.input_zero_point * running.pixels;
+    running.after = mean.output_zero_point;
+    running.activation = arn_activation_of(ARN_NO_ACTIVATION, setup->outputs);
+    const bool fits = type != ARN_INT16 || mean.input_zero_point == 0;
+    return fits ? arn_save_params(setup, &running, sizeof running) : ARN_DECLINED;
+}
+
+static bool covers(const arn_window_axis *axis) {
+    return axis->taps - axis->before >= axis->inputs;
+}
+
+static arn_status prepare_pool(arn_setup *setup, uint32_t type) {
+    running_params running = {.multiplier = {-1, 0}};
+    arn_pool_params pool;
+    ARN_TRY(check_whole(setup, type == ARN_INT16 ? arn_pool_int16_prepare : arn_pool_prepare, type,
+                        &pool, sizeof pool, &running));
+    running.ties_up = pool.ties_up;
+    running.activation = pool.activation;
+    const bool all = covers(&pool.window.y) && covers(&pool.window.x);
+    return all ? arn_save_params(setup, &running, sizeof running) : ARN_DECLINED;
+}
+
+ARN_INLINE int32_t finish(const running_params *params, int32_t sum) {
+    const int32_t count = params->pixels, half = count / 2;
+    const int64_t steps =
+        params->multiplier.mantissa >= 0
+            ? arn_rescale(sum + params->before, params->multiplier) + params->after
+        : params->ties_up ? (sum + 128 * count + half) / count - 128
+                          : (sum + (sum > 0 ? half : -half)) / count;
+    return (int32_t)arn_clamp(steps, params->activation.least, params->activation.most);
+}
+
+ARN_INLINE arn_status add_integers(const arn_call *call, uint32_t type) {
+    const running_params *params = arn_call_params(call);
+    const uint32_t channels = params->channels, elements = params->elements;
+    const void *in = arn_call_input(call, 0);
+    arn_i32 *sums = arn_call_scratch(call);
+    for (uint32_t channel = 0; channel < channels; channel++) {
+        int32_t sum = params->begins ? 0 : sums[channel];
+        for (uint32_t i = channel; i < elements; i += channels) {
+            sum += arn_load_int(in, i, type);
+        }
+        sums[channel] = sum;
+    }
+    for (uint32_t channel = 0; params->ends && channel < channels; channel++) {
+        arn_store_int(arn_call_output(call, 0), channel, type, finish(params, sums[channel]));
+    }
+    return ARN_OK;
+}
+
+/* In the reference's order, so that the sums have its bits. */
+static arn_status running_float32(const arn_call *call) {
+    const running_params *params = arn_call_params(call);
+    const uint32_t channels = params->channels, elements = params->elements;
+    const arn_f32 *in = arn_call_input(call, 0);
+    arn_f32 *sums = arn_call_scratch(call), *out = arn_call_output(call, 0);
+    for (uint32_t channel = 0; channel < channels; channel++) {
+        float sum = params->begins ? 0 : sums[channel];
+        for (uint32_t i = channel; i < elements; i += channels) {
+            sum += in[i];
+        }
+        sums[channel] = sum;
+    }
+    for (uint32_t channel = 0; params->ends && channel < channels; channel++) {
+        out[channel] = arn_activate(sums[channel] / (float)params->pixels, params->activation);
+    }
+    return ARN_OK;
+}
+
+static arn_status running_int8(const arn_call *call) {
+    return add_integers(call, ARN_INT8);
+}
+
+static arn_status running_int16(const arn_call *call) {
+    return add_integers(call, ARN_INT16);
+}
+
+#define PREPARE(operator, name, type)                                                              \
+    static arn_status operator##_##name(arn_setup *setup) {                                        \
+        return prepare_##operator(setup, type);                                                    \
+    }
+
+PREPARE(mean, int8, ARN_INT8)
+PREPARE(mean, int16, ARN_INT16)
+PREPARE(mean, float32, ARN_FLOAT32)
+PREPARE(pool, int8, ARN_INT8)
+PREPARE(pool, int16, ARN_INT16)
+PREPARE(pool, float32, ARN_FLOAT32)
+
+ARN_KERNEL(MEAN, running, 1, mean_int8, running_int8);
+ARN_KERNEL(MEAN, running_int16, 1, mean_int16, running_int16);
+ARN_KERNEL(MEAN, running_float32, 1, mean_float32, running_float32);
+ARN_KERNEL(AVERAGE_POOL_2D, running, 1, pool_int8, running_int8);
+ARN_KERNEL(AVERAGE_POOL_2D, running_int16, 1, pool_int16, running_int16);
+ARN_KERNEL(AVERAGE_POOL_2D, running_float32, 1, pool_float32, running_float32);
