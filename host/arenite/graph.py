@@ -105,7 +105,7 @@ class Node:
     report: Report = Report()
     checked_by: tuple[str, int] | None = None  # the name and layout of its plainest kernel
     state: int | None = None  # the tensor that holds its own state
-    band: Band = Band()  # if its tensors have been cut down to a few rows
+    band: Band | None = None  # if its tensors have been cut down to a few rows
 
     def has(self, traits: int) -> bool:
         """Whether it has any of them."""

@@ -5,11 +5,14 @@ import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, TimeoutError
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arenite.arrays import Array, convert, to_bytes
+from arenite.arrays import Array, convert, from_bytes, to_bytes
+from arenite.compiler.bands.rows import INPUT_ROWS
+from arenite.compiler.bands.timetable import Chain
 from arenite.compiler.program import Options, Program
 from arenite.errors import InputError, KernelError
 from arenite.formats.tflite_writer import write_model
@@ -17,7 +20,7 @@ from arenite.graph import Graph, Node
 from arenite.targets.base import Target
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
-from arenite.targets.streaming import try_invoke
+from arenite.targets.streaming import feed, try_invoke
 from arenite.testing.compare import compare
 from arenite.testing.recording import Oracle
 
@@ -45,24 +48,59 @@ def results(graph: Graph, node: Node) -> dict[int, int]:
     }
 
 
-def _step(
-    target: Target, inputs: Sequence[Array], pattern: int
-) -> Iterator[tuple[int, dict[int, int] | None]]:
-    """Yields a node's index and `results` as soon as it has run, or None if it stops the invoke."""
+class _Piece(NamedTuple):
+    """Some of a tensor's bytes, and where they are in its buffer."""
+
+    start: int
+    end: int
+    offset: int
+
+
+class _Step(NamedTuple):
+    node: int
+    made: dict[int, int] | None  # its `results`, or None if it stopped the invoke
+    piece: _Piece | None = None  # of its output, if it has done only a band
+
+
+def _bands(target: Target, chain: Chain) -> Iterator[_Step]:
     graph = target.program.graph
+    for tick in range(chain.ticks):
+        for index, stage in zip(chain.positions, chain.stages, strict=True):
+            band, late = divmod(tick - stage.start, stage.period)
+            if band < 0 or late:
+                continue
+            target.invoke(0, range(index, index + 1), ticks=range(tick, tick + 1))
+            node, part = graph.main.nodes[index], stage.parts[-1]
+            if node.operator == INPUT_ROWS:
+                feed(target, chain, band)
+            elif stage.sweep.accumulates and band == stage.bands - 1:
+                yield _Step(index, results(graph, node))
+            elif not stage.sweep.accumulates and band < stage.bands:
+                yield _Step(
+                    index, results(graph, node), _Piece(*part.span(band), part.offset(band))
+                )
+
+
+def _step(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[_Step]:
+    """Yields as soon as a node, or one band of it, has run."""
+    graph = target.program.graph
+    chains = {site: chain for chain in target.program.layout.chains for site in chain.sites}
     target.fill_with_junk(pattern)
     for tensor, values in zip(graph.main.inputs, inputs, strict=True):
         target.write(tensor, values)
     for index, node in enumerate(graph.main.nodes):
-        if try_invoke(target, nodes=range(index, index + 1)) is None:
-            yield index, None
+        if chain := chains.get((0, index)):
+            yield from _bands(target, chain) if index == chain.first else ()
+        elif try_invoke(target, nodes=range(index, index + 1)) is None:
+            yield _Step(index, None)
             return
-        yield index, results(graph, node)
+        else:
+            yield _Step(index, results(graph, node))
 
 
 def _trace(host: Target, inputs: Sequence[Array]) -> Trace:
     trace: Trace = {}
-    for _, made in _step(host, inputs, 0):
+    for _, made, _ in _step(host, inputs, 0):
         if made is None:
             return trace
         trace |= {source: host.read(tensor) for tensor, source in made.items()}
@@ -137,17 +175,26 @@ def largest(values: Array) -> float:
 
 
 def _disagreement(
-    target: Target, tensor: int, expected: Array | None, tolerance: float
+    target: Target, tensor: int, piece: _Piece | None, expected: Array | None, tolerance: float
 ) -> str | None:
-    """A tensor crosses the link only if its checksum differs."""
+    """Bytes cross the link only if their checksum differs."""
     if expected is None:
         return "it was computed, but the reference stopped this invoke early."
     spec = target.program.graph.tensors[tensor]
     expected = expected if spec.channels is None else expected[..., spec.channels]
     stored = to_bytes(_recoded(expected, spec.dtype))
-    if not spec.dynamic and target.checksum(tensor) == zlib.crc32(stored):
+    start, end, offset = piece or (0, len(stored), 0)
+    fits = not spec.dynamic and len(stored) == spec.nbytes
+    if fits and (
+        start == end
+        or target.checksum(tensor, end - start, offset) == zlib.crc32(stored[start:end])
+    ):
         return None
-    actual = _recoded(target.read(tensor), expected.dtype.name)
+    if piece:
+        patched = stored[:start] + target.read_bytes(tensor, end - start, offset) + stored[end:]
+        actual = _recoded(from_bytes(patched, spec.dtype, spec.shape), expected.dtype.name)
+    else:
+        actual = _recoded(target.read(tensor), expected.dtype.name)
     atol = tolerance * largest(expected) if expected.dtype.kind in "fc" else 0
     mismatch = compare(actual, expected, atol)
     return mismatch.message if mismatch else None
@@ -161,10 +208,10 @@ def first_difference(
     stops = 0
     for number, (inputs, trace) in enumerate(zip(cases, traces, strict=True)):
         known = dict(zip(program.graph.main.inputs, inputs, strict=True)) | trace
-        for index, made in _step(target, inputs, number % 2):
+        for index, made, piece in _step(target, inputs, number % 2):
             stops += made is None
             for tensor, source in (made or {}).items():
-                if message := _disagreement(target, tensor, known.get(source), tolerance):
+                if message := _disagreement(target, tensor, piece, known.get(source), tolerance):
                     return Difference(number, index, source, message)
     if stops == len(cases) > 0:
         raise InputError(

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from arenite.arrays import Array
 from arenite.compiler.program import Program
@@ -26,6 +27,11 @@ class Timing:
     seconds: float | None = None  # the least, too
 
 
+class _Part(NamedTuple):
+    nodes: range
+    ticks: range = range(0)  # if the node is a stage of a chain
+
+
 def measure(
     target: Target, program: Program, inputs: Sequence[Array], by_node: bool = True
 ) -> tuple[Timing, list[Timing]]:
@@ -33,13 +39,17 @@ def measure(
     main = program.graph.main
     count = len(main.nodes)
 
-    def sample(repeats: dict[range, int]) -> dict[range, float]:
-        if any(part.start == 0 for part in repeats):  # each time, since a run may overwrite them
+    def sample(repeats: dict[_Part, int]) -> dict[_Part, float]:
+        if any(
+            part.nodes.start == 0 for part in repeats
+        ):  # each time, since a run may overwrite them
             for tensor, values in zip(main.inputs, inputs, strict=True):
                 target.write(tensor, values)
-        return {part: target.invoke(nodes=part, repeat=n) for part, n in repeats.items()}
+        return {
+            part: target.invoke(0, part.nodes, n, ticks=part.ticks) for part, n in repeats.items()
+        }
 
-    def time_parts(parts: list[range]) -> list[Timing]:
+    def time_parts(parts: list[_Part]) -> list[Timing]:
         once = dict.fromkeys(parts, 1)
         first = sample(once)
         repeats = {part: _repeats(target, seconds) for part, seconds in first.items()}
@@ -55,10 +65,17 @@ def measure(
             samples = [sample(once) for _ in turns]
         return [_timing(target, [found[part] for found in samples]) for part in parts]
 
-    (whole,) = time_parts([range(count)])
-    return whole, [whole] if count == 1 or not by_node else time_parts(
-        [range(i, i + 1) for i in range(count)]
-    )
+    (whole,) = time_parts([_Part(range(count))])
+    if count == 1 or not by_node:
+        return whole, [whole]
+    timings = time_parts([_Part(range(i, i + 1)) for i in range(count)])
+    for chain in (chain for chain in program.layout.chains if chain.subgraph == 0):
+        for i in chain.positions:  # each stage runs alone, on whatever rows its buffers hold
+            try:
+                (timings[i],) = time_parts([_Part(range(i, i + 1), range(chain.ticks))])
+            except RunError:  # such as a divisor of zero among those
+                timings[i] = Timing()
+    return whole, timings
 
 
 def _repeats(target: Target, seconds: float) -> int:

@@ -31,9 +31,10 @@ class SingleOpModel:
         *,
         target: Target | None = None,
         kernels: str = "tuned",
+        optimize: str | None = None,
     ) -> None:
         self._operator, self._options = operator, options
-        self._where: dict[str, Any] = {"target": target, "kernels": kernels}
+        self._where: dict[str, Any] = {"target": target, "kernels": kernels, "optimize": optimize}
         self._draft = Draft()
         self._operands: list[int | None] = []
         self._values: dict[int, Array] = {}  # of inputs and variables, as populated

@@ -15,6 +15,7 @@ from arenite.testing.inputs import first_inputs
 from arenite.toolchains.cross import code_bytes
 
 _STREAMING_NOTE = "This is an invoke that runs every layer. CIRCULAR_BUFFER may end others early.\n"
+_ROWS_NOTE = "The time that your firmware takes to deliver each row is not counted.\n"
 
 
 def run(args: Namespace) -> int:
@@ -27,8 +28,9 @@ def run(args: Namespace) -> int:
         target.prefer_flash = setup.flash
         program = compile_for(target, never_stopping(golden.graph), chosen_options(args))
         graph, inputs = program.graph, first_inputs(golden)
-        whole, layers = measure(target, program, inputs)
+        whole, timings = measure(target, program, inputs)
         peak = target.transcript().dynamic_peak if program.layout.heap else None
+    shown = [layer for layer in program.layers if layer[0][0] == 0]
     document = {
         "model": str(args.model),
         "where": target.where,
@@ -46,19 +48,22 @@ def run(args: Namespace) -> int:
         "has_loops": graph.has_loops,
         "layers": [
             {
-                "index": graph.node_number((0, i)),
+                "index": graph.node_number(site),
                 "operator": node.operator,
-                "kernel": program.variants[i],
+                "kernel": step.kernel.name,
                 "macs": node.report.macs,
-                **asdict(timing),
+                **asdict(timings[site[1]]),
             }
-            for i, (node, timing) in enumerate(zip(graph.main.nodes, layers, strict=True))
+            for site, node, step in shown
         ],
     }
     if not write_json(args, document):
         clock = f" at {target.clock_hz / 1e6:g} MHz" if whole.cycles and target.clock_hz else ""
         print(f"{args.model} on {target}, for {target.core}{clock}\n")
-        _show(document, whole, layers, loop_note(graph) + _STREAMING_NOTE * has_gates(graph))
+        note = (
+            loop_note(graph) + _STREAMING_NOTE * has_gates(graph) + _ROWS_NOTE * args.stream_input
+        )
+        _show(document, whole, [timings[site[1]] for site, _, _ in shown], note)
     return 0
 
 
@@ -74,7 +79,12 @@ def _columns(timing: Timing) -> dict[str, object]:
 
 def _show(document: dict[str, Any], whole: Timing, layers: list[Timing], note: str) -> None:
     rows = [
-        (layer["index"], layer["kernel"], layer["macs"] or None, *_columns(timing).values())
+        (
+            layer["index"],
+            layer["kernel"],
+            layer["macs"] or None,
+            *map(_columns(timing).get, _columns(whole)),
+        )
         for layer, timing in zip(document["layers"], layers, strict=True)
     ]
     total = ("", "total", document["macs"] or None, *_columns(whole).values())

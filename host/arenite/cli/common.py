@@ -15,13 +15,14 @@ from rich.cells import cell_len
 from arenite.cli.parser import STDOUT
 from arenite.cli.shell import naming_a_closed_pipe
 from arenite.compiler.options import DYNAMIC_BYTES, MAX_ITERATIONS
-from arenite.compiler.program import Options
+from arenite.compiler.program import Options, Program
 from arenite.cores import DEFAULT_CORE
 from arenite.errors import InputError
 from arenite.graph import Graph
 from arenite.paths import write_whole
 from arenite.targets.setup import HOST_SETTINGS, Setup
 from arenite.toolchains import own_kernels
+from arenite.toolchains.cross import code_bytes
 
 JSON_VERSION = 1
 
@@ -52,9 +53,28 @@ def one_setup(args: Namespace, **extra: Any) -> Setup:
     return first
 
 
+def _measured_code(program: Program) -> int:
+    core = program.options.core
+    found = code_bytes(program, core)
+    if found is None:
+        raise InputError(
+            f"--max-flash counts the code too, and there is no cross compiler for {core} to measure "
+            "it with. Install one, or name it with --toolchain."
+        )
+    return found
+
+
 def kernel_options(args: Namespace) -> Options:
     """The choices that a target leaves open."""
-    return Options(kernels=args.kernels, skip_pass=tuple(args.skip_pass))
+    return Options(
+        kernels=args.kernels,
+        skip_pass=tuple(args.skip_pass),
+        optimize=args.optimize,
+        stream_input=args.stream_input,
+        max_arena=args.max_arena,
+        max_flash=args.max_flash,
+        code_bytes=_measured_code,
+    )
 
 
 def chosen_options(args: Namespace) -> Options:

@@ -1,11 +1,12 @@
 """Every command and flag. It imports nothing slow, so that --help is quick."""
 
 import argparse
+import re
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from arenite.compiler.options import PASSES
+from arenite.compiler.options import GOALS, SKIPPABLE
 from arenite.cores import CORES, DEFAULT_CORE
 from arenite.formats import c_array
 from arenite.targets.setup import FLASHERS
@@ -35,6 +36,13 @@ def _within(kind: type[float], most: float) -> Callable[[str], float]:
         return kind(text)
 
     return number
+
+
+def _bytes(text: str) -> int:
+    """With or without the commas that `inspect` prints."""
+    if not re.fullmatch(r"\d+|\d{1,3}([,_]\d{3})+", text):
+        raise argparse.ArgumentTypeError(f"{text} is not a number of bytes, such as 65536.")
+    return int(text.replace(",", ""))
 
 
 def _add_target(
@@ -108,9 +116,18 @@ def _add_kernels(parser: argparse.ArgumentParser) -> None:
         "--skip-pass",
         action="append",
         default=[],
-        choices=PASSES,
+        choices=SKIPPABLE,
         help="leave out one of the compiler's passes; may be repeated",
     )
+    add = parser.add_argument_group("trading RAM, flash and cycles").add_argument
+    add(
+        "--optimize",
+        choices=GOALS,
+        help="spend no cycles to save RAM, or up to 10%% of them (default: up to 3%%)",
+    )
+    add("--max-arena", type=_bytes, metavar="N", help="the fastest plan within N bytes of RAM")
+    add("--max-flash", type=_bytes, metavar="N", help="the same for the program and its code")
+    add("--stream-input", action="store_true", help="take input 0 row by row, never all at once")
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:

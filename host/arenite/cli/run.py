@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
     peak = f"; dynamic peak {notes.dynamic_peak:,} bytes" if program.layout.heap else ""
     print(
         printable(
-            f"{notes.log}Ran on {target} with {', '.join(dict.fromkeys(program.variants))}{peak}"
+            f"{notes.log}Ran on {target} with {', '.join(dict.fromkeys(program.layer_variants))}{peak}"
         )
     )
 

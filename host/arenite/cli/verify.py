@@ -52,10 +52,11 @@ def run(args: Namespace) -> int:
         found = first_difference(target, program, cases, traces, args.tolerance)
 
     graph, difference = program.graph, None
+    layers = sum(site[0] == 0 for site, _, _ in program.layers)
     text = (
-        f"{args.model} on {target} agrees with {credit} at all {len(graph.main.nodes)} layers, "
+        f"{args.model} on {target} agrees with {credit} at all {layers} layers, "
         f"in {len(recorded)} recorded and {args.cases} random case(s).\n"
-        f"Kernels: {', '.join(dict.fromkeys(program.variants))}"
+        f"Kernels: {', '.join(dict.fromkeys(program.layer_variants))}"
     )
     if found:
         site = (0, found.node)
@@ -78,7 +79,7 @@ def run(args: Namespace) -> int:
         "board": target.board,
         "against": credit,
         "cases": len(cases),
-        "kernels": program.variants,
+        "kernels": program.layer_variants,
         "passed": not found,
         "difference": difference,
     }

@@ -175,7 +175,7 @@ def _call(
     setup.options, setup.options_bytes = options, len(options)
     setup.core = sum(getattr(lib, f"ARN_CORE_{feature}") for feature in CORES[core].features)
     setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
-    setup.band = node.band
+    setup.band = node.band or ()
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
     first = enumerate((*node.inputs, *node.outputs)[:32])
     setup.variables = sum(1 << i for i, t in first if t is not None and tensors[t].variable)

@@ -31,7 +31,7 @@ def leaner_order(
     makers = {tensor: i for i, node in enumerate(nodes) for tensor in node.outputs}
     readers: dict[int, list[int]] = defaultdict(list)
     needs, barrier = [], -1
-    for i, node in enumerate(nodes):
+    for i in range(count):
         for tensor in reads[i]:
             readers[tensor].append(i)
         earlier = range(barrier + 1, i) if not movable[i] else ()

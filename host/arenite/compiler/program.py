@@ -55,6 +55,10 @@ class Program:
         return [(site, node, step) for (site, node), step in every if node.operator != INPUT_ROWS]
 
     @property
+    def layer_variants(self) -> tuple[str, ...]:
+        return tuple(step.kernel.name for _, _, step in self.layers)
+
+    @property
     def streaming_chain(self) -> Chain | None:
         """The one whose first stage is a streamed input."""
         nodes = self.graph.main.nodes

@@ -93,7 +93,7 @@ def share_code(choices: Iterable[list[Candidate]]) -> None:
 
 
 def thrifty(found: list[Candidate], thrift: str) -> list[Candidate]:
-    """Without our tuned variants for "reference". For "compact", only the one with the least data."""
+    """Drops our tuned variants: all for "reference", and all but the smallest for "compact"."""
     tuned = [candidate for candidate in found if isinstance(candidate, Prepared)]
     least = sorted(tuned, key=lambda surveyed: sum(surveyed.sizes))[: thrift == "compact"]
     return [c for c in found if not thrift or isinstance(c, Kernel) or c in least]

@@ -43,7 +43,7 @@ static bool succeeded(arn_status status, const char *step) {{
     return status == ARN_OK;
 }}
 
-void setup() {{
+{read_row}void setup() {{
     Serial.begin(115200);
     while (!Serial && millis() < 3000) {{ // a native USB port takes a moment to open
     }}
@@ -54,13 +54,21 @@ void loop() {{
     delay(1000);
 {inputs}
     const unsigned long start = micros();
-    if (!succeeded(arn_invoke(&model), "invoke")) {{
+    if (!succeeded({invoke}, "invoke")) {{
         return;
     }}
     Serial.print(micros() - start);
     Serial.print(" us:");
 {outputs}    Serial.println();
 }}
+"""
+_READ_ROW = """\
+// Put each row of your data here, as it arrives. Any result but 0 stops the invoke.
+static int read_row(void *, uint32_t, void *to) {{
+    memset(to, {fill}, {upper}_INPUT0_ROW_BYTES);
+    return 0;
+}}
+
 """
 _SHOW = """\
     const {type} *output = static_cast<const {type} *>(arn_output(&model, 0));
@@ -104,13 +112,16 @@ def _sketch(program: Program, name: str, self_test: bool) -> str:
     inputs = (
         "    // Put your data here. An invoke may overwrite its inputs, so set them each time.\n"
     )
+    read_row, invoke = "", "arn_invoke(&model)"
     for k, spec in enumerate(graph.tensors[tensor] for tensor in graph.main.inputs):
-        if spec.dynamic:
+        fill = f"{upper}_INPUT{k}_ZERO_POINT" if _is_quantized(spec) and "8" in spec.dtype else 0
+        if program.options.stream_input and k == 0:
+            read_row = _READ_ROW.format(fill=fill, upper=upper)
+            invoke = "arn_invoke_rows(&model, read_row, nullptr)"
+            inputs *= len(graph.main.inputs) > 1
+        elif spec.dynamic:
             inputs += f"    // Input {k} is dynamic: give it to arn_set_input.\n"
         else:
-            fill = (
-                f"{upper}_INPUT{k}_ZERO_POINT" if _is_quantized(spec) and "8" in spec.dtype else 0
-            )
             inputs += f"    if (void *input = arn_input(&model, {k})) {{\n"
             inputs += f"        memset(input, {fill}, {upper}_INPUT{k}_BYTES);\n    }}\n"
     outputs = ""
@@ -129,6 +140,8 @@ def _sketch(program: Program, name: str, self_test: bool) -> str:
         upper=upper,
         self_test=test * self_test,
         inputs=inputs,
+        read_row=read_row,
+        invoke=invoke,
         outputs=outputs,
     )
 

@@ -22,6 +22,13 @@ _FEATURE_TESTS = {
     "DSP": "defined(__ARM_FEATURE_SIMD32)",
     "HELIUM": "defined(__ARM_FEATURE_MVE)",
 }
+_READ_ROW = """\
+static int read_row(void *context, uint32_t row, void *to) {{
+    (void)context;
+    arn_copy(to, (const uint8_t *)input0 + row * {size}, {size});
+    return 0;
+}}
+"""
 _C_TYPES = {name.removeprefix("ARN_").lower() for name in ffi.typeof("arn_type").relements}
 
 
@@ -82,6 +89,11 @@ def _header(programs: Sequence[Program], name: str, self_test: bool) -> str:
     for side, tensors in (("INPUT", graph.main.inputs), ("OUTPUT", graph.main.outputs)):
         for position, tensor in enumerate(tensors):
             lines += _tensor_macros(f"{upper}_{side}{position}", graph.tensors[tensor])
+            if programs[0].options.stream_input and (side, position) == ("INPUT", 0):
+                rows, size = graph.tensors[tensor].shape[1], graph.tensors[tensor].nbytes
+                lines += ["/* It is streamed: run the model with arn_invoke_rows. */"]
+                lines += [f"#define {upper}_INPUT0_ROWS {rows}"]
+                lines += [f"#define {upper}_INPUT0_ROW_BYTES {size // rows}"]
     macros = "\n".join(lines)
     test = f"""
 /* After {name}_init: runs one stored case, compares its outputs, and resets the model. */
@@ -194,24 +206,27 @@ def _self_test(program: Program, name: str, answer: KnownAnswer) -> str:
             "the self-test's outputs hold NaN, whose bits differ between cores. Put goldens beside "
             "the model, for other inputs."
         )
-    arrays, steps = [], []
+    arrays, steps, invoke = [], [], "arn_invoke(model)"
     for k, (tensor, values) in enumerate(
         zip(program.graph.main.inputs, answer.inputs, strict=True)
     ):
         data = to_bytes(values)
         arrays.append(_array(f"input{k}", data))
-        if program.graph.tensors[tensor].dynamic:
+        if program.options.stream_input and k == 0:
+            arrays.append(_READ_ROW.format(size=f"{name.upper()}_INPUT0_ROW_BYTES"))
+            invoke = "arn_invoke_rows(model, read_row, NULL)"
+        elif program.graph.tensors[tensor].dynamic:
             dims = ", ".join(map(str, values.shape or [0]))
             shape = f"&(const arn_shape){{{values.ndim}, {{{dims}}}, {len(data)}}}"
             steps.append(f"ARN_TRY(arn_set_input(model, {k}, {shape}, input{k}));")
         else:
             steps.append(f"arn_copy(arn_input(model, {k}), input{k}, {len(data)});")
     if answer.invokes == 1:
-        steps.append("ARN_TRY(arn_invoke(model));")
+        steps.append(f"ARN_TRY({invoke});")
     else:
         turn = [
             *steps,
-            "status = arn_invoke(model);",
+            f"status = {invoke};",
             "ARN_TRY(status == ARN_NOT_YET && left > 1 ? ARN_OK : status);",
         ]
         loop = f"for (int left = {answer.invokes}; left > 0; left--) {{"

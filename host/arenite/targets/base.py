@@ -50,6 +50,7 @@ class Target(ABC):
     prefer_flash = False  # for a program that would also fit in RAM
     weights_in = "ram"  # or "flash": where the loaded program is
     program: Program
+    streamed: Array  # the value of a streamed input, which the target gets only band by band
     options = DEFAULTS  # the limits that it was opened with, and the user's kernels that run here
 
     def __str__(self) -> str:
@@ -118,13 +119,15 @@ class Target(ABC):
         """Overwrites the arena, but for its state, and the guard bytes in and around it."""
 
     @abstractmethod
-    def _write(self, buffer: int, data: bytes) -> None: ...
+    def _write(self, buffer: int, data: bytes, offset: int = 0) -> None: ...
 
     @abstractmethod
-    def _read(self, buffer: int, size: int) -> bytes: ...
+    def _read(self, buffer: int, size: int, offset: int = 0) -> bytes: ...
 
     @abstractmethod
-    def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float: ...
+    def _invoke(
+        self, subgraph: int, nodes: range, ticks: range, repeat: int, supervised: bool
+    ) -> float: ...
 
     @abstractmethod
     def find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
@@ -136,11 +139,17 @@ class Target(ABC):
         if program.layout.views:
             self.prepare()
 
+    def _is_streamed(self, tensor: int) -> bool:
+        return self.program.options.stream_input and tensor == self.program.graph.main.inputs[0]
+
     def write(self, tensor: int, values: Array) -> None:
         """Strings are bytes objects."""
         spec, buffer = self.program.graph.tensors[tensor], self.program.buffer_of[tensor]
         if type_name(values) != spec.dtype or not (spec.dynamic or values.shape == spec.shape):
             raise ValueError(f"{values.dtype}{values.shape} is not {spec.dtype}{spec.shape}")
+        if self._is_streamed(tensor):
+            self.streamed = values
+            return
         data = to_bytes(values)
         if spec.dynamic:
             self._resize(buffer, {"rank": values.ndim, "dims": values.shape, "bytes": len(data)})
@@ -148,6 +157,8 @@ class Target(ABC):
 
     def read_if_set(self, tensor: int) -> Array | None:
         spec, buffer = self.program.graph.tensors[tensor], self.program.buffer_of[tensor]
+        if self._is_streamed(tensor):
+            return self.streamed
         shape, size = spec.shape, len(spec.data) if spec.data else spec.nbytes
         if spec.dynamic:
             slot = self._slot(buffer)
@@ -162,9 +173,17 @@ class Target(ABC):
             raise KernelError(f"tensor {self.program.graph.label(tensor)} has no value.")
         return values
 
-    def checksum(self, tensor: int) -> int:
-        """The CRC-32 of its bytes."""
-        return zlib.crc32(to_bytes(self.read(tensor)))
+    # These three take an offset in the tensor's buffer, which may hold only some of its rows.
+
+    def write_bytes(self, tensor: int, data: bytes, offset: int) -> None:
+        self._write(self.program.buffer_of[tensor], data, offset)
+
+    def read_bytes(self, tensor: int, size: int, offset: int) -> bytes:
+        return self._read(self.program.buffer_of[tensor], size, offset)
+
+    def checksum(self, tensor: int, size: int, offset: int) -> int:
+        """The CRC-32 of those bytes."""
+        return zlib.crc32(self.read_bytes(tensor, size, offset))
 
     def invoke(
         self,
@@ -172,8 +191,13 @@ class Target(ABC):
         nodes: range | None = None,
         repeat: int = 1,
         supervised: bool = False,
+        ticks: range = range(0),
     ) -> float:
-        """Runs a subgraph or some of its nodes. Returns the seconds that one run took."""
+        """Runs a subgraph or some of its nodes. Returns the seconds that one run took.
+
+        With `ticks`, the nodes are stages of a chain, and run for only those. A streamed input is
+        whatever its row buffer holds: `streaming.try_invoke` feeds it.
+        """
         if nodes is None:
             nodes = range(len(self.program.graph.subgraphs[subgraph].nodes))
-        return self._invoke(subgraph, nodes, repeat, supervised) / repeat
+        return self._invoke(subgraph, nodes, ticks, repeat, supervised) / repeat

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from arenite.compiler.arena_plan import Span
@@ -46,10 +47,12 @@ class HostTarget(Target):
         size, fence = program.layout.arena_bytes, lib.ARN_FENCE_BYTES
         data, pool = aligned_copy(program.data), ffi.new("uint8_t[]", size + 2 * fence)
         table = ffi.new("arn_kernel *[]", [kernel.pointer for kernel in program.kernels])
-        self._memory = [data, pool, table, program, self._run]
+        written_by_host = ffi.new("arn_row_source *")
+        self._memory = [data, pool, table, program, self._run, written_by_host]
         image = ffi.new("arn_image *", (data, len(data), table, len(table)))
         self._require("load", lib.arn_load(self._model, image, pool + fence, size))
         self._model.transcript = ffi.addressof(self._run, "transcript")
+        self._model.rows = written_by_host
         self._model.supervisor = ffi.addressof(lib, "arn_invoke_stoppable")
         self._brief = _is_brief(program) and self.timeout is None
         self.reset()
@@ -77,23 +80,30 @@ class HostTarget(Target):
         lib.arn_heap_use_junk(self._model, pattern)
 
     def _address(self, buffer: int) -> Any:
-        return lib.arn_locate(self._model, buffer, self._size)
+        return ffi.cast("uint8_t *", lib.arn_locate(self._model, buffer, self._size))
 
-    def _write(self, buffer: int, data: bytes) -> None:
-        ffi.memmove(self._address(buffer), data, len(data))
+    def _write(self, buffer: int, data: bytes, offset: int = 0) -> None:
+        ffi.memmove(self._address(buffer) + offset, data, len(data))
 
-    def _read(self, buffer: int, size: int) -> bytes:
-        data: bytes = ffi.buffer(self._address(buffer), size)[:]
+    def _read(self, buffer: int, size: int, offset: int = 0) -> bytes:
+        data: bytes = ffi.buffer(self._address(buffer) + offset, size)[:]
         return data
 
-    def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float:
+    def _invoke(
+        self, subgraph: int, nodes: range, ticks: range, repeat: int, supervised: bool
+    ) -> float:
         self._run.transcript.length = 0
         model = self._model
+        call = partial(lib.arn_invoke_nodes, model, subgraph, nodes.start, len(nodes))
+        if ticks:
+            call = partial(
+                lib.arn_invoke_stages, model, nodes.start, len(nodes), ticks.start, len(ticks)
+            )
 
         def work() -> tuple[int, float]:
             status, start = lib.ARN_OK, time.perf_counter()
             for _ in range(repeat):
-                status = status or lib.arn_invoke_nodes(model, subgraph, nodes.start, len(nodes))
+                status = status or call()
             return status, time.perf_counter() - start
 
         status, seconds = work() if self._brief else self._interruptibly(work, repeat)

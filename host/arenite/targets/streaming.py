@@ -1,7 +1,10 @@
-"""Invokes that end early, because a layer such as CIRCULAR_BUFFER needs more input first."""
+"""Invokes of streaming models: those that get their input row by row, and those that may end early,
+because a layer such as CIRCULAR_BUFFER needs more input first."""
 
 from dataclasses import replace
 
+from arenite.arrays import to_bytes
+from arenite.compiler.bands.timetable import Chain
 from arenite.compiler.control_flow import CALLEES
 from arenite.compiler.program import Program
 from arenite.formats.operator_options import checked_options
@@ -17,11 +20,38 @@ def try_invoke(
 ) -> float | None:
     """The seconds that it took, or None if it stopped early."""
     try:
+        if nodes is None and (chain := target.program.streaming_chain):
+            return _invoke_row_by_row(target, chain, supervised)
         return target.invoke(subgraph, nodes, supervised=supervised)
     except RunError as error:
         if error.status != "not_yet":
             raise
         return None
+
+
+def feed(target: Target, chain: Chain, band: int) -> None:
+    """Writes a band of the streamed input, once the chain's first stage has made room for it."""
+    (part,), tensor = chain.stages[0].parts, target.program.graph.main.inputs[0]
+    start, end = part.span(band)
+    size = target.streamed.itemsize
+    rows = to_bytes(target.streamed.reshape(-1)[start // size : end // size])
+    target.write_bytes(tensor, rows, part.offset(band))
+
+
+def _invoke_row_by_row(target: Target, chain: Chain, supervised: bool) -> float:
+    def run(nodes: range, ticks: range = range(0)) -> float:
+        return target.invoke(0, nodes, supervised=supervised, ticks=ticks)
+
+    source, stages = chain.stages[0], chain.positions
+    seconds, done = run(range(stages.start)), 0
+    for band in range(source.bands):
+        tick = source.tick(band)
+        seconds += run(stages, range(done, tick)) if done < tick else 0
+        seconds += run(stages[:1], range(tick, done := tick + 1))
+        feed(target, chain, band)
+        seconds += run(stages[1:], range(tick, done))
+    seconds += run(stages, range(done, chain.ticks)) if done < chain.ticks else 0
+    return seconds + run(range(stages.stop, len(target.program.graph.main.nodes)))
 
 
 def _is_gate(node: Node) -> bool:

@@ -162,7 +162,7 @@ class _Player:
         self.stops = 0  # invokes that a streaming layer ended early
 
     def _install(self, program: Program) -> None:
-        self.variants = program.variants
+        self.variants = program.layer_variants
         self.target.install(program)
 
     def observed(self, result: CaseResult) -> CaseResult:
@@ -217,7 +217,7 @@ class _Player:
         graph = self._resized(case)
         if graph != self.loaded:
             program = self._compile(graph, case)
-            self.variants = program.variants
+            self.variants = program.layer_variants
             if (
                 program.folders
                 and not (program.variables and self.loaded)

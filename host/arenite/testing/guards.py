@@ -110,7 +110,10 @@ def run_checked(target: Target, program: Program, cases: Cases) -> list[list[Arr
     require_same(run(1), unset)
     install(_OTHER_GUARD_BYTES)
     require_same(run(1), unset)
-    if any(step.lead is not None for step in program.steps):
+    if program.layout.chains or any(
+        step.lead is not None or step.report.traits & (lib.ARN_JOINS | lib.ARN_SPLITS)
+        for step in program.steps
+    ):
         install(0)
         require_same(run(0), "gets {} wrong when it overlaps the input")
     return first

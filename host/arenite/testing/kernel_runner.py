@@ -33,10 +33,11 @@ class KernelRunner:
         options: Mapping[str, Any] | bytes | None = None,
         target: Target | None = None,
         kernels: str = "tuned",
+        optimize: str | None = None,
     ) -> None:
         self._graph, self._inputs = single_operator(operator, inputs, outputs, options)
         self._target = target or HostTarget()
-        self._options = Options(kernels=kernels, skip_pass=("views",))
+        self._options = Options(kernels=kernels, skip_pass=("views",), optimize=optimize)
         self._harness = Harness(GUARD_BYTES, on_target=kernels == "reference")
         self._program: Program | None = None
 

@@ -124,8 +124,9 @@ def link_model(program: Program, core: str, folder: Path) -> Path:
             lambda made: run_tool(toolchain.gcc, *flags, "-c", folder / name, "-o", made),
         )
 
+    invoke = "arn_invoke_rows" if program.options.stream_input else "arn_invoke"
     script.write_text(
-        "ENTRY(model_init) EXTERN(arn_input arn_invoke arn_output)\n"
+        f"ENTRY(model_init) EXTERN(arn_input {invoke} arn_output)\n"
         "SECTIONS { .text 0x1000 : { *(.text*) } .rodata : { *(.rodata* .srodata*) } }\n"
     )
     objects = own_kernels.compile_folders(

@@ -17,7 +17,7 @@ arn_multiplier arn_multiplier_of(double real) {
     return shift < -31 ? (arn_multiplier){0, 0} : (arn_multiplier){(int32_t)mantissa, shift};
 }
 
-int64_t arn_rescale(int64_t value, arn_multiplier multiplier) {
+ARN_ONE_COPY int64_t arn_rescale(int64_t value, arn_multiplier multiplier) {
     /* A left shift of the value is the same as dropping fewer bits of the product. */
     const int32_t dropped = multiplier.shift > 0 ? 31 - multiplier.shift : 31;
     const int64_t high = (value * multiplier.mantissa + (INT64_C(1) << (dropped - 1))) >> dropped;
@@ -28,7 +28,7 @@ int64_t arn_rescale(int64_t value, arn_multiplier multiplier) {
     return (high + (INT64_C(1) << (right - 1)) - (high < 0)) >> right;
 }
 
-int64_t arn_rescale_wide(int64_t sum, arn_multiplier multiplier) {
+ARN_ONE_COPY int64_t arn_rescale_wide(int64_t sum, arn_multiplier multiplier) {
     const int32_t dropped = 15 - multiplier.shift;
     /* With no bits to drop, a sum of 2^31 already gives more than any output can hold. */
     const int64_t far = dropped > 0 ? INT64_C(1) << 47 : INT64_C(1) << 31;

@@ -24,7 +24,7 @@ void arn_walk_add(arn_walk *walk, uint32_t length, int32_t stride0, int32_t stri
     walk->rows *= last > 0 || length == 0 ? length : 1;
 }
 
-int32_t arn_walk_row(const arn_walk *walk, uint32_t row, unsigned which) {
+ARN_ONE_COPY int32_t arn_walk_row(const arn_walk *walk, uint32_t row, unsigned which) {
     int32_t offset = 0;
     for (uint32_t axis = 1; axis < walk->rank; row /= walk->lengths[axis++]) {
         offset += (int32_t)(row % walk->lengths[axis]) * walk->strides[which][axis];
@@ -71,7 +71,7 @@ void arn_insert_axis(int64_t *dims, uint32_t rank, uint32_t axis, int64_t length
     dims[axis] = length;
 }
 
-void arn_copy(void *to, const void *from, size_t bytes) {
+ARN_ONE_COPY void arn_copy(void *to, const void *from, size_t bytes) {
     size_t done = 0;
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(arn_word) == 0) {
         for (; bytes - done >= sizeof(arn_word); done += sizeof(arn_word)) {

@@ -1,6 +1,7 @@
 #include "arenite/kernel.h"
 
-arn_status arn_fail(arn_error *error, arn_status status, uint32_t found, uint32_t needed) {
+ARN_ONE_COPY arn_status arn_fail(arn_error *error, arn_status status, uint32_t found,
+                                 uint32_t needed) {
     if (error->status == ARN_OK) {
         error->status = status;
         error->found = found;

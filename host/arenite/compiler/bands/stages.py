@@ -85,7 +85,7 @@ def _merged(keys: Sequence[object], steps: dict[tuple[int, ...], Prepared]) -> P
 def stage_params(
     chain: Chain, position: int, step: Prepared, kernel: int, first_node: int
 ) -> bytes:
-    """For the node at this position in its subgraph. `first_node` is the chain's, in the program."""
+    """For the node at that position in its subgraph. `first_node` is the chain's own."""
     stage = chain.stages[position - chain.first]
     patched = {band for band, _, _ in step.patches}
     runs = groupby(range(stage.bands), patched.__contains__)

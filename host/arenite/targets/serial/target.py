@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arenite.compiler.arena_plan import Span
+from arenite.compiler.leaner import flags_that_fit
 from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
@@ -173,7 +174,8 @@ class SerialTarget(Target):
                 lib.ARN_MAX_KERNELS,
             )
         if spare < 0:
-            raise self._too_big(program)
+            flags = flags_that_fit(program, lambda leaner: self._spare(leaner) >= 0)
+            raise self._too_big(program, f" It would fit with {flags}." if flags else "")
         if self.refit and (room > self.stored_bytes or not set(wanted) <= set(self.kernels)):
             self.refit(program, room)
         if missing := [n for n, v in wanted if (n, v) not in self.kernels]:
@@ -252,8 +254,9 @@ class SerialTarget(Target):
         spare, size = self._spare(program), len(program.data)
         return min(max(0, spare - (size if size <= spare else 0)) // 8 * 8, _MOST_DYNAMIC_BYTES)
 
-    def checksum(self, tensor: int) -> int:
-        return int.from_bytes(self.ask("checksum", _u32(self.program.buffer_of[tensor])), "little")
+    def checksum(self, tensor: int, size: int, offset: int) -> int:
+        place = pack("arn_place", buffer=self.program.buffer_of[tensor], offset=offset)
+        return int.from_bytes(self.ask("checksum", place + _u32(size)), "little")
 
     def reset(self) -> None:
         self.ask("reset")
@@ -276,23 +279,28 @@ class SerialTarget(Target):
         for spans in _batches(in_state) or [b""]:
             self.ask("junk", _u32(pattern) + spans)
 
-    def _write(self, buffer: int, data: bytes) -> None:
-        self._send("write", data, lambda at: pack("arn_place", buffer=buffer, offset=at))
+    def _write(self, buffer: int, data: bytes, offset: int = 0) -> None:
+        self._send("write", data, lambda at: pack("arn_place", buffer=buffer, offset=offset + at))
 
-    def _read(self, buffer: int, size: int) -> bytes:
+    def _read(self, buffer: int, size: int, offset: int = 0) -> bytes:
         def piece(at: int, length: int) -> bytes:
-            return self.ask("read", pack("arn_place", buffer=buffer, offset=at) + _u32(length))
+            return self.ask(
+                "read", pack("arn_place", buffer=buffer, offset=offset + at) + _u32(length)
+            )
 
         return b"".join(self.link.in_pieces(size, piece))
 
-    def _invoke(self, subgraph: int, nodes: range, repeat: int, supervised: bool) -> float:
+    def _invoke(
+        self, subgraph: int, nodes: range, ticks: range, repeat: int, supervised: bool
+    ) -> float:
         self.allow((self.timeout or self._usual + self._looping) * repeat)
         fields = {"subgraph": subgraph, "first": nodes.start, "count": len(nodes), "repeat": repeat}
-        ticks = int.from_bytes(
+        fields |= {"tick": ticks.start, "ticks": len(ticks)}
+        counted = int.from_bytes(
             self.ask("invoke", pack("arn_invocation", **fields, supervised=supervised)), "little"
         )
         self.allow(self._usual)
-        return ticks / self.counter_hz
+        return counted / self.counter_hz
 
     def find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
         for some in _batches(spans):
