@@ -1,11 +1,14 @@
-"""Runs random graphs on tuned kernels, on reference kernels and on TensorFlow Lite Micro.
+"""Runs random graphs on tuned kernels under each plan, on reference kernels and on TensorFlow Lite Micro.
 
 usage: graph_check.py COUNT [FIRST_SEED [BOARD]], where a board is emulated
 """
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import oracles
@@ -13,7 +16,11 @@ from random_graphs import RandomGraph, random_graph
 
 from arenite import Target, connect
 from arenite.arrays import Array
-from arenite.compiler.options import PASSES, Harness, Options
+from arenite.compiler.options import GOALS, SKIPPABLE, Harness, Options
+from arenite.compiler.planner import StreamError
+from arenite.compiler.program import Program
+from arenite.errors import InputError
+from arenite.graph import Graph
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
 from arenite.testing.compare import compare
@@ -23,21 +30,52 @@ _CORES = ("cortex-m4", "cortex-m4", "cortex-m0plus", "cortex-m55", "generic")
 _TOLERANCE = 1e-3  # for real results, times the largest of their tensor if that is over 1
 
 
-def _answers(made: RandomGraph, target: Target, options: Options) -> list[list[Array]]:
-    """The reference shares no memory, so that it does not depend on the planner."""
-    harness = Harness(GUARD_BYTES if options.kernels == "reference" else 0)
-    target.install(compile_for(target, made.graph, options, harness))
+def _answers(made: RandomGraph, target: Target, program: Program) -> list[list[Array]]:
+    target.install(program)
     return [run_in_junk(target, inputs, turn % 2)[0] for turn, inputs in enumerate(made.turns)]
+
+
+def least_ram(target: Target, graph: Graph, options: Options) -> Program:
+    """The plan that takes every chain that saves a byte, whatever it costs."""
+    try:
+        return compile_for(target, graph, replace(options, max_arena=0))
+    except InputError as error:
+        if not (least := re.search(r"would do is (\d+) bytes", str(error))):
+            raise
+        return compile_for(target, graph, replace(options, max_arena=int(least[1])))
+
+
+def plans(target: Target, graph: Graph, options: Options) -> dict[str, Program]:
+    """Each distinct one. Those with chains come again with guard bytes round every buffer."""
+    found = {
+        f"optimize={goal}": compile_for(target, graph, replace(options, optimize=goal))
+        for goal in (None, *GOALS)
+    }
+    found["the least RAM"] = least_ram(target, graph, options)
+    with suppress(StreamError):
+        streamed = replace(options, stream_input=True)
+        found["streamed"] = compile_for(target, graph, streamed)
+        found["streamed in the least RAM"] = least_ram(target, graph, streamed)
+    found = dict({program.data: (name, program) for name, program in found.items()}.values())
+    return found | {
+        f"{name}, guarded": program.with_guards(GUARD_BYTES)
+        for name, program in found.items()
+        if program.layout.chains
+    }
 
 
 def disagreement(seed: int, board: Target | None = None, micro: bool = True) -> str | None:
     """The seed also chooses the core that the host stands in for, and the compiler's options."""
     made, random = random_graph(seed), np.random.default_rng([seed, 1])
-    skipped = tuple(name for name in PASSES if random.random() < 0.08)
+    skipped = tuple(name for name in SKIPPABLE if random.random() < 0.08)
     options = Options(skip_pass=skipped, keep_inputs=random.random() < 0.2)
-    expected = _answers(made, HostTarget(), Options(kernels="reference"))
+    host, target = HostTarget(), board or HostTarget(str(random.choice(_CORES)))
+    # The reference shares no memory, so that it does not depend on the planner.
+    plain = compile_for(host, made.graph, Options(kernels="reference"), Harness(GUARD_BYTES))
+    expected = _answers(made, host, plain)
     others = {
-        "tuned kernels": _answers(made, board or HostTarget(str(random.choice(_CORES))), options)
+        name: _answers(made, target, program)
+        for name, program in plans(target, made.graph, options).items()
     }
     if micro and made.suits_micro:
         others[oracles.MICRO.name] = oracles.MICRO.answers(made.graph, made.turns)

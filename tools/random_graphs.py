@@ -1,7 +1,8 @@
 """Seeded random graphs, made of the layers that the operators' tests declare.
 
 They have branches, tensors with several readers, views, constants, dead channels and outputs in the
-middle. Those with an odd seed also have all of that inside IF and WHILE, and variables.
+middle. Those with an odd seed also have all of that inside IF and WHILE, and variables. A third are
+tall, and mostly of layers that can run in bands.
 """
 
 import math
@@ -19,6 +20,19 @@ from arenite.builders.draft import Draft
 from arenite.graph import Graph, TensorSpec
 
 _MOST_ELEMENTS, _MOST_DEPTH, _INVOKES = 1200, 2, 3
+_MOST_TALL_ELEMENTS = 12_000
+_ROW_BY_ROW = (
+    "CONV_2D",
+    "DEPTHWISE",
+    "POOL",
+    "PAD",
+    "CONCAT",
+    "RESIZE",
+    "ADD",
+    "MUL",
+    "RELU",
+    "MEAN",
+)
 _HANDLE = TensorSpec("", "resource", ())
 
 
@@ -52,7 +66,7 @@ class _Model:
 
     def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
-        self.micro = self.chance(0.75)
+        self.micro, self.tall = self.chance(0.75), seed % 3 == 2
         self.draws: list[Callable[[], Array]] = []  # for each input of the model
         self.variables: dict[str, TensorSpec] = {}
 
@@ -112,6 +126,9 @@ class _Scope:
     def add_image(self, dtype: str) -> int:
         make, choose = Maker(self.model.random, "", dtype), self.model.choose
         shape = [choose([1, 1, 1, 2]), *make.between(1, 8, 2), choose([1, 3, 4, 8, 12])]
+        if self.model.tall:
+            shape[:2] = choose([[1, make.between(9, 48)]] * 4 + [[1, 1]])
+            shape[2] += make.between(16, 80) * (shape[1] == 1)  # a signal
         return self.add_input(make.input(shape), make)
 
     def node(
@@ -153,9 +170,14 @@ class _Scope:
             return (kin[-1] if kin else self.add_image(dtype)), declaration
         source, common = self.some_tensor(), self.model.chance(0.6)
         suited = [d for d in catalogue() if self.spec(source).dtype in d.dtypes]
+        if self.model.tall and self.model.chance(0.7):
+            suited = [
+                d for d in suited if any(name in d.operator for name in _ROW_BY_ROW)
+            ] or suited
         return source, self.model.choose([d for d in suited if d.common or not common] or suited)
 
     def add_layer(self) -> None:
+        most = _MOST_TALL_ELEMENTS if self.model.tall else _MOST_ELEMENTS
         for _ in range(20):
             source, declaration = self.source_and_declaration()
             make = _GraphMaker(self, source, declaration.operator)
@@ -164,7 +186,7 @@ class _Scope:
             rough = any(found in self.inexact for found in make.found.values())
             if (
                 (layer.oracle is oracles.MICRO or not self.model.micro)
-                and all(0 < math.prod(s.shape) <= _MOST_ELEMENTS for s in results)
+                and all(0 < math.prod(s.shape) <= most for s in results)
                 and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
             ):
                 inputs = [make.place(given) for given in layer.inputs]

@@ -58,14 +58,6 @@ extern "C" {
 #define ARN_COLD
 #endif
 
-/* Private. `arenite compile` writes the runtime as one file, in which the compiler would otherwise
- * copy a helper into each of its callers. */
-#ifdef __GNUC__
-#define ARN_ONE_COPY __attribute__((noinline))
-#else
-#define ARN_ONE_COPY
-#endif
-
 /* For the functions in which a network spends its time. A build can define ARN_CODE_SECTION as a
  * section's name, in quotes, to put them in faster memory. */
 #if defined(ARN_CODE_SECTION) && defined(__GNUC__)

@@ -17,7 +17,11 @@ extern const arn_kernel arn_kernel_ARG_MIN_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_bytes;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference_int16;
+extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running;
+extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running_float32;
+extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running_int16;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_words;
+extern const arn_kernel arn_kernel_BANDS_chain;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_float16;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_hybrid;
@@ -98,6 +102,7 @@ extern const arn_kernel arn_kernel_HARD_SWISH_reference;
 extern const arn_kernel arn_kernel_HARD_SWISH_table;
 extern const arn_kernel arn_kernel_IF_dynamic;
 extern const arn_kernel arn_kernel_IF_static;
+extern const arn_kernel arn_kernel_INPUT_ROWS_callback;
 extern const arn_kernel arn_kernel_L2_NORMALIZATION_reference;
 extern const arn_kernel arn_kernel_L2_NORMALIZATION_reference_quantized;
 extern const arn_kernel arn_kernel_L2_POOL_2D_reference;
@@ -126,6 +131,9 @@ extern const arn_kernel arn_kernel_MAX_POOL_2D_words;
 extern const arn_kernel arn_kernel_MEAN_reference;
 extern const arn_kernel arn_kernel_MEAN_reference_int16;
 extern const arn_kernel arn_kernel_MEAN_reference_integer;
+extern const arn_kernel arn_kernel_MEAN_running;
+extern const arn_kernel arn_kernel_MEAN_running_float32;
+extern const arn_kernel arn_kernel_MEAN_running_int16;
 extern const arn_kernel arn_kernel_MINIMUM_reference;
 extern const arn_kernel arn_kernel_MINIMUM_reference_integer;
 extern const arn_kernel arn_kernel_MIRROR_PAD_reference;
@@ -291,7 +299,11 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_AVERAGE_POOL_2D_bytes,
     &arn_kernel_AVERAGE_POOL_2D_reference,
     &arn_kernel_AVERAGE_POOL_2D_reference_int16,
+    &arn_kernel_AVERAGE_POOL_2D_running,
+    &arn_kernel_AVERAGE_POOL_2D_running_float32,
+    &arn_kernel_AVERAGE_POOL_2D_running_int16,
     &arn_kernel_AVERAGE_POOL_2D_words,
+    &arn_kernel_BANDS_chain,
     &arn_kernel_BATCH_MATMUL_reference,
     &arn_kernel_BATCH_MATMUL_reference_float16,
     &arn_kernel_BATCH_MATMUL_reference_hybrid,
@@ -372,6 +384,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_HARD_SWISH_table,
     &arn_kernel_IF_dynamic,
     &arn_kernel_IF_static,
+    &arn_kernel_INPUT_ROWS_callback,
     &arn_kernel_L2_NORMALIZATION_reference,
     &arn_kernel_L2_NORMALIZATION_reference_quantized,
     &arn_kernel_L2_POOL_2D_reference,
@@ -400,6 +413,9 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_MEAN_reference,
     &arn_kernel_MEAN_reference_int16,
     &arn_kernel_MEAN_reference_integer,
+    &arn_kernel_MEAN_running,
+    &arn_kernel_MEAN_running_float32,
+    &arn_kernel_MEAN_running_int16,
     &arn_kernel_MINIMUM_reference,
     &arn_kernel_MINIMUM_reference_integer,
     &arn_kernel_MIRROR_PAD_reference,

@@ -58,8 +58,8 @@ def _measured_code(program: Program) -> int:
     found = code_bytes(program, core)
     if found is None:
         raise InputError(
-            f"--max-flash counts the code too, and there is no cross compiler for {core} to measure "
-            "it with. Install one, or name it with --toolchain."
+            f"--max-flash counts the code too, and there is no cross compiler for {core} to "
+            "measure it with. Install one, or name it with --toolchain."
         )
     return found
 

@@ -52,11 +52,8 @@ def run(args: Namespace) -> int:
         outputs, invokes = run_until_output(target, inputs)
         notes = target.transcript()
     peak = f"; dynamic peak {notes.dynamic_peak:,} bytes" if program.layout.heap else ""
-    print(
-        printable(
-            f"{notes.log}Ran on {target} with {', '.join(dict.fromkeys(program.layer_variants))}{peak}"
-        )
-    )
+    kernels = ", ".join(dict.fromkeys(program.layer_variants))
+    print(printable(f"{notes.log}Ran on {target} with {kernels}{peak}"))
 
     if invokes > 1:
         print(f"It is a streaming model, which answered after {invokes} invokes on these inputs.")

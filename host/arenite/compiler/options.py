@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from arenite import limits
 from arenite.cores import DEFAULT_CORE
@@ -10,7 +10,6 @@ from arenite.errors import InputError
 
 if TYPE_CHECKING:  # so that the command line can be parsed without loading the C library
     from arenite.compiler.kernels import Kernel
-    from arenite.compiler.program import Program
 
 DYNAMIC_BYTES = 16 * 1024
 MAX_ITERATIONS = 1_000_000
@@ -33,8 +32,8 @@ class Options:
     optimize: str | None = None  # one of GOALS, or else a balance of the two
     stream_input: bool = False
     max_arena: int | None = None
-    max_flash: int | None = None  # for the program, and for the code that `code_bytes` finds
-    code_bytes: "Callable[[Program], int]" = field(default=lambda program: 0, compare=False)
+    max_flash: int | None = None  # for the program, and for the code that `code_bytes` finds for it
+    code_bytes: Callable[[Any], int] = field(default=lambda program: 0, compare=False)
 
     def __post_init__(self) -> None:
         if self.optimize not in (None, *GOALS):

@@ -32,6 +32,11 @@ class Goal(NamedTuple):
 _GOALS = {None: Goal(0.024, 0.5, 2), "ram": Goal(0.08, 0.02, 0.2), "speed": Goal(0, 0, 0)}
 
 
+class StreamError(InputError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"its input cannot be streamed: {reason}. Leave out --stream-input.")
+
+
 class Choice(NamedTuple):
     graph: Graph
     steps: dict[Site, Prepared]
@@ -85,25 +90,21 @@ def _in_order(
     )
 
 
-def _cannot_stream(reason: str) -> InputError:
-    return InputError(f"its input cannot be streamed: {reason}. Leave out --stream-input.")
-
-
 def _first_reader(graph: Graph, nodes: Sequence[Node]) -> int:
     """The position of the first node that reads input 0, which is checked for streaming."""
     if not graph.main.inputs:
-        raise _cannot_stream("it has none")
+        raise StreamError("it has none")
     tensor, *others = graph.main.inputs
     spec, label = graph.tensors[tensor], graph.label(tensor)
     if spec.dynamic or len(spec.shape) < 2 or spec.shape[0] != 1 or spec.shape[1] < 2:
         shape = "a dynamic shape" if spec.dynamic else f"the shape {list(spec.shape)}"
-        raise _cannot_stream(f"{label} has {shape}, and needs a batch of 1 with rows on axis 1")
+        raise StreamError(f"{label} has {shape}, and needs a batch of 1 with rows on axis 1")
     if tensor in map(graph.owner, (*graph.main.outputs, *others)):
-        raise _cannot_stream(f"{label} is also an output or another input")
+        raise StreamError(f"{label} is also an output or another input")
     for position, node in enumerate(nodes):
         if tensor in map(graph.owner, node.tensors):
             return position
-    raise _cannot_stream(f"no layer reads {label}")
+    raise StreamError(f"no layer reads {label}")
 
 
 def frontiers(makers: Sequence[TradeOffs]) -> list[tuple[Plan, Iterator[Plan]]]:
@@ -111,7 +112,7 @@ def frontiers(makers: Sequence[TradeOffs]) -> list[tuple[Plan, Iterator[Plan]]]:
     lazy = [maker.frontier() for maker in makers]
     found = [(first, rest) for rest in lazy if (first := next(rest, None))]
     if not found:
-        raise _cannot_stream(f"{makers[0].stream_blocker()} needs all of it at once")
+        raise StreamError(f"{makers[0].stream_blocker()} needs all of it at once")
     return found
 
 

@@ -49,6 +49,15 @@ class Program:
         return list({k.folder.path: k.folder for k in self.kernels if k.folder}.values())
 
     @property
+    def arena_bytes(self) -> int:
+        return self.layout.arena_bytes
+
+    @cached_property
+    def flash_bytes(self) -> int:
+        """With its code, if the options can measure that."""
+        return len(self.data) + self.options.code_bytes(self)
+
+    @property
     def layers(self) -> list[tuple[Site, Node, Prepared]]:
         """The nodes that serve the model's own, which the source of a streamed input does not."""
         every = zip(self.graph.nodes.items(), self.steps, strict=True)
@@ -106,7 +115,7 @@ def compile_graph(
     limited = (options.max_arena, options.max_flash) != (None, None)
     if not limited or options.optimize == "ram":
         program = build(for_goal(menu(options.kernels), options.optimize))
-        if fits(program):
+        if fits(program, options):
             return program
     plainer = ["compact", "reference"] * (options.kernels == "tuned")
     return fastest_that_fits(

@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Protocol, TypeVar
 
 from arenite.compiler.options import Options
 from arenite.compiler.planner import frontiers
 from arenite.compiler.trade_offs import Plan, TradeOffs
 from arenite.errors import InputError
 
-if TYPE_CHECKING:
-    from arenite.compiler.program import Program
+
+class _Sized(Protocol):
+    @property
+    def arena_bytes(self) -> int: ...
+
+    @property
+    def flash_bytes(self) -> int: ...
+
+
+Program = TypeVar("Program", bound=_Sized)
 
 
 def _may_fit(plan: Plan, arena: float) -> bool:
@@ -18,22 +26,17 @@ def _may_fit(plan: Plan, arena: float) -> bool:
     return plan.bytes <= 1.05 * arena + 256
 
 
-def flash_bytes(program: "Program") -> int:
-    return len(program.data) + program.options.code_bytes(program)
-
-
-def fits(program: "Program") -> bool:
-    arena, flash = program.options.max_arena, program.options.max_flash
-    return (arena is None or program.layout.arena_bytes <= arena) and (
-        flash is None or flash_bytes(program) <= flash
+def fits(program: _Sized, options: Options) -> bool:
+    return (options.max_arena is None or program.arena_bytes <= options.max_arena) and (
+        options.max_flash is None or program.flash_bytes <= options.max_flash
     )
 
 
 def fastest_that_fits(
     menus: Sequence[Callable[[], list[TradeOffs]]],
-    build: Callable[[Plan], "Program"],
+    build: Callable[[Plan], Program],
     options: Options,
-) -> "Program":
+) -> Program:
     """Each menu has plainer kernels than the last, which is worth trying only to save flash."""
     built = cache(build)
     arena = float("inf") if options.max_arena is None else options.max_arena
@@ -44,13 +47,13 @@ def fastest_that_fits(
         for first, rest in frontiers(menu()):
             for plan in (plan for plans in ([first], rest) for plan in plans):
                 tried.append(plan)
-                if _may_fit(plan, arena) and built(plan).layout.arena_bytes <= arena:
+                if _may_fit(plan, arena) and built(plan).arena_bytes <= arena:
                     fitting.append(plan)  # and the later ones take more flash
                     break
         for plan in sorted(fitting, key=lambda plan: plan.cycles):
-            if fits(built(plan)):
+            if fits(built(plan), options):
                 return built(plan)
-            too_much_flash.append(flash_bytes(built(plan)))
+            too_much_flash.append(built(plan).flash_bytes)
         if not too_much_flash:
             break
     if too_much_flash:
@@ -61,7 +64,7 @@ def fastest_that_fits(
         )
     least = float("inf")
     for plan in sorted(tried, key=lambda plan: plan.bytes):
-        if _may_fit(plan, least) and _may_fit(plan, size := built(plan).layout.arena_bytes):
+        if _may_fit(plan, least) and _may_fit(plan, size := built(plan).arena_bytes):
             least = min(least, size)
     raise InputError(
         f"no plan fits --max-arena {options.max_arena}. The least that would do is {least} bytes."

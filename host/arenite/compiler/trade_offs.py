@@ -131,7 +131,8 @@ class TradeOffs:
     def _survey_band(self, i: int, height: int) -> Prepared | None:
         sweep = self.sweep(i)
         kernels, tensors = self.stage_kernels(i), self.graph.tensors
-        return sweep and usual_band(kernels, tensors, self.nodes[i], sweep, height, self.core)
+        assert sweep
+        return usual_band(kernels, tensors, self.nodes[i], sweep, height, self.core)
 
     def _stage_needs(self, i: int, stage: Stage) -> tuple[int, int] | None:
         """Its scratch, and its cycles."""

@@ -5,13 +5,17 @@
 #include "arenite.h"
 
 /* An output may overlap an input of another type, so tensors are reached through types that the
- * compiler must assume can alias. ARN_INLINE is for loops that constant arguments specialise. */
+ * compiler must assume can alias. ARN_INLINE is for loops that constant arguments specialise.
+ * ARN_ONE_COPY keeps a helper out of its callers, when the whole runtime is compiled as one file.
+ */
 #ifdef __GNUC__
 #define ARN_MAY_ALIAS __attribute__((may_alias))
 #define ARN_INLINE static inline __attribute__((always_inline))
+#define ARN_ONE_COPY __attribute__((noinline))
 #else
 #define ARN_MAY_ALIAS
 #define ARN_INLINE static inline
+#define ARN_ONE_COPY
 #endif
 
 typedef int16_t ARN_MAY_ALIAS arn_i16;

@@ -1,5 +1,7 @@
 #include "arenite/math/rescale.h"
 
+#include "arenite/arch/scalar.h"
+
 arn_multiplier arn_multiplier_of(double real) {
     const union {
         double real;
