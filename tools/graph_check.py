@@ -1,9 +1,8 @@
-"""Runs random graphs on tuned kernels under each plan, on reference kernels and on TensorFlow Lite Micro.
+"""Runs random graphs under each plan, on reference kernels and on TensorFlow Lite Micro.
 
 usage: graph_check.py COUNT [FIRST_SEED [BOARD]], where a board is emulated
 """
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -19,7 +18,7 @@ from arenite.arrays import Array
 from arenite.compiler.options import GOALS, SKIPPABLE, Harness, Options
 from arenite.compiler.planner import StreamError
 from arenite.compiler.program import Program
-from arenite.errors import InputError
+from arenite.compiler.size_limits import OverBudgetError
 from arenite.graph import Graph
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
@@ -39,10 +38,8 @@ def least_ram(target: Target, graph: Graph, options: Options) -> Program:
     """The plan that takes every chain that saves a byte, whatever it costs."""
     try:
         return compile_for(target, graph, replace(options, max_arena=0))
-    except InputError as error:
-        if not (least := re.search(r"would do is (\d+) bytes", str(error))):
-            raise
-        return compile_for(target, graph, replace(options, max_arena=int(least[1])))
+    except OverBudgetError as error:
+        return compile_for(target, graph, replace(options, max_arena=error.least))
 
 
 def plans(target: Target, graph: Graph, options: Options) -> dict[str, Program]:

@@ -1,7 +1,7 @@
 """Makes shapes.tflite, which tells a bar, a post, a slope and a ring apart in a 16 by 16 image.
 
 The convolutions keep their seeded random weights, and the last layer is fitted by least squares.
-It needs only arenite and numpy. usage: make_model.py [FILE]
+It needs only arenite and numpy. usage: make_model.py [FILE [ZOOM]]
 """
 
 import sys
@@ -36,9 +36,10 @@ def predict(model, images):
     return quantization.dequantize(interpreter.get_tensor(made["index"]), *made["quantization"])
 
 
-def make():
+def make(zoom=1):
+    """With a zoom, its images are that many times as wide and as tall."""
     net = SubgraphBuilder()
-    tensor, scale = net.input("int8", (1, SIDE, SIDE, 1), **IMAGE), IMAGE["scale"]
+    tensor, scale = net.input("int8", (1, SIDE * zoom, SIDE * zoom, 1), **IMAGE), IMAGE["scale"]
 
     def result(low, high):
         nonlocal scale
@@ -58,6 +59,9 @@ def make():
             operator, weights, bias, 0, 3, axis, fused_activation_function="RELU", **options
         )
 
+    if zoom > 1:
+        window = dict.fromkeys(["filter_height", "filter_width", "stride_h", "stride_w"], zoom)
+        tensor = net.op("AVERAGE_POOL_2D", tensor, **window)
     tensor = features("CONV_2D", (8, 3, 3, 1))
     tensor = features("DEPTHWISE_CONV_2D", (1, 3, 3, 8), axis=3, stride_h=2, stride_w=2)
     tensor = features("CONV_2D", (32, 1, 1, 8))
@@ -65,6 +69,7 @@ def make():
     tensor = net.op("MEAN", tensor, net.constant([1, 2]), output=result(0, 1))
 
     images, classes = draw(800)
+    images = images.repeat(zoom, 1).repeat(zoom, 2)
     found = np.c_[predict(net.returns(tensor).tflite(), images), np.ones(len(images))]
     ridge = 1e-2 * np.eye(found.shape[1])
     fitted = np.linalg.solve(found.T @ found + ridge, found.T @ (8 * np.eye(CLASSES)[classes]))
@@ -74,7 +79,9 @@ def make():
 
 if __name__ == "__main__":
     path = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("shapes.tflite")
-    path.write_bytes(make())
+    zoom = int(sys.argv[2]) if sys.argv[2:] else 1
+    path.write_bytes(make(zoom))
     images, classes = draw(400)
+    images = images.repeat(zoom, 1).repeat(zoom, 2)
     right = predict(path.read_bytes(), images).argmax(1) == classes
     print(f"{path}: {right.sum()} of {right.size} new images right")

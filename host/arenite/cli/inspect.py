@@ -3,35 +3,41 @@
 import math
 from argparse import Namespace
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from arenite.cli.common import about, chosen_options, loop_note, table, write_json, write_report
 from arenite.cli.parser import STDOUT
-from arenite.compiler.program import Program, compile_graph
+from arenite.compiler.leaner import flags_that_fit
+from arenite.compiler.program import Options, Program, compile_graph
+from arenite.compiler.size_limits import OverBudgetError
+from arenite.cores import CORES
 from arenite.formats.board_manifest import Board, shipped_boards
 from arenite.formats.tflite_reader import read_model
 from arenite.reports.arena_page import arena_page
 from arenite.toolchains.cross import code_bytes
+
+_BANDS_CODE = 2048  # the most that they add
 
 
 def run(args: Namespace) -> int:
     options = chosen_options(args)
     with about(args.model):
         source = read_model(args.model)
-        build = cache(lambda core: compile_graph(source, replace(options, core=core)))
-        program, code = build(args.core), code_bytes(build(args.core), args.core)
-        fits = {b.name: _fits(build(b.manifest.core), code or 0, b) for b in shipped_boards()}
-    graph, heap = program.graph, program.layout.heap
+        program = compile_graph(source, options)
+        code = code_bytes(program, args.core)
+        fits, would_fit = _boards(program, code or 0)
+    graph, heap, in_use = program.graph, program.layout.heap, program.layout.bytes_in_use()
+    chains = {site: n for n, chain in enumerate(program.layout.chains) for site in chain.sites}
     used = {
         *graph.main.inputs,
         *graph.main.outputs,
         *(t for n in graph.nodes.values() for t in n.tensors),
     }
     tensors = [_tensor(program, index) for index in sorted(used)]
-    nodes = [
+    nodes: list[dict[str, Any]] = [
         {
             "subgraph": site[0],
             "index": graph.node_number(site),
@@ -41,8 +47,11 @@ def run(args: Namespace) -> int:
             "outputs": node.outputs,
             "macs": node.report.macs,
             "scratch_bytes": step.scratch_bytes,
+            "arena_bytes": in_use.get(site, 0),
+            "program_bytes": program.node_bytes[site],
+            "chain": chains.get(site),
         }
-        for (site, node), step in zip(graph.nodes.items(), program.steps, strict=True)
+        for site, node, step in program.layers
     ]
     document = {
         "model": str(args.model),
@@ -55,6 +64,8 @@ def run(args: Namespace) -> int:
         "code_bytes": code,
         "flash_bytes": code and code + len(program.data),
         "fits": fits,
+        "would_fit": would_fit,
+        "peak": max(range(len(nodes)), key=lambda i: nodes[i]["arena_bytes"], default=None),
         "inputs": graph.main.inputs,
         "outputs": graph.main.outputs,
         "operators": nodes,
@@ -67,9 +78,34 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _fits(program: Program, code: int, board: Board) -> bool:
+def _boards(program: Program, code: int) -> tuple[dict[str, bool], dict[str, str]]:
+    """Whether it fits each board, and for some that it does not, the flags with which it would."""
+    built = {program.options: program}
+    # Cores with the same features get the same program.
+    alike = {CORES[core].features: core for core in (*CORES, program.options.core)}
+
+    def build(options: Options) -> Program:
+        if options not in built:
+            try:
+                built[options] = compile_graph(program.source, options)
+            except OverBudgetError:  # on another core than the one that was asked about
+                built[options] = build(replace(options, max_arena=None, max_flash=None))
+        return built[options]
+
+    fits, would_fit = {}, {}
+    for board in shipped_boards():
+        usual = build(replace(program.options, core=alike[CORES[board.manifest.core].features]))
+        fits[board.name] = _fits(board, code, usual)
+        lacks_ram = not fits[board.name] and len(usual.data) + code <= board.manifest.flash.bytes
+        suits = partial(_fits, board, code + _BANDS_CODE)
+        if lacks_ram and (flags := flags_that_fit(usual, suits, build)):
+            would_fit[board.name] = flags
+    return fits, would_fit
+
+
+def _fits(board: Board, code: int, program: Program) -> bool:
     ram, flash = board.manifest.ram.bytes, board.manifest.flash.bytes
-    return program.layout.arena_bytes <= ram and len(program.data) + code <= flash
+    return program.arena_bytes <= ram and len(program.data) + code <= flash
 
 
 def _tensor(program: Program, index: int) -> dict[str, Any]:
@@ -86,6 +122,7 @@ def _tensor(program: Program, index: int) -> dict[str, Any]:
         "variable": spec.variable,
         "bytes": None if spec.dynamic else len(spec.data) if spec.data else spec.nbytes,
         "arena_offset": span[0] if span else None,
+        "arena_bytes": span[1] - span[0] if span else 0,
     }
 
 
@@ -99,6 +136,7 @@ def _show(program: Program, document: dict[str, Any], every_tensor: bool) -> Non
         quantization = f"{len(scales)} scales" if scales else ""
         if len(scales) == 1:
             quantization = f"{np.float32(scales[0])!s}, {tensor['zero_points'][0]}"
+        banded = 0 < tensor["arena_bytes"] < (tensor["bytes"] or 0)
         return [
             *(
                 index,
@@ -110,7 +148,8 @@ def _show(program: Program, document: dict[str, Any], every_tensor: bool) -> Non
             ),
             "constant"
             if offset is None
-            else f"{'state' if tensor['variable'] or tensor['dynamic'] else 'arena'} + {offset}",
+            else f"{'state' if tensor['variable'] or tensor['dynamic'] else 'arena'} + {offset}"
+            + f", {tensor['arena_bytes']:,} at a time" * banded,
             program.graph.label(index) if tensor["name"] else "",
         ]
 
@@ -126,12 +165,25 @@ def _show(program: Program, document: dict[str, Any], every_tensor: bool) -> Non
             numbers(n["outputs"]),
             " ".join(map(shape, n["outputs"][:1])),
             n["macs"] or None,
+            n["program_bytes"],
+            n["arena_bytes"],
+            ", ".join(
+                [f"chain {n['chain']}"] * (n["chain"] is not None)
+                + ["peak"] * (i == document["peak"])
+            ),
         )
-        for n in document["operators"]
+        for i, n in enumerate(document["operators"])
     ]
-    total = [("", "total", "", "", "", document["macs"])] * bool(document["macs"])
+    total = [("", "total", "", "", "", document["macs"], None, None, "")] * bool(document["macs"])
     print(f"{document['model']}, for {document['core']}\n")
-    print(table(("Op", "Kernel", "Inputs", "Outputs", "Shape", "MACs"), nodes + total))
+    print(
+        table(
+            ("Op", "Kernel", "Inputs", "Outputs", "Shape", "MACs", "Flash", "RAM", ""),
+            nodes + total,
+        )
+    )
+    if program.layout.chains:
+        print("The layers of a chain take turns, and each computes a few rows at a time.")
     print(loop_note(program.graph))
     ends = {*document["inputs"], *document["outputs"]}
     shown = (tensor for tensor in document["tensors"] if every_tensor or tensor["index"] in ends)
@@ -149,3 +201,6 @@ def _show(program: Program, document: dict[str, Any], every_tensor: bool) -> Non
     for verdict, fits in (("Fits", True), ("Too big for", False)):
         if names := [name for name, found in document["fits"].items() if found == fits]:
             print(f"{verdict}: {', '.join(names)}")
+    for flags in sorted(set(document["would_fit"].values())):
+        names = [name for name, found in document["would_fit"].items() if found == flags]
+        print(f"With {flags}, it would also fit: {', '.join(names)}")

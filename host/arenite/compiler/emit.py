@@ -23,7 +23,7 @@ def seal(program: bytes) -> bytes:
 
 
 class Emitter:
-    """After `finish`, `kernels` is the program's kernel list and `buffer_of` maps its tensors."""
+    """After `finish`, `kernels`, `buffer_of` and `node_bytes` are as in Program."""
 
     def __init__(
         self,
@@ -48,6 +48,7 @@ class Emitter:
         }
         self._bodies = {callees(n)[1] for n in graph.nodes.values() if n.operator == "WHILE"}
         self.buffer_of: dict[int, int] = {}
+        self.node_bytes: dict[Site, int] = {}
         self._body = bytearray(align(ffi.sizeof("arn_header")))
         self._offset_of: dict[bytes, int] = {}  # equal constants are stored once
         self._buffers = [pack("arn_buffer")]  # ARN_NO_BUFFER
@@ -55,7 +56,11 @@ class Emitter:
 
     def finish(self) -> bytes:
         layout = self.layout
-        nodes = [self._node(site, node) for site, node in self.graph.nodes.items()]
+        nodes = []
+        for site, node in self.graph.nodes.items():
+            before = self._bytes_so_far()
+            nodes.append(self._node(site, node))
+            self.node_bytes[site] = self._bytes_so_far() - before + len(nodes[-1])
         subgraphs = [self._subgraph(index) for index in range(len(self.graph.subgraphs))]
         initial = self._constant(self._initial_state())
         kernels = [
@@ -85,6 +90,11 @@ class Emitter:
             tables=places,
         )
         return seal(header + self._body[len(header) :])
+
+    def _bytes_so_far(self) -> int:
+        return (
+            len(self._body) + len(self._buffers) * len(self._buffers[0]) + 4 * len(self._operands)
+        )
 
     def _store(self, data: bytes) -> int:
         if data not in self._offset_of:

@@ -34,6 +34,21 @@ class Layout:
     lives: dict[int, tuple[int, int]]  # the first and last step of each tensor outside the state
     chains: tuple[Chain, ...]
 
+    def bytes_in_use(self) -> dict[Site, int]:
+        """Of the arena, as each node runs."""
+        waiting, live, found = sorted(self.lives, key=self.lives.__getitem__)[::-1], [], {}
+        for site, now in sorted(self.times.items(), key=lambda item: item[1]):
+            while waiting and self.lives[waiting[-1]][0] <= now:
+                live.append(waiting.pop())
+            live = [tensor for tensor in live if self.lives[tensor][1] >= now]
+            found[site] = reached = self.state_bytes
+            for start, end in sorted(
+                [*map(self.tensors.__getitem__, live), self.scratch.get(site, (0, 0))]
+            ):
+                found[site] += max(0, end - max(start, reached))
+                reached = max(reached, end)
+        return found
+
 
 def _in_a_row(sizes: Sequence[int], start: int = 0, gap: int = 0) -> list[Span]:
     offsets = accumulate((align(size + gap) for size in sizes), initial=start + align(gap))

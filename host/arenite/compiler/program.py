@@ -34,6 +34,7 @@ class Program:
     layout: Layout
     kernels: tuple[Kernel, ...]  # the table that loading it needs
     buffer_of: dict[int, int]  # from a tensor's index to its buffer's
+    node_bytes: dict[Site, int]  # of `data`. A constant counts for the first node that reads it.
     variables: dict[object, int]  # as in Checked, with the nodes' own state
     options: Options
     harness: Harness
@@ -185,5 +186,15 @@ def _link(
     data, kernels = emitter.finish(), tuple(emitter.kernels)
     audit(data, graph, by_site, harness.entries, options, kernels)
     return Program(
-        data, source, graph, steps, layout, kernels, emitter.buffer_of, variables, options, harness
+        data,
+        source,
+        graph,
+        steps,
+        layout,
+        kernels,
+        emitter.buffer_of,
+        emitter.node_bytes,
+        variables,
+        options,
+        harness,
     )

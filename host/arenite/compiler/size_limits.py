@@ -10,6 +10,14 @@ from arenite.compiler.trade_offs import Plan, TradeOffs
 from arenite.errors import InputError
 
 
+class OverBudgetError(InputError):
+    def __init__(self, flag: str, limit: int | None, least: int, beside: str = "") -> None:
+        super().__init__(
+            f"no plan fits {flag} {limit}. The least that would do{beside} is {least} bytes."
+        )
+        self.least = least
+
+
 class _Sized(Protocol):
     @property
     def arena_bytes(self) -> int: ...
@@ -58,14 +66,9 @@ def fastest_that_fits(
             break
     if too_much_flash:
         beside = " beside that --max-arena" * (options.max_arena is not None)
-        raise InputError(
-            f"no plan fits --max-flash {options.max_flash}. "
-            f"The least that would do{beside} is {min(too_much_flash)} bytes."
-        )
+        raise OverBudgetError("--max-flash", options.max_flash, min(too_much_flash), beside)
     least = float("inf")
     for plan in sorted(tried, key=lambda plan: plan.bytes):
         if _may_fit(plan, least) and _may_fit(plan, size := built(plan).arena_bytes):
             least = min(least, size)
-    raise InputError(
-        f"no plan fits --max-arena {options.max_arena}. The least that would do is {least} bytes."
-    )
+    raise OverBudgetError("--max-arena", options.max_arena, int(least))

@@ -24,6 +24,7 @@ def arena_page(program: Program, report: dict[str, Any]) -> str:
     steps = 1 + max([*layout.times.values(), *(last for _, last in layout.lives.values()), 1])
     roles = {graph.owner(tensor): "output" for tensor in graph.main.outputs}
     roles |= dict.fromkeys(graph.main.inputs, "input")
+    roles |= {tensor: "rows" for chain in layout.chains for tensor in chain.buffers}
     boxes = [
         _Box(roles.get(t, "tensor"), graph.label(t), *layout.tensors[t], first - 0.5, last + 0.5)
         for t, (first, last) in layout.lives.items()
@@ -35,12 +36,15 @@ def arena_page(program: Program, report: dict[str, Any]) -> str:
         boxes.append(
             _Box("state", "variables and dynamic tensors", 0, layout.state_bytes, 0, steps)
         )
-    ticks = [(at, graph.node_number(site)) for site, at in layout.times.items() if site[0] == 0]
+    sites = [site for site, _, _ in program.layers]
+    ticks = [(layout.times[site], graph.node_number(site)) for site in sites if site[0] == 0]
     return render(
         "arena.html",
         report=report,
         tensors={tensor["index"]: tensor for tensor in report["tensors"]},
         steps=steps,
+        chains=[[layout.times[chain.sites[end]] for end in (0, -1)] for chain in layout.chains],
+        peak=None if report["peak"] is None else layout.times.get(sites[report["peak"]]),
         boxes=[box for box in boxes if box.end > box.start],
         ticks=ticks[:: 1 + len(ticks) // _MOST_TICKS],
     )

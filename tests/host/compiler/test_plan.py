@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arenite.compiler.arena_plan import Block, _reuse_by_size, plan
+from arenite.compiler.arena_plan import Block, Overlap, _reuse_by_size, plan
 from arenite.compiler.program import Harness, Options, compile_graph
 from arenite.graph import Graph, Node, Quantization, Subgraph, TensorSpec
 from arenite.targets.host import HostTarget
@@ -18,7 +18,11 @@ def block_lists(draw):
         first = draw(st.integers(0, 6))
         over = draw(st.none() | st.integers(0, index - 1)) if index else None
         size, lead = draw(st.integers(0, 100)), draw(st.integers(0, 60))
-        blocks.append(Block(size, first, first + draw(st.integers(0, 3)), over, lead))
+        exact = draw(st.booleans())
+        overlaps = (
+            () if over is None else (Overlap(over, lead // 8 * 8 - 24 if exact else lead, exact),)
+        )
+        blocks.append(Block(size, first, first + draw(st.integers(0, 3)), overlaps))
     return blocks
 
 
@@ -30,8 +34,9 @@ def test_live_blocks_overlap_only_as_allowed(blocks, planner):
         together = a.first <= b.last and b.first <= a.last
         shared = max(offsets[i], offsets[j]) < min(offsets[i] + a.size, offsets[j] + b.size)
         if together and shared:
-            assert b.over == i
-            assert offsets[j] + b.lead <= offsets[i]
+            ((other, lead, exact),) = b.overlaps
+            assert other == i
+            assert offsets[j] + lead == offsets[i] if exact else offsets[j] + lead <= offsets[i]
 
 
 def test_a_graph_too_wide_to_search_still_reuses_memory():

@@ -75,7 +75,7 @@ def test_so_does_the_audit(without_the_fix_for_views):
     [
         lambda block: replace(block, last=max(block.first, block.last - 1)),
         lambda block: replace(block, first=min(block.first + 1, block.last)),
-        lambda block: replace(block, lead=0),
+        lambda block: replace(block, overlaps=tuple(o._replace(lead=0) for o in block.overlaps)),
     ],
     ids=["freed early", "placed late", "too much overlap"],
 )
