@@ -22,16 +22,9 @@ from arenite.graph import Graph, TensorSpec
 _MOST_ELEMENTS, _MOST_DEPTH, _INVOKES = 1200, 2, 3
 _MOST_TALL_ELEMENTS = 12_000
 _ROW_BY_ROW = (
-    "CONV_2D",
-    "DEPTHWISE",
-    "POOL",
-    "PAD",
-    "CONCAT",
-    "RESIZE",
-    "ADD",
-    "MUL",
-    "RELU",
-    "MEAN",
+    *["CONV_2D", "DEPTHWISE_CONV_2D"] * 4,
+    *("MAX_POOL_2D", "AVERAGE_POOL_2D", "PAD", "PADV2", "CONCATENATION", "ADD", "ADD", "MUL"),
+    *("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "RELU", "LOGISTIC", "MEAN", "FULLY_CONNECTED"),
 )
 _HANDLE = TensorSpec("", "resource", ())
 
@@ -61,12 +54,25 @@ def random_graph(seed: int) -> RandomGraph:
     return RandomGraph(main.draft.graph(), turns, model.micro, inexact)
 
 
+def random_stack(seed: int) -> RandomGraph:
+    """A tall graph with one output, whose layers are all of the kinds that bands are made for."""
+    model = _Model(seed)
+    model.tall, model.micro, model.stack = True, False, True
+    main = _Scope(model, depth=0)
+    main.add_image(model.choose(["int8", "int8", "int8", "int16", "float32", "uint8"]))
+    main.grow(model.choose(range(2, 9)))
+    main.draft.outputs = [main.pool[-1], *main.must_show]
+    turns = [[draw() for draw in model.draws] for _ in range(2)]
+    return RandomGraph(main.draft.graph(), turns, False, (False,) * len(main.draft.outputs))
+
+
 class _Model:
     """What all of a graph's subgraphs share."""
 
     def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
         self.micro, self.tall = self.chance(0.75), seed % 3 == 2
+        self.stack = False
         self.draws: list[Callable[[], Array]] = []  # for each input of the model
         self.variables: dict[str, TensorSpec] = {}
 
@@ -163,17 +169,17 @@ class _Scope:
 
     def source_and_declaration(self) -> tuple[int, Declaration]:
         """Now and then the layer is chosen first, and gets a new input if its type is not there."""
-        if self.depth == 0 and self.model.chance(0.2 if self.model.micro else 0.5):
+        share = 0 if self.model.stack else 0.2 if self.model.micro else 0.5
+        if self.depth == 0 and self.model.chance(share):
             declaration = self.model.choose([d for d in catalogue() if d.types != ("string",)])
             dtype = self.model.choose(declaration.dtypes)
             kin = [tensor for tensor in self.pool if self.spec(tensor).dtype == dtype]
             return (kin[-1] if kin else self.add_image(dtype)), declaration
         source, common = self.some_tensor(), self.model.chance(0.6)
         suited = [d for d in catalogue() if self.spec(source).dtype in d.dtypes]
-        if self.model.tall and self.model.chance(0.7):
-            suited = [
-                d for d in suited if any(name in d.operator for name in _ROW_BY_ROW)
-            ] or suited
+        if self.model.stack or (self.model.tall and self.model.chance(0.7)):
+            operator, common = self.model.choose(_ROW_BY_ROW), False
+            suited = [d for d in suited if d.operator == operator] or suited
         return source, self.model.choose([d for d in suited if d.common or not common] or suited)
 
     def add_layer(self) -> None:
