@@ -76,7 +76,10 @@ class Interpreter:
             raise ValueError(f"{model_path or 'model_content'}: {error}") from error
         self._target = target or HostTarget()
         entries = tuple(dict.fromkeys([0, *(s.subgraph for s in self._graph.signatures)]))
-        self._options = Options(kernels=kernels, keep_inputs=True, optimize=optimize)
+        try:
+            self._options = Options(kernels=kernels, keep_inputs=True, optimize=optimize)
+        except InputError as error:
+            raise ValueError(str(error)) from None
         self._harness = Harness(keep_all=experimental_preserve_all_tensors, entries=entries)
         self._inputs = {t for entry in entries for t in self._graph.subgraphs[entry].inputs}
         self._outputs = {t for entry in entries for t in self._graph.subgraphs[entry].outputs}

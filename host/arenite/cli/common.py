@@ -59,7 +59,7 @@ def _measured_code(program: Program) -> int:
     if found is None:
         raise InputError(
             f"--max-flash counts the code too, and there is no cross compiler for {core} to "
-            "measure it with. Install one, or name it with --toolchain."
+            "measure it with. Install one and give --toolchain, or choose another --core."
         )
     return found
 

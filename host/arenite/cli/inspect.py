@@ -94,7 +94,8 @@ def _boards(program: Program, code: int) -> tuple[dict[str, bool], dict[str, str
 
     fits, would_fit = {}, {}
     for board in shipped_boards():
-        usual = build(replace(program.options, core=alike[CORES[board.manifest.core].features]))
+        core = alike[CORES[board.manifest.core].features]
+        usual = build(replace(program.options, core=core, code_bytes=lambda _: code))
         fits[board.name] = _fits(board, code, usual)
         lacks_ram = not fits[board.name] and len(usual.data) + code <= board.manifest.flash.bytes
         suits = partial(_fits, board, code + _BANDS_CODE)

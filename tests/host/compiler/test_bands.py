@@ -109,7 +109,8 @@ def network(rows=64, channels=16):
 
 
 @pytest.fixture
-def model(tmp_path):
+def model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "net.tflite").write_bytes(network())
     return tmp_path / "net.tflite"
 
@@ -156,10 +157,10 @@ def test_a_budget_that_is_too_small_is_told_the_least_that_does(cli, model, flag
     assert inspected(cli, model, f"--max-{flag}", 10**6)["operators"] == fastest["operators"]
 
 
-def test_a_model_that_is_too_big_for_a_board_is_told_what_would_fit(cli, tmp_path):
-    (tmp_path / "tall.tflite").write_bytes(network(rows=1024))
+def test_a_model_that_is_too_big_for_a_board_is_told_what_would_fit(cli, model):
+    model.write_bytes(network(rows=1024))
     where = ("--board", need_board("microbit").name, "--emulate")
-    refused = cli("bench", "tall.tflite", *where)
+    refused = cli("bench", model, *where)
     assert "It would fit with --optimize ram --stream-input." in refused.err
 
 
