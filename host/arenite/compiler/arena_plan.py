@@ -1,5 +1,6 @@
 """Gives each buffer an arena offset, so that two share memory only when that is safe."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Sequence
@@ -61,7 +62,12 @@ def plan(blocks: Sequence[Block]) -> list[int]:
 
     # Later blocks go first, since an output belongs below its input.
     backwards = sorted(range(len(blocks)), key=lambda i: -blocks[i].first)
-    best = min(attempt(backwards), attempt(sorted(backwards, key=lambda i: -blocks[i].size)))
+    linked = {j for i, block in enumerate(blocks) for o in block.overlaps for j in (i, o.other)}
+    best = min(
+        attempt(backwards),
+        attempt(sorted(backwards, key=lambda i: -blocks[i].size)),
+        attempt(sorted(backwards, key=lambda i: -math.inf if i in linked else -blocks[i].size)),
+    )
     least, chance = _least_peak(blocks), random.Random(0)
     tries = _SEARCH_STEPS // (1 + len(blocks) + sum(map(len, bars)))
     for _ in range(min(tries, _MOST_TRIES, len(blocks) ** 2)):

@@ -220,6 +220,7 @@ class _Audit:
             operands,
             Run(scratch.offset, end, _SCRATCH - 1 - position, 0) if scratch.bytes else None,
             step.kernel.variant.startswith("running"),
+            step.lead,
         )
 
     def chain(self, index: int, last: int) -> None:

@@ -216,7 +216,8 @@ class Emitter:
             block = step.params
             if chain := self._chains.get(site):
                 first = self._firsts[chain.subgraph] + chain.first
-                block = stage_params(chain, site[1], step, self.kernels.index(step.kernel), first)
+                kernel = self.kernels.index(step.kernel)
+                block = stage_params(chain, site[1], step, kernel, self._store(block), first)
             params, inputs = self._constant(block), step.reads(node)
             options_or_weights = step.weights
         operands = [

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from arenite import limits
 from arenite.compiler.arena_plan import Block, Overlap, Span, align, plan
-from arenite.compiler.bands.timetable import Chain
+from arenite.compiler.bands.timetable import Chain, in_place
 from arenite.compiler.budget import require_at_most
 from arenite.compiler.kernels import Prepared, stored_bytes
 from arenite.compiler.lifetimes import Sharing, Timeline, sharings
@@ -32,19 +32,21 @@ class Layout:
     spent: dict[Site, int]  # one bit for each dynamic input that no later node reads
     times: dict[Site, int]  # the step at which each node ends
     lives: dict[int, tuple[int, int]]  # the first and last step of each tensor outside the state
+    scratch_lives: dict[Site, tuple[int, int]]
     chains: tuple[Chain, ...]
 
     def bytes_in_use(self) -> dict[Site, int]:
         """Of the arena, as each node runs."""
-        waiting, live, found = sorted(self.lives, key=self.lives.__getitem__)[::-1], [], {}
+        waiting = [(*life, self.tensors[tensor]) for tensor, life in self.lives.items()]
+        waiting += [(*life, self.scratch[site]) for site, life in self.scratch_lives.items()]
+        waiting.sort(reverse=True)
+        live, found = [], {}
         for site, now in sorted(self.times.items(), key=lambda item: item[1]):
-            while waiting and self.lives[waiting[-1]][0] <= now:
+            while waiting and waiting[-1][0] <= now:
                 live.append(waiting.pop())
-            live = [tensor for tensor in live if self.lives[tensor][1] >= now]
+            live = [(first, last, span) for first, last, span in live if last >= now]
             found[site] = reached = self.state_bytes
-            for start, end in sorted(
-                [*map(self.tensors.__getitem__, live), self.scratch.get(site, (0, 0))]
-            ):
+            for start, end in sorted(span for _, _, span in live):
                 found[site] += max(0, end - max(start, reached))
                 reached = max(reached, end)
         return found
@@ -79,6 +81,15 @@ def _blocks(
         for site, stage in zip(chain.sites, chain.stages, strict=True):
             if stage.sweep.accumulates:
                 scratch[site] = replace(scratch[site], first=first, last=last)
+            pair, lead = in_place(stage, chain.buffers), steps[site].lead
+            if pair and lead is not None and lives[pair[1]][1] == times[site]:
+                read, made = stage.parts[0], stage.parts[-1]
+                filled = (b for b in range(stage.bands) if len({*read.span(b)}) > 1)
+                gaps = {made.offset(band) - read.offset(band) for band in filled}
+                if lead != lib.ARN_SAME_PLACE:
+                    shared.append(Sharing(*pair, lead + max(0, *gaps)))
+                elif gaps == {0}:
+                    shared.append(Sharing(*pair, 0, exact=True))
             for tensor in (t for t in stage.operands if t is not None and t in blocks):
                 block, rows = blocks[tensor], chain.buffers.get(tensor)
                 if not rows or rows.lasting:
@@ -179,5 +190,6 @@ def lay_out(
         spent={site: spent(site) for site in steps},
         times=time.ends,
         lives={tensor: (block.first, block.last) for tensor, block in blocks.items()},
+        scratch_lives={site: (block.first, block.last) for site, block in scratch.items()},
         chains=tuple(chains),
     )

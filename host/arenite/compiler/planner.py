@@ -29,7 +29,7 @@ class Goal(NamedTuple):
     haste: float
 
 
-_GOALS = {None: Goal(0.024, 0.5, 2), "ram": Goal(0.08, 0.02, 0.2), "speed": Goal(0, 0, 0)}
+_GOALS = {None: Goal(0.023, 0.5, 2), "ram": Goal(0.08, 0.02, 0.2), "speed": Goal(0, 0, 0)}
 
 
 class StreamError(InputError):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from arenite.compiler.arena_plan import align
 from arenite.compiler.bands.rows import INPUT_ROWS, Sweep, sweep_of
 from arenite.compiler.bands.stages import usual_band
-from arenite.compiler.bands.timetable import Chain, RowBuffer, Stage, Timetable
+from arenite.compiler.bands.timetable import Chain, RowBuffer, Stage, Timetable, in_place
 from arenite.compiler.kernels import Kernel, Prepared, variants
 from arenite.compiler.lifetimes import Sharing, Timeline, passing_bytes, sharings
 from arenite.compiler.options import Harness, Options
@@ -24,8 +24,8 @@ _HEIGHTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _MOST_STAGES = 96
 _STEP = 0.01  # by which each plan is smaller than the last, or more
 # In cycles: for a band, for a stage at a tick, for a row of a streamed input, and for a moved byte.
-_BAND, _TICK, _ROW, _MOVE = 480, 28, 20, 0.7
-_STAGE_BYTES, _KERNEL_BYTES = 200, 1200  # of flash
+_BAND, _TICK, _ROW, _MOVE = 600, 28, 20, 0.9
+_STAGE_BYTES, _KERNEL_BYTES = 150, 1000  # of flash
 
 
 class Segment(NamedTuple):
@@ -178,6 +178,8 @@ class TradeOffs:
                     entry += align(buffer.bytes) * buffer.lasting
                     for position in range(table.writers[tensor], i - first + 1):
                         scratches[position] += align(buffer.bytes) * (not buffer.lasting)
+                    at = table.writers[tensor]
+                    scratches[at] -= self._saved_in_place(first + at, writer, draft.buffers)
             whole = [tensor for tensor in table.writers if tensor not in draft.buffers]
             draft.overlap = self._overlap(draft, whole, exactly=False)
             shared = draft.overlap.saving(self.graph) if draft.overlap else 0
@@ -186,6 +188,13 @@ class TradeOffs:
             size = least + sum(map(self._size, whole)) - shared
             overhead = _TICK * ticks * len(table.stages)
             yield Segment(first, i + 1, size, cycles + overhead, height=height), least, draft
+
+    def _saved_in_place(self, i: int, stage: Stage, buffers: dict[int, RowBuffer]) -> int:
+        pair, band = in_place(stage, buffers), self._band(i, stage.height)
+        if not pair or not band or band.lead is None or self.time.last[pair[1]] != self.times[i]:
+            return 0
+        output, source = (buffers[tensor].bytes for tensor in pair)
+        return max(0, min(output - max(band.lead, 0), source))
 
     def _overlap(self, draft: "_Draft", whole: Sequence[int], exactly: bool) -> Sharing | None:
         """Of the largest tensor that leaves the chain, and the largest input that ends in it."""

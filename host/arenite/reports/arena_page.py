@@ -30,8 +30,8 @@ def arena_page(program: Program, report: dict[str, Any]) -> str:
         for t, (first, last) in layout.lives.items()
     ]
     for site, span in layout.scratch.items():
-        at, title = layout.times[site], f"scratch of {graph.node_label(site)}"
-        boxes.append(_Box("scratch", title, *span, at - 0.5, at + 0.5))
+        (first, last), title = layout.scratch_lives[site], f"scratch of {graph.node_label(site)}"
+        boxes.append(_Box("scratch", title, *span, first - 0.5, last + 0.5))
     if layout.state_bytes:
         boxes.append(
             _Box("state", "variables and dynamic tensors", 0, layout.state_bytes, 0, steps)

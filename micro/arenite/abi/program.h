@@ -113,7 +113,7 @@ typedef struct {
 
 /* A chain is a run of nodes that take turns, each computing a band of a few rows at a time. Each of
  * them is a stage, whose kernel is BANDS and whose parameters are an arn_stage. After that come an
- * arn_part for each input and output, the arn_patches, and the real kernel's parameters. */
+ * arn_part for each operand that is cut into bands, and then the arn_patches. */
 enum {
     ARN_MAX_PARTS = 8
 };
@@ -122,17 +122,18 @@ typedef struct {
     uint16_t kernel, bands;
     uint16_t start, period;            /* band k runs at tick start + k * period */
     uint16_t usual_first, usual_count; /* the bands that need no patches */
-    uint16_t patches;
-    uint16_t params_at, params_bytes; /* from the start of this */
+    uint16_t parts, patches;
+    uint16_t cut; /* a bit for each input, and then the output, that has a part */
     /* The last stage's invoke runs the whole chain. The others have 0 ticks, and do nothing. */
     uint16_t ticks, stages;
+    uint16_t params_bytes; /* of the real kernel... */
+    uint32_t params;       /* ...at this offset in the program */
     uint32_t first_node;
 } arn_stage;
 
 /* Of a tensor of `total` bytes, band k has the `bytes` from first + k * step on, as far as they
  * exist. They start at offset at + (bias + k * step) % wrap of its buffer. If that holds only a few
- * rows, then each time that the writer wraps, the buffer's last `at` bytes move to its front. With
- * a step of 0, each band has the whole buffer. */
+ * rows, then each time that the writer wraps, the buffer's last `at` bytes move to its front. */
 typedef struct {
     int32_t first, at;
     uint32_t step, bytes, total, bias, wrap;

@@ -58,9 +58,9 @@ static arn_status run_band(arn_model *model, const arn_node *node, const arn_sta
                            uint32_t band) {
     static const uint32_t in_order[OPERANDS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
     const uint32_t *operands = &model->operands[node->operands], last = node->input_count;
-    const arn_part *parts = (const arn_part *)(stage + 1), *output = &parts[last];
-    if (output->at > 0 &&
-        turn_of(output, band) == 0) { /* even after its last band, for its readers */
+    const arn_part *part = (const arn_part *)(stage + 1), *output = &part[stage->parts - 1];
+    /* Rows move even after its last band, for its readers. */
+    if (stage->cut >> last && output->at > 0 && turn_of(output, band) == 0) {
         uint8_t *rows = arn_arena_data(model, operands[ARN_OPERAND_INPUTS + last]);
         move_down(rows, rows + output->wrap, (uint32_t)output->at);
     }
@@ -69,13 +69,14 @@ static arn_status run_band(arn_model *model, const arn_node *node, const arn_sta
     }
     const arn_buffer *whole = model->buffers;
     arn_buffer buffers[OPERANDS];
-    for (uint32_t i = 0; i <= ARN_OPERAND_INPUTS + last; i++) {
+    for (uint32_t i = 0, cut = (uint32_t)stage->cut << ARN_OPERAND_INPUTS;
+         i <= ARN_OPERAND_INPUTS + last; i++) {
         buffers[i] = whole[operands[i]];
-        if (i >= ARN_OPERAND_INPUTS && parts[i - ARN_OPERAND_INPUTS].step != 0) {
-            narrow(&buffers[i], &parts[i - ARN_OPERAND_INPUTS], band);
+        if (cut >> i & 1) {
+            narrow(&buffers[i], part++, band);
         }
     }
-    buffers[ARN_OPERAND_PARAMS].offset += stage->params_at;
+    buffers[ARN_OPERAND_PARAMS].offset = stage->params;
     buffers[ARN_OPERAND_PARAMS].bytes = stage->params_bytes;
     if (band - stage->usual_first >= stage->usual_count) {
         patch(model, (const arn_patch *)(output + 1), stage->patches, band,

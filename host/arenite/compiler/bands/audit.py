@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from arenite.native import ffi
+from arenite.native import ffi, lib
 
 
 class Run(NamedTuple):
@@ -23,6 +23,7 @@ class Member(NamedTuple):
     operands: Sequence[tuple[int, Any] | None]  # with the output last
     scratch: Run | None
     keeps_scratch: bool
+    lead: int | None  # as in arn_setup
 
 
 class Arena:
@@ -56,12 +57,22 @@ class Arena:
             self.write(Run(*ends, run.tensor, run.origin - distance))
 
 
+def _parts(member: Member) -> list[Any]:
+    """With None for an operand that is used whole."""
+    stored = iter(ffi.cast("arn_part *", member.stage + 1)[0 : member.stage.parts])
+    return [
+        next(stored) if member.stage.cut >> i & 1 else None for i in range(len(member.operands))
+    ]
+
+
 def _rows(operand: tuple[int, Any] | None, part: Any, band: int) -> Run | None:
     if operand is None:
         return None
     tensor, buffer = operand
+    if part is None:
+        return Run(buffer.offset, buffer.offset + buffer.bytes, tensor, buffer.offset)
     start = part.first + band * part.step
-    first, end = max(start, 0), min(start + part.bytes, part.total) if part.step else buffer.bytes
+    first, end = max(start, 0), min(start + part.bytes, part.total)
     origin = buffer.offset + part.at + (part.bias + band * part.step) % part.wrap - start
     return Run(origin + first, origin + end, tensor, origin) if first < end else None
 
@@ -81,11 +92,17 @@ def follow(
     members: Sequence[Member], arena: Arena, fault: Callable[[int, int, str], Exception]
 ) -> None:
     """`fault` makes the error from a member's index, a tensor and the problem."""
+    every_part = [*map(_parts, members)]
     for index, band in _turns(members):
-        stage, operands, scratch, keeps_scratch = members[index]
-        parts = ffi.cast("arn_part *", stage + 1)[0 : len(operands)]
-        output = parts[len(operands) - 1]
-        if operands[-1] and output.at > 0 and (output.bias + band * output.step) % output.wrap == 0:
+        stage, operands, scratch, keeps_scratch, lead = members[index]
+        parts = every_part[index]
+        output = parts[-1]
+        if (
+            operands[-1]
+            and output
+            and output.at > 0
+            and (output.bias + band * output.step) % output.wrap == 0
+        ):
             at = operands[-1][1].offset + output.wrap
             arena.move_down(at, at + output.at, output.wrap)
         if band >= stage.bands:
@@ -102,8 +119,13 @@ def follow(
                 raise fault(index, run.tensor, "has a band outside the buffer of {}")
         if keeps_scratch and band > 0 and scratch and not arena.holds(scratch):
             raise fault(index, scratch.tensor, "has lost the sums in {}")
-        for run in filter(None, (scratch, made)):
-            arena.write(run)
+        if scratch:
+            arena.write(scratch)
+        if lead is not None and made and (source := given[0]) and arena.holds(source):
+            gap = source.start - made.start
+            given = given[gap == 0 if lead == lib.ARN_SAME_PLACE else gap >= lead :]
+        if made:
+            arena.write(made)
         for run in filter(None, (*given, scratch, made)):
             if not arena.holds(run):
                 raise fault(

@@ -14,7 +14,7 @@ from arenite.compiler.bands.timetable import Chain, Stage
 from arenite.compiler.kernels import Kernel, Prepared, Refused, prepare, survey
 from arenite.errors import InternalError
 from arenite.graph import Node, TensorSpec
-from arenite.native import ffi, pack
+from arenite.native import lib, pack
 
 MOST_PARAMS_BYTES = 16 << 10
 
@@ -78,21 +78,27 @@ def _merged(keys: Sequence[object], steps: dict[tuple[int, ...], Prepared]) -> P
         params=usual.tobytes(),
         patches=patches,
         scratch_bytes=align(scratch) + size if patches else scratch,
-        lead=None,
+        lead=_lead({step.lead for step in steps.values()}),
     )
 
 
+def _lead(leads: set[int | None]) -> int | None:
+    """One that does for every band."""
+    if len(leads) > 1 and leads & {None, lib.ARN_SAME_PLACE}:
+        return None
+    return max(leads, key=lambda lead: lead or 0)
+
+
 def stage_params(
-    chain: Chain, position: int, step: Prepared, kernel: int, first_node: int
+    chain: Chain, position: int, step: Prepared, kernel: int, params: int, first_node: int
 ) -> bytes:
-    """For the node at that position in its subgraph. `first_node` is the chain's own."""
+    """For the node at that position in its subgraph. The last three are as in arn_stage."""
     stage = chain.stages[position - chain.first]
     patched = {band for band, _, _ in step.patches}
     runs = groupby(range(stage.bands), patched.__contains__)
     usual = max((list(run) for is_patched, run in runs if not is_patched), key=len)
-    tables = b"".join(pack("arn_part", **part._asdict()) for part in stage.parts)
+    tables = b"".join(pack("arn_part", **part._asdict()) for part in stage.parts if part.step)
     tables += np.array(step.patches, "<u2").tobytes()
-    params_at = align(ffi.sizeof("arn_stage") + len(tables))
     header = pack(
         "arn_stage",
         kernel=kernel,
@@ -102,10 +108,12 @@ def stage_params(
         usual_first=usual[0],
         usual_count=len(usual),
         patches=len(step.patches),
-        params_at=params_at,
+        parts=sum(part.step > 0 for part in stage.parts),
+        cut=sum(1 << i for i, part in enumerate(stage.parts) if part.step),
+        params=params,
         params_bytes=len(step.params),
         ticks=chain.ticks if position == chain.positions[-1] else 0,
         stages=len(chain.stages),
         first_node=first_node,
     )
-    return (header + tables).ljust(params_at, b"\0") + step.params
+    return header + tables

@@ -70,6 +70,16 @@ class Stage:
         return -((self.start - tick) // self.period)
 
 
+def in_place(stage: Stage, buffers: dict[int, "RowBuffer"]) -> tuple[int, int] | None:
+    """Its output and its first input, if both hold only the band at hand. The one may then
+    overwrite the other, as a whole tensor may."""
+    source, *others, output = stage.operands if len(stage.operands) > 1 else (None, None)
+    if source is None or output is None or source in others:
+        return None
+    passing = all(tensor in buffers and not buffers[tensor].lasting for tensor in (output, source))
+    return (output, source) if passing else None
+
+
 class RowBuffer(NamedTuple):
     """Holds `kept` bytes from earlier bands, and then those of `turn` new bands."""
 

@@ -71,8 +71,8 @@ static gemm_params plan(const arn_packing *node, bool offset) {
     gemm_params gemm = {.layer = *layer, .input_bytes = node->setup->inputs[0].bytes};
     const uint32_t run = (uint32_t)x->taps * layer->pixel_bytes;
     const uint64_t down = (uint64_t)y->dilation * (uint32_t)x->inputs * layer->pixel_bytes;
-    gemm.direct = x->dilation == 1 && (run > 2 || y->taps == 1) &&
-                  down * (uint32_t)y->taps <= INT32_MAX;
+    gemm.direct =
+        x->dilation == 1 && (run > 2 || y->taps == 1) && down * (uint32_t)y->taps <= INT32_MAX;
     gemm.rows = gemm.direct ? (uint32_t)y->taps : 1;
     gemm.row_bytes = layer->terms / gemm.rows;
     const uint32_t read = arn_round_up(gemm.row_bytes, 4);
@@ -80,8 +80,11 @@ static gemm_params plan(const arn_packing *node, bool offset) {
     gemm.steps = gemm.rows * gemm.row_steps;
     gemm.extra_steps = offset ? (gemm.steps + 254) / 255 : 0; /* a step holds 255 others' sum */
     gemm.steps += gemm.extra_steps;
-    gemm.pairs =
-        (uint32_t)arn_clamp(BATCH_BYTES / (STEP_BYTES * gemm.steps), 1, (layer->pixels + 1) / 2);
+    /* As few batches as there is room for, and then as small as they can be. */
+    const uint32_t pairs = layer->pixels > 0 ? (layer->pixels + 1) / 2 : 1;
+    const uint32_t most = (uint32_t)arn_clamp(BATCH_BYTES / (STEP_BYTES * gemm.steps), 1, pairs);
+    const uint32_t batches = (pairs + most - 1) / most;
+    gemm.pairs = (pairs + batches - 1) / batches;
     gemm.down = (uint32_t)down;
     gemm.reach = (gemm.rows - 1) * gemm.down + read;
     gemm.layer.terms = arn_round_up(layer->terms - gemm.row_bytes + read, 4);
@@ -186,8 +189,7 @@ ARN_INLINE arn_status run(const arn_call *call, bool offset) {
     const gemm_params *gemm = arn_call_params(call);
     const arn_layer *layer = &gemm->layer;
     const uint32_t channels = layer->channels;
-    const uint8_t *records = arn_call_weights(call),
-                  *in = arn_call_input(call, 0);
+    const uint8_t *records = arn_call_weights(call), *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     arn_word *lanes = arn_call_scratch(call);
     arn_cursor at = {in, 0, 0};
