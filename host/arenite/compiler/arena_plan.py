@@ -1,12 +1,11 @@
 """Gives each buffer an arena offset, so that two share memory only when that is safe."""
 
-import math
 import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from typing import NamedTuple
 
 from arenite.native import lib
@@ -62,29 +61,53 @@ def plan(blocks: Sequence[Block]) -> list[int]:
 
     # Later blocks go first, since an output belongs below its input.
     backwards = sorted(range(len(blocks)), key=lambda i: -blocks[i].first)
-    linked = {j for i, block in enumerate(blocks) for o in block.overlaps for j in (i, o.other)}
-    best = min(
-        attempt(backwards),
-        attempt(sorted(backwards, key=lambda i: -blocks[i].size)),
-        attempt(sorted(backwards, key=lambda i: -math.inf if i in linked else -blocks[i].size)),
+    families = _families(blocks)
+    sizes = [block.size for block in blocks]
+    largest = {f[0]: max(sizes[i] for i in f) for at, f in enumerate(families) if f[0] == at}
+    urgencies = (
+        [0] * len(blocks),
+        sizes,
+        [largest[family[0]] for family in families],
+        [
+            (len(family) > 1, size * (len(family) == 1))
+            for family, size in zip(families, sizes, strict=True)
+        ],
     )
+    best = min(attempt(sorted(backwards, key=u.__getitem__, reverse=True)) for u in urgencies)
     least, chance = _least_peak(blocks), random.Random(0)
     tries = _SEARCH_STEPS // (1 + len(blocks) + sum(map(len, bars)))
     for _ in range(min(tries, _MOST_TRIES, len(blocks) ** 2)):
         (peak, _), offsets, order = best
         if peak <= least:
             break
-        order = list(order)
         moved = next(i for i in order if offsets[i] + blocks[i].size == peak)
-        while True:  # the top block, or some that are near it in time
+        while (
+            True
+        ):  # the top block, or some that are near it in time, with or without their families
             if chance.random() < 0.7:
-                order.remove(moved)
-                order.insert(int(chance.random() ** 2 * (len(order) + 1)), moved)
+                group = families[moved] if chance.random() < 0.5 else [moved]
+                order = list(filterfalse(set(group).__contains__, order))
+                at = int(chance.random() ** 2 * (len(order) + 1))
+                order[at:at] = group
             if not bars[moved] or chance.random() < 0.4:
                 break
             moved = bars[moved][int(chance.random() * len(bars[moved]))][0]
         best = min(attempt(order), best, key=lambda found: found[0])
     return best[1]
+
+
+def _families(blocks: Sequence[Block]) -> list[list[int]]:
+    """For each block, all those that a series of overlaps links it to, the later ones first."""
+    families = [[index] for index in range(len(blocks))]
+    for index, block in enumerate(blocks):
+        for overlap in block.overlaps:
+            few, many = sorted((families[index], families[overlap.other]), key=len)
+            for member in few if few is not many else ():
+                families[member] = many
+                many.append(member)
+    for family in {id(family): family for family in families}.values():
+        family.sort(key=lambda member: -blocks[member].first)
+    return families
 
 
 def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
