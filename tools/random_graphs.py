@@ -1,7 +1,8 @@
 """Seeded random graphs, made of the layers that the operators' tests declare.
 
 They have branches, tensors with several readers, views, constants, dead channels and outputs in the
-middle. Those with an odd seed also have all of that inside IF and WHILE, and variables.
+middle. Those with an odd seed also have all of that inside IF and WHILE, and variables. A third are
+tall, and mostly of layers that can run in bands.
 """
 
 import math
@@ -19,6 +20,12 @@ from arenite.builders.draft import Draft
 from arenite.graph import Graph, TensorSpec
 
 _MOST_ELEMENTS, _MOST_DEPTH, _INVOKES = 1200, 2, 3
+_MOST_TALL_ELEMENTS = 12_000
+_ROW_BY_ROW = (
+    *["CONV_2D", "DEPTHWISE_CONV_2D"] * 4,
+    *("MAX_POOL_2D", "AVERAGE_POOL_2D", "PAD", "PADV2", "CONCATENATION", "ADD", "ADD", "MUL"),
+    *("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "RELU", "LOGISTIC", "MEAN", "FULLY_CONNECTED"),
+)
 _HANDLE = TensorSpec("", "resource", ())
 
 
@@ -47,12 +54,25 @@ def random_graph(seed: int) -> RandomGraph:
     return RandomGraph(main.draft.graph(), turns, model.micro, inexact)
 
 
+def random_stack(seed: int) -> RandomGraph:
+    """A tall graph with one output, whose layers are all of the kinds that bands are made for."""
+    model = _Model(seed)
+    model.tall, model.micro, model.stack = True, False, True
+    main = _Scope(model, depth=0)
+    main.add_image(model.choose(["int8", "int8", "int8", "int16", "float32", "uint8"]))
+    main.grow(model.choose(range(2, 9)))
+    main.draft.outputs = [main.pool[-1], *main.must_show]
+    turns = [[draw() for draw in model.draws] for _ in range(2)]
+    return RandomGraph(main.draft.graph(), turns, False, (False,) * len(main.draft.outputs))
+
+
 class _Model:
     """What all of a graph's subgraphs share."""
 
     def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
-        self.micro = self.chance(0.75)
+        self.micro, self.tall = self.chance(0.75), seed % 3 == 2
+        self.stack = False
         self.draws: list[Callable[[], Array]] = []  # for each input of the model
         self.variables: dict[str, TensorSpec] = {}
 
@@ -112,6 +132,9 @@ class _Scope:
     def add_image(self, dtype: str) -> int:
         make, choose = Maker(self.model.random, "", dtype), self.model.choose
         shape = [choose([1, 1, 1, 2]), *make.between(1, 8, 2), choose([1, 3, 4, 8, 12])]
+        if self.model.tall:
+            shape[:2] = choose([[1, make.between(9, 48)]] * 4 + [[1, 1]])
+            shape[2] += make.between(16, 80) * (shape[1] == 1)  # a signal
         return self.add_input(make.input(shape), make)
 
     def node(
@@ -146,16 +169,21 @@ class _Scope:
 
     def source_and_declaration(self) -> tuple[int, Declaration]:
         """Now and then the layer is chosen first, and gets a new input if its type is not there."""
-        if self.depth == 0 and self.model.chance(0.2 if self.model.micro else 0.5):
+        share = 0 if self.model.stack else 0.2 if self.model.micro else 0.5
+        if self.depth == 0 and self.model.chance(share):
             declaration = self.model.choose([d for d in catalogue() if d.types != ("string",)])
             dtype = self.model.choose(declaration.dtypes)
             kin = [tensor for tensor in self.pool if self.spec(tensor).dtype == dtype]
             return (kin[-1] if kin else self.add_image(dtype)), declaration
         source, common = self.some_tensor(), self.model.chance(0.6)
         suited = [d for d in catalogue() if self.spec(source).dtype in d.dtypes]
+        if self.model.stack or (self.model.tall and self.model.chance(0.7)):
+            operator, common = self.model.choose(_ROW_BY_ROW), False
+            suited = [d for d in suited if d.operator == operator] or suited
         return source, self.model.choose([d for d in suited if d.common or not common] or suited)
 
     def add_layer(self) -> None:
+        most = _MOST_TALL_ELEMENTS if self.model.tall else _MOST_ELEMENTS
         for _ in range(20):
             source, declaration = self.source_and_declaration()
             make = _GraphMaker(self, source, declaration.operator)
@@ -164,7 +192,7 @@ class _Scope:
             rough = any(found in self.inexact for found in make.found.values())
             if (
                 (layer.oracle is oracles.MICRO or not self.model.micro)
-                and all(0 < math.prod(s.shape) <= _MOST_ELEMENTS for s in results)
+                and all(0 < math.prod(s.shape) <= most for s in results)
                 and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
             ):
                 inputs = [make.place(given) for given in layer.inputs]

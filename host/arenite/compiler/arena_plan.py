@@ -5,13 +5,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import accumulate
+from itertools import accumulate, filterfalse
+from typing import NamedTuple
 
 from arenite.native import lib
 
 _FREE_PAIRS, _PAIRS_PER_BLOCK = 30_000, 20  # of blocks in use together; more get a cruder plan
 _SEARCH_STEPS = 400_000  # each looks at one such pair, or at one block
 _MOST_TRIES = 400
+
+
+Span = tuple[int, int]  # start and end
+
+
+class Overlap(NamedTuple):
+    """A block may overlap another that starts `lead` bytes after it, or more unless `exact`."""
+
+    other: int
+    lead: int
+    exact: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,8 +33,7 @@ class Block:
     size: int
     first: int
     last: int
-    over: int | None = None  # the index of a block that it may overlap...
-    lead: int = 0  # ...if it starts at least this far before that one, or at ARN_SAME_PLACE
+    overlaps: tuple[Overlap, ...] = ()
 
 
 # Of another block: its index, and an open interval around its start in which this may not start.
@@ -50,19 +61,34 @@ def plan(blocks: Sequence[Block]) -> list[int]:
 
     # Later blocks go first, since an output belongs below its input.
     backwards = sorted(range(len(blocks)), key=lambda i: -blocks[i].first)
-    best = min(attempt(backwards), attempt(sorted(backwards, key=lambda i: -blocks[i].size)))
+    families = _families(blocks)
+    sizes = [block.size for block in blocks]
+    largest = {f[0]: max(sizes[i] for i in f) for at, f in enumerate(families) if f[0] == at}
+    urgencies = (
+        [0] * len(blocks),
+        sizes,
+        [largest[family[0]] for family in families],
+        [
+            (len(family) > 1, size * (len(family) == 1))
+            for family, size in zip(families, sizes, strict=True)
+        ],
+    )
+    best = min(attempt(sorted(backwards, key=u.__getitem__, reverse=True)) for u in urgencies)
     least, chance = _least_peak(blocks), random.Random(0)
     tries = _SEARCH_STEPS // (1 + len(blocks) + sum(map(len, bars)))
     for _ in range(min(tries, _MOST_TRIES, len(blocks) ** 2)):
         (peak, _), offsets, order = best
         if peak <= least:
             break
-        order = list(order)
         moved = next(i for i in order if offsets[i] + blocks[i].size == peak)
-        while True:  # the top block, or some that are near it in time
+        while (
+            True
+        ):  # the top block, or some that are near it in time, with or without their families
             if chance.random() < 0.7:
-                order.remove(moved)
-                order.insert(int(chance.random() ** 2 * (len(order) + 1)), moved)
+                group = families[moved] if chance.random() < 0.5 else [moved]
+                order = list(filterfalse(set(group).__contains__, order))
+                at = int(chance.random() ** 2 * (len(order) + 1))
+                order[at:at] = group
             if not bars[moved] or chance.random() < 0.4:
                 break
             moved = bars[moved][int(chance.random() * len(bars[moved]))][0]
@@ -70,9 +96,24 @@ def plan(blocks: Sequence[Block]) -> list[int]:
     return best[1]
 
 
+def _families(blocks: Sequence[Block]) -> list[list[int]]:
+    """For each block, all those that a series of overlaps links it to, the later ones first."""
+    families = [[index] for index in range(len(blocks))]
+    for index, block in enumerate(blocks):
+        for overlap in block.overlaps:
+            few, many = sorted((families[index], families[overlap.other]), key=len)
+            for member in few if few is not many else ():
+                families[member] = many
+                many.append(member)
+    for family in {id(family): family for family in families}.values():
+        family.sort(key=lambda member: -blocks[member].first)
+    return families
+
+
 def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
     bars: list[list[_Bar]] = [[] for _ in blocks]
     live: list[int] = []
+    allowed = {(i, found.other): found for i, b in enumerate(blocks) for found in b.overlaps}
     pairs, most_pairs = 0, _FREE_PAIRS + _PAIRS_PER_BLOCK * len(blocks)
     for index in sorted(range(len(blocks)), key=lambda i: blocks[i].first):
         if not blocks[index].size:
@@ -81,12 +122,12 @@ def _bars(blocks: Sequence[Block]) -> list[list[_Bar]] | None:
         if (pairs := pairs + len(live)) > most_pairs:
             return None
         for other in live:
-            new, old = (other, index) if blocks[other].over == index else (index, other)
+            new, old = (other, index) if (other, index) in allowed else (index, other)
             below, above = align(blocks[new].size), align(blocks[old].size)
             barred = [(-below, above)]
-            if blocks[new].over == old:
-                exact = blocks[new].lead == lib.ARN_SAME_PLACE
-                barred = [(-below, 0), (0, above)] if exact else [(-align(blocks[new].lead), above)]
+            if overlap := allowed.get((new, old)):
+                lead = align(overlap.lead)
+                barred = [(-below, -lead)] * overlap.exact + [(-lead, above)]
             bars[new] += [(old, low, high) for low, high in barred]
             bars[old] += [(new, -high, -low) for low, high in barred]
         live.append(index)
@@ -125,10 +166,10 @@ def _least_peak(blocks: Sequence[Block]) -> int:
     """What the busiest step needs, with every overlap taken."""
     changes = [0] * (2 + max((block.last for block in blocks), default=0))
     for block in blocks:
-        saved = 0
-        if block.over is not None:
-            saved = max(0, min(block.size - max(block.lead, 0), blocks[block.over].size))
-        changes[block.first] += block.size - saved
-        changes[block.first + 1] += saved
+        changes[block.first] += block.size
         changes[block.last + 1] -= block.size
+        for other, lead, _ in block.overlaps:
+            saved = max(0, min(block.size - max(lead, 0), blocks[other].size))
+            changes[block.first] -= saved
+            changes[blocks[other].last + 1] += saved
     return max(accumulate(changes))

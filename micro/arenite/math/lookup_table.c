@@ -14,7 +14,8 @@ typedef struct {
 arn_status arn_lookup_prepare(arn_setup *setup, arn_element_function *function,
                               const void *params) {
     const arn_tensor *input = &setup->inputs[0];
-    if (arn_type_bytes(input->type) != 1 || arn_element_count(input) < ENTRIES) {
+    const bool few = arn_element_count(input) < ENTRIES && setup->band.outputs == 0;
+    if (arn_type_bytes(input->type) != 1 || few) {
         return ARN_DECLINED;
     }
     return arn_tabulate(setup, function, params);
