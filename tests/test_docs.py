@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, SHAPES, WARNINGS, need_board, run
-from support.models import from_suite, pad_golden, save
+from support.models import from_suite
 
 import arenite
 from arenite import limits
@@ -75,11 +75,23 @@ def test_the_limits_table_is_the_codes():
     assert [cell for cell in shown if cell not in text("formats")] == []
 
 
-@pytest.mark.parametrize("page", ["build-systems", "deploying", "other-boards"])
+@pytest.mark.parametrize("page", ["build-systems", "deploying", "memory", "other-boards"])
 def test_the_c_examples_compile(cli, tmp_path, page):
-    cli("compile", save(tmp_path / "edge.tflite", pad_golden()), "--self-test", "-o", tmp_path)
+    model, flags = ROOT / "examples/shapes/shapes.tflite", ["--stream-input"] * (page == "memory")
+    cli(
+        "compile",
+        model,
+        "--name",
+        "edge",
+        "--core",
+        "generic",
+        *flags,
+        "--self-test",
+        "-o",
+        tmp_path,
+    )
     (tmp_path / "example.c").write_text(*blocks(text(page), "c"))
-    includes = ["-I", tmp_path, "-I", ROOT / "firmware"]
+    includes = ["-I", tmp_path, "-I", ROOT / "firmware", "-I", ROOT / "micro"]
     assert not run("gcc", "-std=c11", *WARNINGS, *includes, "-fsyntax-only", tmp_path / "example.c")
 
 
@@ -98,9 +110,7 @@ def test_every_refusal_kernel_board_and_public_name_is_documented():
 
     refusals = [name for number, name in STATUS_NAMES.items() if number >= lib.ARN_INPUT_COUNT]
     tuned = [
-        kernel.name
-        for kernel in registry()
-        if kernel.variant not in ("reference", "static", "dynamic")
+        kernel.name for kernel in registry() if kernel.pointer.prepare and not kernel.is_reference
     ]
     tuned += {kernel.operator for kernel in registry() if kernel.pointer.prepare}
     assert [name for name in (*refusals, *tuned) if not listed(name)] == []

@@ -2,7 +2,7 @@
 PYTHON = python
 CFLAGS = -O2 -Wall -Wextra -mthumb -mcpu=cortex-m0 -ffunction-sections -fdata-sections
 LDFLAGS = --specs=nano.specs --specs=rdimon.specs \
-	-Wl,--gc-sections,-u,vectors,--section-start=.vectors=0,-Tdata=0x20000000
+	-Wl,--gc-sections,-u,vectors,--section-start=.vectors=0,-Tdata=0x20000000,--defsym=_stack=0x20004000
 SOURCES = main.c ../shapes/start.c
 
 build/camera.elf: build/camera.tflite $(SOURCES)

@@ -1,4 +1,4 @@
-/* Starts a Cortex-M on an MPS2 or MPS3, whose code memory is writable. The C library does the rest,
+/* Starts a Cortex-M under an emulator, which loads its data for it. The C library does the rest,
  * and prints through the debugger or the emulator. */
 #include <stdint.h>
 

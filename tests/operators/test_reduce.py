@@ -30,6 +30,24 @@ def test_mean(make):
     return Layer(*reduced(make), in_micro(make, "int8 int16 float32"))
 
 
+@cases(
+    "MEAN AVERAGE_POOL_2D",
+    "int8 uint8 int16 float32",
+    {"global_{op}_{type}": {"types": "int8 int16 float32"}},
+)
+def test_the_average_of_a_whole_image(make):
+    source = make.source(
+        [1, make.between(2, 12), make.between(1, 6), make.pick("depth", [1, 3, 6, 7])]
+    )
+    batches, rows, columns, depth = source.shape
+    if make.operator == "MEAN":
+        output = make.output([batches, depth], make.near(source, -2, 0))
+        return Layer([source, [1, 2]], [output], {"keep_dims": False})
+    options = {"filter_height": rows, "filter_width": columns, "padding": 1, **make.activation()}
+    options |= {"stride_h": 1, "stride_w": 1}
+    return Layer([source], [make.moved(source, [batches, 1, 1, depth])], options)
+
+
 @cases("SUM", f"{INTEGERS} float32", {"op_{op}_{type}": {"types": "int8 int16 float32"}})
 def test_sum(make):
     inputs, (output,), options = reduced(make)

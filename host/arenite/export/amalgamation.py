@@ -84,7 +84,7 @@ def _with_headers(files: Iterable[Path]) -> Iterator[Unit]:
 
 def _is_local(unit: Unit) -> bool:
     """Whether only its own file can name what it defines."""
-    private = unit.code.startswith(("#", "enum", "typedef", "ARN_INLINE"))
+    private = unit.is_type_or_constant or unit.code.startswith("ARN_INLINE")
     return unit.file.suffix == ".c" and (private or "static" in unit.code.partition("(")[0].split())
 
 
@@ -117,16 +117,23 @@ def _joined(units: list[Unit]) -> str:
         for name in unit.names:
             users[name].add(unit.file)
     unique: dict[Path, dict[str, str]] = defaultdict(dict)
+    in_types: dict[Path, dict[str, str]] = defaultdict(dict)  # where any other name is a member's
     for unit in filter(_is_local, units):
         stem = unit.file.stem
-        for name in (name for name in unit.defined if len(users[name]) > 1):
-            unique[unit.file][name] = f"{stem.upper() if name.isupper() else stem}_{name}"
+        for name in sorted(unit.defined - unique[unit.file].keys()):
+            if len(users[name]) > 1:
+                new = f"{stem.upper() if name.isupper() else stem}_{name}"
+                while new in users:
+                    new += "_"
+                unique[unit.file][name], users[new] = new, {unit.file}
+                in_types[unit.file] |= {name: new} if unit.is_type_or_constant else {}
     text, file = "", None
     for unit in _without_empty_conditions(units):
         if unit.file != file and unit.file.suffix == ".c":
             text += f"\n/* ==== {unit.file.relative_to(_micro()).as_posix()} ==== */\n"
         file, spaced = unit.file, "\n" in unit.code or unit.comment
-        code = renamed(unit.code, unique[file]) if unique[file] else unit.code
+        names = (in_types if unit.code.startswith("typedef") else unique)[file]
+        code = renamed(unit.code, names) if names else unit.code
         text += "\n" * bool(spaced) + "".join(f"{part}\n" for part in (unit.comment, code) if part)
     return text
 

@@ -31,6 +31,10 @@ class Unit:
     def names(self) -> frozenset[str]:
         return names_in(self.code)
 
+    @property
+    def is_type_or_constant(self) -> bool:
+        return self.code.startswith(("#", "enum", "typedef"))
+
     @cached_property
     def defined(self) -> set[str]:
         if self.code.startswith("#"):

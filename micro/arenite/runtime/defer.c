@@ -110,6 +110,7 @@ static arn_status set_up(const arn_call *call, const arn_kernel *kernel, arn_ten
         ((volatile arn_word *)&setup)[i] = 0; /* a small C library's memset goes byte by byte */
     }
     setup.model = model;
+    setup.variables = arn_variable_bits(model, tensors, count);
     setup.inputs = views;
     setup.outputs = views + call->input_count;
     setup.input_count = call->input_count;

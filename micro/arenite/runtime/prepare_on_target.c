@@ -82,13 +82,8 @@ static arn_status prepare_node(arn_model *model, const arn_node *node) {
         .shapes_bind = true,
         .params = arn_arena_data(model, operands[ARN_OPERAND_PARAMS]),
         .params_capacity = model->buffers[operands[ARN_OPERAND_PARAMS]].bytes,
+        .variables = arn_variable_bits(model, &operands[ARN_OPERAND_INPUTS], count),
     };
-    for (uint32_t i = 0; i < count && i < 32; i++) {
-        const uint32_t buffer = operands[ARN_OPERAND_INPUTS + i];
-        const bool kept = arn_is_writable(model, buffer) &&
-                          model->buffers[buffer].offset < arn_header_of(model)->reset_bytes;
-        setup.variables |= (uint32_t)kept << i;
-    }
     const arn_status status = arn_prepare_node(kernel, &setup);
     if (status != ARN_OK) {
         model->error = setup.error;

@@ -110,7 +110,16 @@ def q(dtype, shape=(1, 2), constant=False):
     ("model", "words"),
     [
         (one_node("SIN", q("int8")), "Leave this layer in float32"),
-        (one_node("PRELU", Tensor([[1.0, 2]]), q("int8", constant=True)), "no hybrid"),
+        (
+            one_node(
+                "SVDF",
+                Tensor([[1.0, 2]]),
+                *[q("int8", constant=True)] * 2,
+                None,
+                Tensor([[0.0, 0]]),
+            ),
+            "no hybrid",
+        ),
         (one_node("RELU", Tensor([1], "uint64")), "Change the model to use such a type"),
         (one_node("MATRIX_DIAG", q("int8")), "no kernel for MATRIX_DIAG (1 node). Build the model"),
     ],

@@ -101,7 +101,8 @@ static arn_status invoke(const arn_call *call) {
     arn_kernel_circular_buffer_reference.invoke(call);
     return ARN_OK;
 }
-ARN_CUSTOM_KERNEL(eager, "CIRCULAR_BUFFER", 1, prepare, invoke);
+ARN_NAMED_OPTIONS("CIRCULAR_BUFFER", CYCLES_MAX);
+ARN_KERNEL(CIRCULAR_BUFFER, eager, 1, prepare, invoke);
 """)
     outcome = cli("verify", model, "--kernel-dir", tmp_path)
     assert "the reference stopped this invoke early" in outcome.out, outcome

@@ -33,7 +33,7 @@ def test_the_built_in_suite_passes(cli, board):
     assert (outcome.code, run["target"]["where"]) == (0, "emulator" if board else "host")
     assert run["summary"]["passed"] == len(run["cases"]) >= 100
     assert {c["name"].split("_")[1] for c in run["cases"] if not c["kernels"]} == {
-        *("RESHAPE", "SQUEEZE", "EXPAND")
+        *("RESHAPE", "SQUEEZE", "EXPAND", "BROADCAST")
     }
 
 
@@ -41,7 +41,7 @@ def test_the_built_in_suite_passes(cli, board):
 def test_it_passes_with_the_reference_kernels(cli, board):
     outcome = cli("test", *on(board), "--kernels", "reference", "--json", "--fail-on-skip")
     (run,) = json.loads(outcome.out)["runs"]
-    variants = {k.split(".")[1] for case in run["cases"] for k in case["kernels"]} - {
+    variants = {k.split(".")[1].split("_")[0] for case in run["cases"] for k in case["kernels"]} - {
         "static",
         "dynamic",
     }

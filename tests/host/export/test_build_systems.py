@@ -113,7 +113,7 @@ def test_cmake_and_a_self_test_that_fails(compiled, tmp_path):
     write(tmp_path, {"main.cpp": CALLER, "CMakeLists.txt": lists})
     run(cmake(tmp_path) / "product", code=PASSED)
     runtime = folder / "arenite_runtime.c"
-    runtime.write_text(runtime.read_text().replace("total.real +=", "total.real -="))
+    runtime.write_text(runtime.read_text().replace("sum->real +=", "sum->real -="))
     run(cmake(tmp_path) / "product", code=11)
 
 

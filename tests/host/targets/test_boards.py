@@ -49,11 +49,11 @@ def test_kernels_make_way_for_a_program_that_needs_their_flash():
     source = Tensor(np.eye(1, 1000, 7), "int8", scale=1)
     with connect(need_board("microbit").name, emulate=True) as target:
         assert target.stored_bytes < weights.size
-        runner, output = KernelRunner(target), Tensor.empty(None, "int8", scale=1)
-        stored = Tensor.constant(weights, "int8", scale=1)
-        found = runner.run("FULLY_CONNECTED", source, stored, output=output)
+        inputs = [source, Tensor.constant(weights, "int8", scale=1)]
+        outputs = [Tensor.empty(None, "int8", scale=1)]
+        (found,) = KernelRunner("FULLY_CONNECTED", inputs, outputs, target=target).invoke()
         assert found.values.tolist() == [weights[:, 7].tolist()]
-        assert runner.run("ABS", Tensor([-2.0])).values == [2]
+        assert KernelRunner("ABS", [Tensor([-2.0])], target=target).invoke()[0].values == [2]
 
 
 @pytest.mark.parametrize(

@@ -179,8 +179,8 @@ def test_a_single_op_models_other_kinds_of_input():
     assert (model.scale(x), model.extract(y).tolist()) == (2, [[254, -2], [2, 64]])
     model.populate_symmetric(x, [254, -2, 1, 63.5], axis=0)
     assert (model.scale(x), model.extract(x).tolist()) == ((2, 0.5), [[127, -1], [2, 127]])
-    with pytest.raises(arenite.PrepareError, match="has 2 scales"):
-        model.invoke()
+    model.invoke()
+    assert model.extract(y).tolist() == [[254, -2], [1, 63.5]]
 
     model = SingleOpModel("tftext:WhitespaceTokenizer")
     x, y = model.add_input([1], "string"), model.add_output(None, "string")

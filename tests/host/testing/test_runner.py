@@ -68,7 +68,9 @@ def test_a_kernel_that_breaks_its_contract_fails(target, fault, words):
 def test_a_kernel_that_changes_its_input_fails(monkeypatch):
     host = arenite.connect()
     invoke = host.invoke
-    monkeypatch.setattr(host, "invoke", lambda **how: (invoke(**how), host.write(0, VALUES + 1))[0])
+    monkeypatch.setattr(
+        host, "invoke", lambda *what, **how: (invoke(*what, **how), host.write(0, VALUES + 1))[0]
+    )
     with pytest.raises(KernelError, match='changed its input "input0"'):
         pad(host).invoke()
 

@@ -42,15 +42,9 @@ def test_every_operator_declares_its_cases():
     }
 
 
-def test_it_reaches_every_tuned_kernel():
+def test_it_reaches_every_kernel():
     goldens = [golden for golden in map(read_golden, find_models([SUITE])) if golden.cases]
     cores = [Options(core, skip_pass=("views",)) for core in ("cortex-m4", "cortex-m55", "generic")]
+    cores += [Options(kernels="reference")]
     used = {name for g in goldens for o in cores for name in compile_graph(g.graph, o).variants}
-    assert used >= {
-        kernel.name
-        for kernel in registry()
-        if kernel.variant not in ("reference", "static", "dynamic")
-    }
-    assert {name.rpartition(".")[0] for name in used} >= {
-        k.operator for k in registry() if k.pointer.prepare
-    }
+    assert used >= {kernel.name for kernel in registry() if kernel.pointer.prepare}

@@ -11,7 +11,7 @@ from arenite import SingleOpModel, connect
 from arenite.testing.golden_runs import SUITE
 
 EXAMPLE = ROOT / "examples/kernels"
-ADD = ["-k", "op_ADD"]
+ADD = ["-k", "op_ADD_*32"]
 ON_BOARD = ["--board", "mps2-an386", "--emulate"]
 TOTAL = """
 #include "arenite/kernel.h"
@@ -190,7 +190,7 @@ def test_bench_compile_and_pytest_take_the_folder(cli, custom, tmp_path):
         f"--arenite-kernel-dir={EXAMPLE}",
         "-k",
     ]
-    assert "4 passed" in run(*command, "op_ADD", cwd=out)
+    assert "4 passed" in run(*command, "op_ADD_float32 or op_ADD_int32", cwd=out)
     assert "ADD.flat took no case" in run(*command, "op_ADD_int32", cwd=out, code=1)
 
 

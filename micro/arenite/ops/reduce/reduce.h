@@ -21,7 +21,7 @@ ARN_INLINE int32_t arn_saturate_steps(const arn_reduce_params *params, int64_t s
                                       uint32_t type) {
     const int32_t least = type == ARN_INT16 ? INT16_MIN : type == ARN_INT8 ? INT8_MIN : 0;
     return (int32_t)arn_clamp(steps + params->output_zero_point, least,
-                              least + (type == ARN_INT16 ? UINT16_MAX : UINT8_MAX));
+                              least + (type == ARN_INT16 ? 0xFFFF : 0xFF));
 }
 
 /* As arn_rescale, for a sum of any size. One beyond int32 first loses its lowest bits. */
