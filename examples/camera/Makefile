@@ -2,11 +2,12 @@
 PYTHON = python
 CFLAGS = -O2 -Wall -Wextra -mthumb -mcpu=cortex-m0 -ffunction-sections -fdata-sections
 LDFLAGS = --specs=nano.specs --specs=rdimon.specs \
-	-Wl,--gc-sections,-u,vectors,--section-start=.vectors=0,-Tdata=0x20000000,--defsym=_stack=0x20004000
+	-Wl,--gc-sections,-u,vectors,--section-start=.vectors=0 \
+	-Wl,-Tdata=0x20000000,--section-start=.stack=0x20004000
 SOURCES = main.c ../shapes/start.c
 
 build/camera.elf: build/camera.tflite $(SOURCES)
-	arenite compile $< --core cortex-m0 --stream-input --max-arena 8192 -o build/model
+	arenite compile $< --core cortex-m0 --stream-input --optimize ram -o build/model
 	arm-none-eabi-gcc $(CFLAGS) -I build/model $(SOURCES) $$(find build/model -name '*.[cS]') \
 		$(LDFLAGS) -o $@
 

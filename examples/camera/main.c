@@ -1,5 +1,6 @@
-/* Classifies images of 160 by 160 pixels on a chip that has no room for one. The model asks for each
- * row as it needs it. In a product, read_row would wait for a camera; here it draws a shape. */
+/* Classifies images of 160 by 160 pixels on a chip that has no room for one. The model asks for
+ * each row as it needs it. In a product, read_row would wait for a camera; here it draws a shape.
+ */
 #include <stdalign.h>
 #include <stdio.h>
 
@@ -22,9 +23,9 @@ typedef struct {
 } scene;
 
 static int is_lit(int shape, int x, int y) {
-    const int squared = (x * x + y * y) / (STROKE * STROKE);
-    const int across[CLASSES] = {y, x, x - y, squared >= 12 && squared <= 20 ? 0 : SIDE};
-    return across[shape] >= -STROKE / 2 && across[shape] < STROKE / 2;
+    const int squared = x * x + y * y;
+    const int across[CLASSES] = {y, x, x - y, squared <= 12 || squared > 20};
+    return across[shape] == 0;
 }
 
 static int read_row(void *context, uint32_t row, void *to) {
@@ -32,7 +33,7 @@ static int read_row(void *context, uint32_t row, void *to) {
     int8_t *pixels = to;
     for (int x = 0; x < SIDE; x++) {
         seen->noise = seen->noise * 1664525 + 1013904223;
-        const int lit = is_lit(seen->shape, x - 15 * STROKE / 2, (int)row - 15 * STROKE / 2);
+        const int lit = is_lit(seen->shape, x / STROKE - 7, (int)row / STROKE - 7);
         pixels[x] = (int8_t)(CAMERA_INPUT0_ZERO_POINT + 204 * lit + (int)(seen->noise >> 24) / 5);
     }
     return 0;

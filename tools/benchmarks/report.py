@@ -9,11 +9,14 @@ import matplotlib
 import tomllib
 from matplotlib.figure import Figure
 
+from arenite.compiler.program import Options, compile_graph
+from arenite.formats.tflite_reader import read_model
 from benchmarks import GOLDENS, HERE, MLPERF, ROOT, scaling
 from benchmarks.record import BOARDS, Figures
 from benchmarks.trace import Trace, trace
 
 PAGE = ROOT / "docs/performance.md"
+_BANDED = (*MLPERF[:3], "person_detect", "mcunet_vww", "yolo_fastest_face")
 Pairs = dict[str, dict[str, tuple[int, int]]]  # by column and model: ours, and the other's
 
 
@@ -21,6 +24,20 @@ def _trace(job: tuple[str, str, str]) -> Trace:
     name, core, kernels = job
     (model,) = GOLDENS.glob(f"*/{name}.tflite")
     return trace(model, core, kernels)
+
+
+def _plans(name: str) -> str:
+    (model,) = GOLDENS.glob(f"*/{name}.tflite")
+    graph, goals = read_model(model), ("speed", None, "ram")
+    cycles = [trace(model, "cortex-m4", optimize=goal).costs.total() for goal in goals]
+    plans = [
+        *(Options(optimize=goal) for goal in goals),
+        Options(optimize="ram", stream_input=True),
+    ]
+    cells = [f"{compile_graph(graph, options).arena_bytes:,}" for options in plans]
+    for column in (1, 2):
+        cells[column] += f" (+{cycles[column] / cycles[0] - 1:.1%})"
+    return f"| {name} | {' | '.join(cells)} |\n"
 
 
 def _table(columns: Pairs, other: str = "Baseline") -> str:
@@ -58,6 +75,7 @@ def write(counted: Figures) -> None:
     jobs += [(name, "cortex-m4", "tuned") for name in baseline]
     with ProcessPoolExecutor() as pool:
         traces = dict(zip(jobs, pool.map(_trace, jobs), strict=True))
+        plans = "".join(pool.map(_plans, _BANDED))
 
     def m4(names: Sequence[str], *titles: str) -> Pairs:
         def pair(name: str, key: str) -> tuple[int, int]:
@@ -82,6 +100,7 @@ def write(counted: Figures) -> None:
         "flash": _table(m4(MLPERF, "Code", "Flash"))
         + f"\nA PAD-only model needs {pad:,} bytes of code. No model on this page takes more than "
         f"{stack} bytes of stack.\n",
+        "plans": f"|  | Speed | Default | RAM | Streamed |\n|---|--:|--:|--:|--:|\n{plans}",
         "scaling": scaling.table(),
         "cores": _table(cores),
         "rv32": _table(

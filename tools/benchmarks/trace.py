@@ -129,10 +129,10 @@ class _Machine:
         return costs
 
 
-def trace(model: Path, core: str, kernels: str = "tuned") -> Trace:
+def trace(model: Path, core: str, kernels: str = "tuned", optimize: str | None = None) -> Trace:
     """Of the first golden case, whose outputs must be right, or else of random inputs."""
     golden = read_golden(model)
-    program = compile_graph(golden.graph, Options(core, kernels))
+    program = compile_graph(golden.graph, Options(core, kernels, optimize=optimize))
     with tempfile.TemporaryDirectory() as folder:
         elf = link_model(program, core, Path(folder))
         machine, size = _Machine(core, elf), sizes(elf)

@@ -21,7 +21,7 @@ from arenite.graph import Graph, Node, Site
 from arenite.native import lib
 
 _HEIGHTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
-_MOST_STAGES = 96
+_MOST_STAGES, _MOST_WHOLE = 96, 8  # in a chain: nodes, and results that still await a reader
 _STEP = 0.01  # by which each plan is smaller than the last, or more
 # In cycles: for a band, for a stage at a tick, for a row of a streamed input, and for a moved byte.
 _BAND, _TICK, _ROW, _MOVE = 600, 28, 20, 0.9
@@ -181,6 +181,8 @@ class TradeOffs:
                     at = table.writers[tensor]
                     scratches[at] -= self._saved_in_place(first + at, writer, draft.buffers)
             whole = [tensor for tensor in table.writers if tensor not in draft.buffers]
+            if len(whole) > _MOST_WHOLE:
+                return
             draft.overlap = self._overlap(draft, whole, exactly=False)
             shared = draft.overlap.saving(self.graph) if draft.overlap else 0
             least = entry + max(scratches)

@@ -1,4 +1,3 @@
-
 import pytest
 from random_graphs import random_graph
 from support import SHAPES, need_board
