@@ -108,12 +108,13 @@ class TradeOffs:
         return found
 
     def _like_its_reader(self, i: int, sweep: Sweep) -> Sweep:
-        """A reader that sees the input through a RESHAPE may have longer rows."""
+        """A unit is what its reader steps by. Through a RESHAPE, that one may see longer rows."""
         (made,), reader = sweep.cuts, self.sweep(i + 1)
         cuts = zip(self._operands(i + 1), reader.cuts if reader else (), strict=False)
         for tensor, cut in cuts:
             if made and cut and tensor == self.nodes[i].outputs[0] and made.rows % cut.rows == 0:
-                return Sweep(cut.rows, (made._replace(rows=cut.rows, row_bytes=cut.row_bytes),))
+                rows = cut._replace(axis=made.axis, span=cut.stride, before=0)
+                return Sweep(-(-cut.rows // cut.stride), (rows,))
         return sweep
 
     def _operands(self, i: int) -> list[int | None]:
