@@ -1,5 +1,6 @@
 """When each tensor is in use, and which of a node's operands may share memory."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -90,7 +91,8 @@ def sharings(
         source, exact = graph.owner(node.inputs[0]), step.lead == lib.ARN_SAME_PLACE
         read = [graph.owner(tensor) for tensor in node.inputs if tensor is not None]
         found = [Sharing(node.outputs[0], source, 0 if exact else step.lead, exact)]
-    found = [s for s in found if read.count(s.source) == 1 and spent(s.source) and s.saving(graph)]
+    uses = Counter(read)
+    found = [s for s in found if uses[s.source] == 1 and spent(s.source) and s.saving(graph)]
     exactly = [sharing for sharing in found if sharing.exact]
     return exactly or sorted(found, key=lambda sharing: -sharing.saving(graph))[:1]
 

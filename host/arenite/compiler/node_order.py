@@ -1,5 +1,6 @@
 """Looks for an order of independent nodes in which fewer bytes are in use at once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from arenite.compiler.kernels import Prepared
 from arenite.compiler.lifetimes import passing_bytes, sharings
 from arenite.graph import Graph
 
-_BEAM = 12  # partial orders that are followed up
+_WIDEST = 12  # partial orders that are followed up, and next nodes that are tried for each
+_MOST_TRIES = 40_000  # of those in all, which narrows the search in a large graph
 _WINDOW = 48  # how far a node may move forward
 
 
@@ -39,6 +41,7 @@ def leaner_order(
         barrier = barrier if movable[i] else i
     if all(i - 1 in needs[i] for i in range(count)):
         return None
+    width = min(_WIDEST, max(1, math.isqrt(_MOST_TRIES // count)))
 
     # A set of finished nodes is the first that is not, and a bit for each from there on.
     def after(done: tuple[int, int], partial: _Partial, i: int) -> tuple[tuple[int, int], _Partial]:
@@ -61,7 +64,7 @@ def leaner_order(
             for i in range(first, min(count, first + _WINDOW))
             if not bits >> i - first & 1
             and all(n < first or bits >> n - first & 1 for n in needs[i])
-        ][:_BEAM]
+        ][:width]
 
     plain = _Partial(0, 0, ())
     beam = {(0, 0): plain}
@@ -70,7 +73,7 @@ def leaner_order(
         grown = [after(done, p, i) for done, p in beam.items() for i in ready(*done)]
         beam = {}
         for done, partial in sorted(grown, key=lambda pair: pair[1][:2]):
-            if len(beam) < _BEAM:
+            if len(beam) < width:
                 beam.setdefault(done, partial)
     ((peak, _, link),) = beam.values()
     order = []

@@ -1,9 +1,9 @@
 """Chooses among the ways to run a graph: the order of its nodes, their kernels, and its chains."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
 from typing import NamedTuple
 
 from arenite.compiler.bands.rows import INPUT_ROWS
@@ -107,9 +107,11 @@ def _first_reader(graph: Graph, nodes: Sequence[Node]) -> int:
     raise StreamError(f"no layer reads {label}")
 
 
-def frontiers(makers: Sequence[TradeOffs]) -> list[tuple[Plan, Iterator[Plan]]]:
+def frontiers(
+    makers: Sequence[TradeOffs], slower: float = math.inf
+) -> list[tuple[Plan, Iterator[Plan]]]:
     """For each, its fastest plan and then the ever smaller ones."""
-    lazy = [maker.frontier() for maker in makers]
+    lazy = [maker.frontier(slower) for maker in makers]
     found = [(first, rest) for rest in lazy if (first := next(rest, None))]
     if not found:
         raise StreamError(f"{makers[0].stream_blocker()} needs all of it at once")
@@ -117,11 +119,11 @@ def frontiers(makers: Sequence[TradeOffs]) -> list[tuple[Plan, Iterator[Plan]]]:
 
 
 def for_goal(makers: Sequence[TradeOffs], optimize: str | None) -> Plan:
-    goal, found = _GOALS[optimize], frontiers(makers)
+    goal = _GOALS[optimize]
+    found = frontiers(makers, goal.slower)
     most = min(first.cycles for first, _ in found) * (1 + goal.slower)
-    affordable: Callable[[Plan], bool] = lambda plan: plan.cycles <= most  # noqa: E731
-    plans = [first for first, _ in found if affordable(first)]
-    plans += [plan for _, rest in found if goal.slower for plan in takewhile(affordable, rest)]
+    every = (plan for first, rest in found for plan in (first, *(rest if goal.slower else ())))
+    plans = (plan for plan in every if plan.cycles <= most)
     return min(plans, key=lambda p: (p.bytes + goal.flash_weight * p.flash) * p.cycles**goal.haste)
 
 

@@ -4,6 +4,7 @@ The nodes are cut into segments: a chain, or one node with one of its kernels. W
 does not depend on the others, so the best cuts follow by dynamic programming.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,10 +22,13 @@ from arenite.graph import Graph, Node, Site
 from arenite.native import lib
 
 _HEIGHTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+_FEWEST_BANDS = 3
 _MOST_STAGES, _MOST_WHOLE = 96, 8  # in a chain: nodes, and results that still await a reader
+_FREE_EFFORT, _EFFORT_PER_NODE = 16_000, 4  # in stages that are tried, which bounds the time
 _STEP = 0.01  # by which each plan is smaller than the last, or more
 # In cycles: for a band, for a stage at a tick, for a row of a streamed input, and for a moved byte.
 _BAND, _TICK, _ROW, _MOVE = 600, 28, 20, 0.9
+_DOUBT = 1.5  # costs are rough, so a slower variant is taken to lose that much more again
 _STAGE_BYTES, _KERNEL_BYTES = 150, 1000  # of flash
 
 
@@ -82,6 +86,7 @@ class TradeOffs:
         self.singles = [self._singles(i) for i in range(len(self.nodes))]
         self.sweep = cache(lambda i: self._sweep(i) if self.sites[i] in free else None)
         self._band = cache(self._survey_band)
+        self._effort = _FREE_EFFORT + _EFFORT_PER_NODE * len(self.nodes)  # that is left
         self._grown: dict[tuple[int, int], list[Segment]] = {}
 
     def _size(self, tensor: int) -> int:
@@ -92,7 +97,9 @@ class TradeOffs:
         for step in self.ways[i] if node.operator != INPUT_ROWS else ():
             shared = sharings(self.graph, node, step, lambda t: self.time.last[t] == self.times[i])
             size = self.live[i] + step.scratch_bytes - sum(s.saving(self.graph) for s in shared)
-            cycles = max([cycles_of(self.graph, node, step), *(s.cycles for s in found)])
+            cycles = cycles_of(self.graph, node, step)
+            if found:
+                cycles = max(found[-1].cycles, cycles + int(_DOUBT * (cycles - found[0].cycles)))
             if not found or size < found[-1].bytes:
                 found.append(Segment(i, i + 1, size, cycles, step))
         return found
@@ -221,16 +228,19 @@ class TradeOffs:
         sweep, node = self.sweep(first), self.nodes[first]
         streamed = node.outputs[0] if node.operator == INPUT_ROWS else None
         for height in _HEIGHTS:
-            if not sweep or height > max(1, sweep.units // 3):
+            if not sweep or height > max(1, sweep.units // _FEWEST_BANDS):
                 return
             if (first, height) not in self._grown:
+                if self._effort < 0 and streamed is None:
+                    return
                 found = self._grown[first, height] = []
                 for segment, least, draft in self.grow(first, height):
-                    if least > limit or (limit == float("inf") and len(found) > 2):
+                    self._effort -= 1
+                    if least > limit or (limit == math.inf and len(found) > 2):
                         break
                     if draft.buffers and (streamed is None or streamed in draft.buffers):
                         found.append(segment)
-                if limit == float("inf"):
+                if limit == math.inf:
                     del self._grown[first, height]
                     yield from found
                     continue
@@ -238,10 +248,22 @@ class TradeOffs:
 
     # ---- Plans ----
 
-    def fastest_within(self, limit: float) -> Plan | None:
+    def fastest_within(self, limit: float, most_cycles: float) -> Plan | None:
         """By the estimates. The limits of successive calls must not rise."""
         count = len(self.nodes)
         tight = [not found or found[0].bytes > limit for found in self.singles]
+        fitting = ([s.cycles for s in found if s.bytes <= limit] for found in self.singles)
+        chained = (
+            found[0].cycles + _FEWEST_BANDS * _BAND if found else 0 for found in self.singles
+        )
+        if (
+            sum(
+                min(other, *cycles, math.inf)
+                for cycles, other in zip(fitting, chained, strict=True)
+            )
+            > most_cycles
+        ):
+            return None
         reach, distance = [0] * count, _MOST_STAGES  # to the next node that may need a chain
         for i in reversed(range(count)):
             reach[i] = distance = 0 if tight[i] else distance + 1
@@ -281,13 +303,16 @@ class TradeOffs:
         others = {segment.step.kernel for segment in segments if segment.step} - preferred
         return _STAGE_BYTES * stages + _KERNEL_BYTES * (len(others) + bool(stages))
 
-    def frontier(self) -> Iterator[Plan]:
-        """From the fastest plan to the smallest."""
-        plan = self.fastest_within(float("inf"))
-        while plan:
+    def frontier(self, slower: float = math.inf) -> Iterator[Plan]:
+        """From the fastest plan to the smallest of those that are at most that much slower."""
+        plan = self.fastest_within(math.inf, math.inf)
+        most = (plan.cycles + 1) * (1 + slower) if plan else 0
+        while plan and plan.cycles <= most:
             yield plan
             size = plan.bytes - self.state
-            plan = self.fastest_within(int(size * (1 - _STEP)) - 1) or self.fastest_within(size - 1)
+            plan = self.fastest_within(int(size * (1 - _STEP)) - 1, most) or self.fastest_within(
+                size - 1, most
+            )
 
 
 @dataclass
