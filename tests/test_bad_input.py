@@ -218,6 +218,7 @@ def test_names_stay_text_and_any_path_works(cli, tmp_path, monkeypatch):
         assert ("<b a=" in text, "</script>" in text, "&lt;b a=" in text) == (False, False, True)
 
 
+@pytest.mark.slow
 def test_an_interrupted_build_poisons_no_cache_and_two_can_then_run_at_once(tmp_path, monkeypatch):
     monkeypatch.setenv("ARENITE_CACHE", str(tmp_path))
     command = [*ARENITE, "test", "-k", "worked_pad_int8", "--emulate", "--board"]

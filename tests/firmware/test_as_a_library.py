@@ -29,6 +29,7 @@ def test_a_port_alone_is_enough_to_run_the_suite_on_the_sketch(cli, sketch):
     assert (target["board"], target["core"], target["pool_bytes"]) == ("arduino", "generic", 12288)
 
 
+@pytest.mark.slow
 def test_the_cmake_targets(cli, tmp_path):
     (tmp_path / "main.cpp").write_text(f'#include "{SKETCH}"\n')
     (tmp_path / "CMakeLists.txt").write_text(f"""

@@ -18,7 +18,7 @@ INCLUDES = ["-I", ROOT / "micro", "-I", ROOT / "firmware"]
 
 @pytest.mark.parametrize(
     "board",
-    [b.name if b.name in ("microbit", "hifive1-revb") else slow(b.name) for b in shipped_boards()],
+    [b.name if b.name == "microbit" else slow(b.name) for b in shipped_boards()],
 )
 def test_each_boards_firmware_builds_without_a_warning(board, monkeypatch):
     monkeypatch.setattr(cross, "_FLAGS", (*cross._FLAGS, *WARNINGS, "-Wl,--fatal-warnings"))
@@ -36,7 +36,7 @@ def test_the_host_sources_build_without_a_warning(level, tmp_path):
     ("core", "level"),
     [
         ("cortex-m0plus", "-O2"),
-        ("cortex-m7", "-Os"),
+        slow("cortex-m7", "-Os"),
         slow("cortex-m3", "-O0"),
         slow("cortex-m33", "-O3"),
     ],

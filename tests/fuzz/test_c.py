@@ -58,7 +58,7 @@ def conversation(number, program, inputs):
         said += record("RESIZE", buffer + shape) + record("WRITE", buffer + bytes(4) + data[:240])
     said += record("INVOKE", pack("arn_invocation", count=len(main.nodes), repeat=1))
     result = struct.pack("<I", program.buffer_of[main.outputs[0]])
-    said += record("SLOT", result) + record("CHECKSUM", result) + record("TRANSCRIPT")
+    said += record("SLOT", result) + record("CHECKSUM", result + bytes(8)) + record("TRANSCRIPT")
     return said + record("READ", result + struct.pack("<II", 0, 4)) + record("GUARDS", bytes(12))
 
 

@@ -68,13 +68,13 @@ def test_random_layers(target, operator, pytestconfig):
     assert reached >= wanted
 
 
-def dense(target, weights, inputs, scale, bias=0, zero_point=0, **options):
+def dense(target, weights, inputs, scale, bias=0, zero_point=0, channels=4, **options):
     """The scale is the multiplier. The inputs' rows are pixels."""
-    weights = np.broadcast_to(np.int8(weights), (4, np.shape(inputs)[1]))
+    weights = np.broadcast_to(np.int8(weights), (channels, np.shape(inputs)[1]))
     operands = [
         Tensor(np.int8(inputs), scale=1),
         Tensor.constant(weights, scale=scale),
-        np.full(4, bias, np.int32),
+        np.full(channels, bias, np.int32),
     ]
     output = Tensor.empty(None, "int8", scale=1, zero_point=zero_point)
     return variant_that_agrees(target, "FULLY_CONNECTED", operands, output, options)
@@ -153,7 +153,9 @@ def test_depthwise_runs_of_pixels(target, taps, zero_point):
 
 @pytest.mark.parametrize("depth", [476, 480, 484, 960, 964, 1500])
 def test_long_rows_of_extreme_values(target, depth):
-    assert dense(target, -128, np.full((1, depth), -128), 2**-18) == on_m4(target, "rows_dsp")
+    assert dense(target, -128, np.full((1, depth), -128), 2**-18, channels=16) == on_m4(
+        target, "rows_dsp"
+    )
 
 
 def test_every_entry_into_the_unrolled_loops(target):
@@ -161,7 +163,8 @@ def test_every_entry_into_the_unrolled_loops(target):
     for depth in range(4, 72, 4):
         weights, inputs = (random.integers(-127, 128, (rows, depth)) for rows in (4, 3))
         assert dense(target, weights, inputs, 2**-9) == on_m4(target, "tiles")
-        assert dense(target, weights, inputs[:1], 2**-9) == on_m4(target, "rows_dsp")
+        many = np.tile(weights, (16, 1))
+        assert dense(target, many, inputs[:1], 2**-9, channels=64) == on_m4(target, "rows_dsp")
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3, 5])

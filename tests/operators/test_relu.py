@@ -21,7 +21,10 @@ def test_relu(make):
 @cases(
     "RELU_0_TO_1 RELU_N1_TO_1",
     "int8 uint8 int16 float32",
-    {"op_{op}_{type}": {"types": "int8 float32"}},
+    {
+        "op_{op}_{type}": {"types": "int8 float32"},
+        "op_{op}_long": {"types": "int8", "shape": [3, 101]},
+    },
 )
 def test_relu_up_to_one(make):
     """No other runtime has int16, so there the output's scale is one that is easy to reach."""

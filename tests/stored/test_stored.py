@@ -107,9 +107,11 @@ def public_names():
         yield name
         if inspect.isfunction(item):
             for place, p in enumerate(inspect.signature(item).parameters.values()):
-                yield (
-                    f"{name}({p.name})" if p.kind == p.KEYWORD_ONLY else f"{name}({place}:{p.name})"
-                )
+                if p.kind == p.KEYWORD_ONLY:
+                    yield f"{name}({p.name})"
+                else:  # a caller cannot tell if new keywords have moved a **parameter on
+                    places = range(0 if p.kind == p.VAR_KEYWORD else place, place + 1)
+                    yield from (f"{name}({at}:{p.name})" for at in places)
 
     for name in arenite.__all__:
         item = getattr(arenite, name)

@@ -1,7 +1,5 @@
 #include "arenite/math/window.h"
 
-#include "arenite/prepare/built_in.h"
-
 enum {
     SAME,
     VALID,
@@ -18,7 +16,7 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
                                arn_window_axis *axis) {
     const arn_tensor *input = &setup->inputs[0];
     const int32_t *fused = setup->padding[which - 1];
-    const bool band = arn_is_band(setup, which);
+    const bool band = setup->band.outputs != 0 && setup->band.axis == which;
     *axis = (arn_window_axis){.dilation = 1, .before = fused[0]};
     axis->inputs = band ? setup->band.inputs : input->dims[which];
     ARN_TRY(require_positive(setup, ARN_WINDOW_STRIDE_Y + 1 - which, &axis->stride));
@@ -49,7 +47,8 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
         axis->outputs = setup->outputs[0].dims[which];
     }
     const int32_t after = (axis->outputs - 1) * axis->stride + span - axis->before - axis->inputs;
-    setup->window[which - 1] = (arn_reach){span, axis->stride, axis->before, after > 0 ? after : 0, 1};
+    setup->window[which - 1] =
+        (arn_reach){span, axis->stride, axis->before, after > 0 ? after : 0, 1};
     setup->traits |= ARN_WINDOWED;
     return ARN_OK;
 }

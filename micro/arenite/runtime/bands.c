@@ -118,7 +118,8 @@ static arn_status bands_invoke(const arn_call *call) {
 
 arn_status arn_invoke_stages(arn_model *model, uint32_t first, uint32_t count, uint32_t tick,
                              uint32_t ticks) {
-    bool valid = model->ready && (uint64_t)first + count <= model->subgraphs->node_count;
+    bool valid = model->ready && (uint64_t)tick + ticks <= UINT16_MAX && count > 0 &&
+                 (uint64_t)first + count <= model->subgraphs->node_count;
     for (uint32_t i = first; valid && i < first + count; i++) {
         valid = model->kernels[model->nodes[i].kernel]->invoke == bands_invoke;
     }

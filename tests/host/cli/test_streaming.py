@@ -92,7 +92,7 @@ def test_verify_saves_a_golden_that_passes(cli, model, where, tmp_path):
 
 def test_verify_finds_a_buffer_that_does_not_stop(cli, model, tmp_path):
     (tmp_path / "eager.c").write_text("""
-#include "arenite/kernel.h"
+#include "arenite/prepare/built_in.h"
 extern const arn_kernel arn_kernel_circular_buffer_reference;
 static arn_status prepare(arn_setup *setup) {
     return arn_kernel_circular_buffer_reference.prepare(setup);

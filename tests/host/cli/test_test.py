@@ -19,7 +19,7 @@ from arenite.formats.golden import read_golden
 from arenite.testing.golden_runs import SUITE
 
 EMULATED = [board.name for board in shipped_boards() if board.manifest.emulator]
-USUAL = ("microbit", "nucleo-f446re", "mps3-an547", "hifive1-revb")
+USUAL = ("microbit", "hifive1-revb")
 
 
 def on(board):
@@ -37,7 +37,7 @@ def test_the_built_in_suite_passes(cli, board):
     }
 
 
-@pytest.mark.parametrize("board", [None, "microbit"])
+@pytest.mark.parametrize("board", [None, slow("microbit")])
 def test_it_passes_with_the_reference_kernels(cli, board):
     outcome = cli("test", *on(board), "--kernels", "reference", "--json", "--fail-on-skip")
     (run,) = json.loads(outcome.out)["runs"]

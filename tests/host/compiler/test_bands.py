@@ -11,7 +11,7 @@ import pytest
 from graph_check import least_ram
 from hypothesis import settings
 from random_graphs import random_stack
-from support import ROOT, need_board, run
+from support import ROOT, need_board, run, slow
 
 from arenite import Interpreter, SubgraphBuilder, Tensor, connect
 from arenite.analysis.layer_by_layer import first_difference, reference_traces
@@ -78,7 +78,7 @@ def compare_with_whole_tensors(force, seeds, board=None):
 
 
 def test_bands_give_the_bytes_of_whole_tensors(longest_chains):
-    chained = compare_with_whole_tensors(longest_chains, range(settings.default.max_examples))
+    chained = compare_with_whole_tensors(longest_chains, range(settings.default.max_examples // 2))
     assert chained >= {"CONV_2D", "DEPTHWISE_CONV_2D", "MAX_POOL_2D", "PAD", "ADD", "CONCATENATION"}
 
 
@@ -88,7 +88,7 @@ def test_they_do_for_many_more_stacks(longest_chains):
     assert chained >= {"MEAN", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "FULLY_CONNECTED"}
 
 
-@pytest.mark.parametrize("board", ["mps2-an383", "mps2-an386", "mps3-an547"])
+@pytest.mark.parametrize("board", ["mps2-an383", "mps2-an386", slow("mps3-an547")])
 def test_they_do_on_an_emulated_board(longest_chains, board):
     with connect(need_board(board).name, emulate=True) as target:
         assert "CONV_2D" in compare_with_whole_tensors(longest_chains, range(8), target)

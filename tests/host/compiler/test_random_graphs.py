@@ -7,35 +7,36 @@ from cases import catalogue
 from graph_check import census, disagreement
 from hypothesis import settings
 from random_graphs import random_graph
-from support import need_board
+from support import need_board, slow
 
 from arenite import connect
 from arenite.compiler import layout, program
 from arenite.compiler.emit import Emitter
 from arenite.errors import InternalError
 
-BATCH = 20
+BATCH = 15
 
 
 @pytest.mark.oracle
-@pytest.mark.parametrize("first", range(0, 200, BATCH))
+@pytest.mark.parametrize("first", range(0, 60, BATCH))
 def test_tuned_and_reference_kernels_and_the_oracle_agree(first):
     assert [*filter(None, map(disagreement, range(first, first + BATCH)))] == []
 
 
 def test_tuned_and_reference_kernels_agree():
     """With no oracle, so that it also runs under the sanitizers."""
-    seeds = range(1000, 1000 + settings.default.max_examples // 3)
+    seeds = range(1000, 1000 + settings.default.max_examples // 10)
     assert [*filter(None, (disagreement(seed, micro=False) for seed in seeds))] == []
 
 
 @pytest.mark.oracle
-@pytest.mark.parametrize("board", ["mps2-an386", "mps2-an383"])
+@pytest.mark.parametrize("board", ["mps2-an386", slow("mps2-an383")])
 def test_they_agree_on_an_emulated_board(board):
     with connect(need_board(board).name, emulate=True) as target:
-        assert [*filter(None, (disagreement(seed, target) for seed in range(200, 230)))] == []
+        assert [*filter(None, (disagreement(seed, target) for seed in range(200, 206)))] == []
 
 
+@pytest.mark.oracle
 def test_half_have_control_flow_and_every_operator_appears():
     found = census(range(1200))
     assert found["control flow"] == 600

@@ -83,6 +83,7 @@ def test_a_compile_error_is_exit_3_and_poisons_no_cache(cli, own_board, tmp_path
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_build_id_follows_the_sources_and_the_flags(own_board, tmp_path, monkeypatch):
     monkeypatch.setenv("ARENITE_CACHE", str(tmp_path / "cache"))
     board = find_board(str(own_board))

@@ -20,4 +20,4 @@ def test_an_edit_rebuilds_only_the_files_that_include_it(tmp_path, monkeypatch):
 
     assert rebuilt_after_editing("ops/gather.c") == [True, False, False]
     assert rebuilt_after_editing("math/rescale.h") == [True, True, False]
-    assert rebuilt_after_editing("abi/status.h") == [True, False, True]
+    assert rebuilt_after_editing("program.h") == [True, False, True]

@@ -11,7 +11,7 @@ from arenite import SingleOpModel, connect
 from arenite.testing.golden_runs import SUITE
 
 EXAMPLE = ROOT / "examples/kernels"
-ADD = ["-k", "op_ADD_*32"]
+ADD = ["-k", "op_ADD_[fi]*32"]
 ON_BOARD = ["--board", "mps2-an386", "--emulate"]
 TOTAL = """
 #include "arenite/kernel.h"

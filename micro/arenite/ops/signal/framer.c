@@ -116,7 +116,7 @@ static arn_status framer_invoke(const arn_call *call) {
     framer_state *state = arn_call_state(call);
     const arn_i16 *in = arn_call_input(call, 0);
     arn_i16 *out = arn_call_output(call, 0), *ring = (arn_i16 *)(state + 1);
-    if (!state->started) {
+    if (!state->started || (state->oldest > 0 && state->oldest >= params->kept)) { /* or damaged */
         *state = (framer_state){.started = 1, .wait = params->warm_up};
         for (uint32_t i = 0; params->repeats && i < params->kept; i += params->step) {
             arn_copy(ring + i, in, params->step * sizeof *in);

@@ -103,7 +103,7 @@ static arn_status quantized_invoke(const arn_call *call) {
             const int32_t result = (int32_t)arn_clamp(difference - logarithm, INT32_MIN, 0);
             const int32_t steps =
                 arn_rounding_shift(result, 31 - ARN_DIFFERENCE_BITS - OUTPUT_BITS);
-            *out++ = (uint8_t)(most + arn_clamp32(steps, -UINT8_MAX, 0));
+            *out++ = (uint8_t)(most + arn_clamp32(steps, -0xFF, 0));
         }
     }
     return ARN_OK;
