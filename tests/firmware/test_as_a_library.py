@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from support import ROOT, run
 from support.wire import Wire
 

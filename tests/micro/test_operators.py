@@ -3,7 +3,7 @@
 import numpy as np
 import oracles
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 from record_graphs import WHITE_SPACE, tokens
@@ -91,6 +91,7 @@ def test_real_functions_are_good_to_a_few_bits_everywhere(runner):
     same(runner.run("LOGICAL_NOT", Tensor([True, False])), [False, True])
 
 
+@settings(max_examples=1 + settings.default.max_examples // 5)  # each runs five kernels
 @given(EVERY, shapes, st.data())
 def test_fill_reshape_slice_and_pad(runner, dtype, shape, data):
     x, value = noise(dtype, shape), noise(dtype, (), 3)

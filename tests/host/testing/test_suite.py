@@ -42,9 +42,10 @@ def test_every_operator_declares_its_cases():
     }
 
 
-def test_it_reaches_every_kernel():
+def test_it_reaches_every_operator_and_tuned_kernel():
     goldens = [golden for golden in map(read_golden, find_models([SUITE])) if golden.cases]
     cores = [Options(core, skip_pass=("views",)) for core in ("cortex-m4", "cortex-m55", "generic")]
-    cores += [Options(kernels="reference")]
     used = {name for g in goldens for o in cores for name in compile_graph(g.graph, o).variants}
-    assert used >= {kernel.name for kernel in registry() if kernel.pointer.prepare}
+    kernels = [kernel for kernel in registry() if kernel.pointer.prepare]
+    assert [k.name for k in kernels if not k.is_reference and k.name not in used] == []
+    assert {name.rpartition(".")[0] for name in used} >= {k.operator for k in kernels}

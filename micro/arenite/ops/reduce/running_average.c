@@ -49,7 +49,7 @@ static arn_status check_whole(arn_setup *setup, arn_status prepare(arn_setup *),
     setup->absorbed = whole.absorbed;
     setup->traits = whole.traits | ARN_ACCUMULATES;
     setup->work = running->elements;
-    setup->cost = 7 * (uint64_t)running->elements + 40 * (uint64_t)running->channels;
+    setup->cost = 5 * (uint64_t)running->elements + 40 * (uint64_t)running->channels;
     setup->scratch_bytes = running->channels * (uint32_t)sizeof(int32_t);
     return ARN_OK;
 }
