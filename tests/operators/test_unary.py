@@ -12,7 +12,7 @@ from arenite.targets.host import HostTarget
 LONG = [3, 101]  # which gets a table where that is a choice
 FEW = {"op_{op}_{type}": {"types": "float32 int8", "shape": [3, 11]}}
 WITH_INT16 = FEW | {"op_{op}_int16": {"types": "int16", "ops": "ABS RSQRT GELU", "shape": [3, 11]}}
-LONG = {"op_{op}_long": {"types": "int8", "shape": [3, 101]}}  # enough for a table
+TABLED = {"op_{op}_long": {"types": "int8", "shape": [3, 101]}}  # enough for a table
 
 
 def some_source(make, encoding=None):
@@ -53,7 +53,7 @@ def test_sign_and_square(make):
     return Layer([source], [make.output(source.shape)], {}, oracle, tolerance=0, steep=signs)
 
 
-@cases("ABS NEG", "float32 int8 int16 int32 int64", WITH_INT16 | LONG)
+@cases("ABS NEG", "float32 int8 int16 int32 int64", WITH_INT16 | TABLED)
 def test_abs_and_neg(make):
     source, absolute = some_source(make), make.operator == "ABS"
     output = make.output(source.shape, make.pick("to", [make.near(source), encoding_of(source)]))
@@ -69,7 +69,7 @@ def test_abs_and_neg(make):
     return Layer([source], [output], {}, oracle, tolerance=0)
 
 
-@cases("SQRT RSQRT", "float32 int8 int16", WITH_INT16 | LONG)
+@cases("SQRT RSQRT", "float32 int8 int16", WITH_INT16 | TABLED)
 def test_roots(make):
     source, inverse = positive_source(make), make.operator == "RSQRT"
     if make.dtype == "float32":
