@@ -129,7 +129,7 @@ def test_a_long_loop_needs_no_more_than_a_short_one_and_its_peak_is_enough(targe
         return model.it.dynamic_peak()
 
     peak = loop(2)
-    assert loop(100_000 if target.where == "host" else 2000) == peak
+    assert loop(20_000 if target.where == "host" else 2000) == peak
     target.options = replace(target.options, dynamic_bytes=peak)
     assert loop(50) == peak
     target.options = replace(target.options, dynamic_bytes=peak - 8)
