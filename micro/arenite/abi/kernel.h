@@ -24,10 +24,10 @@ enum {
     ARN_WINDOWED = 16,           /* each output pixel comes from the input pixels in `window` */
     ARN_FUSES_ZERO_PADDING = 32, /* it takes `padding` in place of a PAD that fills with zero... */
     ARN_FUSES_LOW_PADDING = 64,  /* ...or with the type's least value */
-    ARN_SAME_AS_INT8 = 128,  /* with `lowered` set, int8 gives the results that uint8 would... */
+    ARN_SAME_AS_INT8 = 128,   /* with `lowered` set, int8 gives the results that uint8 would... */
     ARN_FASTER_AS_INT8 = 256, /* ...and has tuned variants that uint8 lacks */
-    ARN_JOINS = 512,   /* the output is a run of bytes from each input in turn, again and again */
-    ARN_SPLITS = 1024, /* the other way round, from the one input that it reads */
+    ARN_JOINS = 512,     /* the output is a run of bytes from each input in turn, again and again */
+    ARN_SPLITS = 1024,   /* the other way round, from the one input that it reads */
     ARN_ONE_TURN = 2048, /* with either of those: each part is a single run */
     /* It can take its input band by band, with running sums in its scratch. */
     ARN_ACCUMULATES = 4096

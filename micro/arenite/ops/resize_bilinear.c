@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     int32_t inputs, outputs;
-    int32_t step, origin;    /* output i is at i * step + origin, in 1024ths... */
+    int32_t step, origin;          /* output i is at i * step + origin, in 1024ths... */
     float real_step, centre, back; /* ...or at (i + centre) * real_step - back */
 } bilinear_axis;
 
@@ -55,7 +55,8 @@ ARN_INLINE neighbours neighbours_of(const bilinear_axis *axis, int32_t output, u
     return found;
 }
 
-/* Positions are exact if the axis grows by a power of two. Then it has a window, and can have bands.
+/* Positions are exact if the axis grows by a power of two. Then it has a window, and can have
+ * bands.
  */
 static bilinear_axis bilinear_axis_of(arn_setup *setup, uint32_t axis) {
     const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];

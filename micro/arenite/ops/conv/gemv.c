@@ -83,9 +83,7 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_gemv_job *))
     uint8_t *start = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
     const uint32_t bytes = layer->pixels * layer->channels;
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_gemv_job job = {NULL,         arn_call_weights(call),
-                        start,        layer->channels,
-                        layer->terms, {0, 0}};
+    arn_gemv_job job = {NULL, arn_call_weights(call), start, layer->channels, layer->terms, {0, 0}};
     for (; job.out != start + bytes; job.out += layer->channels) {
         const uint8_t *patch = scratch;
         if (rows->in_place) {
