@@ -16,8 +16,9 @@ _STEADY = {
     "deadline": None,
     "suppress_health_check": list(HealthCheck),
 }
-settings.register_profile("host", max_examples=250, **_STEADY)
-settings.register_profile("sanitized", max_examples=100, **_STEADY)
+settings.register_profile("long", max_examples=250, **_STEADY)
+settings.register_profile("host", max_examples=100, **_STEADY)
+settings.register_profile("short", max_examples=50, **_STEADY)
 settings.register_profile("board", max_examples=8, **_STEADY)
 settings.load_profile("host")
 

@@ -40,7 +40,7 @@ def test_mlperf_tiny_passes_on_emulated_boards(cli, goldens, board, names):
     assert json.loads(cli("bench", models[-1], *where, "--json").out)["weights_in"] == "flash"
 
 
-@pytest.mark.parametrize("folder", [slow(f) if f == "networks" else f for f in FURTHER])
+@pytest.mark.parametrize("folder", [f if f == "operators" else slow(f) for f in FURTHER])
 def test_further_operators_and_networks_pass_on_an_emulated_board(cli, goldens, folder):
     where = ["--board", need_board("mps2-an386").name, "--emulate"]
     assert cli("test", goldens / folder, *where, "--fail-on-skip").code == 0

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import SHAPES, need_board
+from support import SHAPES, need_board, slow
 from support.silicon import AIRCR, CCR, Chip
 from support.wire import Wire, qemu
 
@@ -16,7 +16,7 @@ GEOMETRY = 0xF00FE019
 LINES = sorted(way << 30 | index << 5 for way in range(4) for index in range(128))
 
 
-@pytest.mark.parametrize("board", ["mps2-an386", "mps2-an500"])
+@pytest.mark.parametrize("board", ["mps2-an386", slow("mps2-an500")])
 def test_mps2_start_up(board):
     chip = Chip()
     chip.words[0x4001F010] = 1
@@ -58,6 +58,7 @@ def test_the_m7s_record_of_a_fault_leaves_the_cache_before_the_restart():
     assert marks == {bytes(chip.cpu.mem_read(chip.symbols["kept"], 4))} != {bytes(4)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("syndrome", "cause"), [(1, "power"), (4, "watchdog"), (17, "software")])
 def test_an505_start_up(syndrome, cause):
     chip = Chip()

@@ -7,7 +7,7 @@ import sys
 
 import offline_platformio
 import pytest
-from support import ROOT, need, need_board, run
+from support import ROOT, need, need_board, run, slow
 from support.models import from_suite, pad_golden, save, with_one_bit_changed
 from support.wire import Wire, on_loopback
 
@@ -81,7 +81,7 @@ def test_emulating_and_not_testing_and_a_port_that_does_not_open(pio, project):
     pio(project, *dead, "--without-testing")
 
 
-@pytest.mark.parametrize("source", ["the checkout", "arenite library"])
+@pytest.mark.parametrize("source", [slow("the checkout"), "arenite library"])
 def test_the_libraries_in_an_existing_project(pio, cli, tmp_path, source):
     """The project's platform is a stand-in that builds for this machine."""
     folder, platform = tmp_path / "mine", tmp_path / "native"

@@ -9,7 +9,7 @@ from support import SANITIZERS, WARNINGS, run
 def build(folder):
     library = folder / "arenite"
     run(sys.executable, "-m", "arenite", "library", "-o", library)
-    flags = ["-O1", "-g", *WARNINGS, *SANITIZERS, "-I", library / "src"]
+    flags = ["-O0", "-g", *WARNINGS, *SANITIZERS, "-I", library / "src"]
     run("gcc", "-std=c11", *flags, "-c", *library.rglob("*.c"), cwd=folder)
     (source,) = library.glob("examples/*/*.ino")
     includes = ["-I", Path(__file__).parent]

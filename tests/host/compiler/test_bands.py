@@ -88,7 +88,7 @@ def test_they_do_for_many_more_stacks(longest_chains):
     assert chained >= {"MEAN", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "FULLY_CONNECTED"}
 
 
-@pytest.mark.parametrize("board", ["mps2-an383", "mps2-an386", slow("mps3-an547")])
+@pytest.mark.parametrize("board", [slow("mps2-an383"), "mps2-an386", slow("mps3-an547")])
 def test_they_do_on_an_emulated_board(longest_chains, board):
     with connect(need_board(board).name, emulate=True) as target:
         assert "CONV_2D" in compare_with_whole_tensors(longest_chains, range(8), target)
