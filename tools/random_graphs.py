@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import oracles
-from cases import Declaration, Encoding, Maker, catalogue
+from cases import Declaration, Encoding, Layer, Maker, catalogue
 
 from arenite import Tensor
 from arenite.arrays import Array, to_bytes
@@ -99,6 +99,13 @@ def _is_usual(spec: TensorSpec) -> bool:
         return spec.dtype not in ("int8", "uint8", "int16")
     centred = spec.dtype == "int16" and found.zero_points == (0,)
     return len(found.scales) == 1 and (spec.dtype in ("int8", "uint8") or centred)
+
+
+def _suits_micro(layer: Layer) -> bool:
+    """TensorFlow Lite Micro aborts if a quantized SOFTMAX's sum overflows, as a long row's may."""
+    row = layer.outputs[0]
+    overflows = layer.operator == "SOFTMAX" and row.dtype != "float32" and row.shape[-1] >= 512
+    return layer.oracle is oracles.MICRO and not overflows
 
 
 class _Scope:
@@ -191,7 +198,7 @@ class _Scope:
             results = [tensor._spec for tensor in layer.outputs]
             rough = any(found in self.inexact for found in make.found.values())
             if (
-                (layer.oracle is oracles.MICRO or not self.model.micro)
+                (_suits_micro(layer) or not self.model.micro)
                 and all(0 < math.prod(s.shape) <= most for s in results)
                 and not (rough and (layer.steep or any(s.dtype != "float32" for s in results)))
             ):
