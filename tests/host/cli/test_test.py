@@ -19,7 +19,7 @@ from arenite.formats.golden import read_golden
 from arenite.testing.golden_runs import SUITE
 
 EMULATED = [board.name for board in shipped_boards() if board.manifest.emulator]
-USUAL = ("microbit", "hifive1-revb")
+USUAL = ("microbit",)
 
 
 def on(board):

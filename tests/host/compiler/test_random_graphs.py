@@ -36,6 +36,7 @@ def test_they_agree_on_an_emulated_board(board):
         assert [*filter(None, (disagreement(seed, target) for seed in range(200, 206)))] == []
 
 
+@pytest.mark.slow
 @pytest.mark.oracle
 def test_half_have_control_flow_and_every_operator_appears():
     found = census(range(1200))

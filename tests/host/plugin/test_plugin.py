@@ -97,6 +97,7 @@ def wait_for_requests(log, name, count):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_a_lab_runs_in_parallel_and_outlives_a_board_that_is_killed(tmp_path):
     from_suite(tmp_path / "cases", "worked_*", "pad_int8_*")
     (tmp_path / "test_it.py").write_text(KERNEL_TESTS)
