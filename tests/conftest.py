@@ -24,7 +24,14 @@ settings.load_profile("host")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
+    parser.addoption(
+        "--all", action="store_true", help="add the slow tests, and draw more examples"
+    )
+
+
+def pytest_configure(config):
+    if config.option.all and not config.option.hypothesis_profile:
+        settings.load_profile("long")
 
 
 def pytest_collection_modifyitems(config, items):

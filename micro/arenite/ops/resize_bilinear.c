@@ -56,8 +56,7 @@ ARN_INLINE neighbours neighbours_of(const bilinear_axis *axis, int32_t output, u
 }
 
 /* Positions are exact if the axis grows by a power of two. Then it has a window, and can have
- * bands.
- */
+ * bands. */
 static bilinear_axis bilinear_axis_of(arn_setup *setup, uint32_t axis) {
     const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];
     const arn_band all =

@@ -19,14 +19,13 @@ from arenite.formats.golden import read_golden
 from arenite.testing.golden_runs import SUITE
 
 EMULATED = [board.name for board in shipped_boards() if board.manifest.emulator]
-USUAL = ("microbit",)
 
 
 def on(board):
     return ["--board", need_board(board).name, "--emulate"] if board else []
 
 
-@pytest.mark.parametrize("board", [None, *(b if b in USUAL else slow(b) for b in EMULATED)])
+@pytest.mark.parametrize("board", [None, *(b if b == "microbit" else slow(b) for b in EMULATED)])
 def test_the_built_in_suite_passes(cli, board):
     outcome = cli("test", *on(board), "--json")
     (run,) = json.loads(outcome.out)["runs"]
