@@ -27,6 +27,7 @@ extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_float16;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_hybrid;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_int16;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_int4;
+extern const arn_kernel arn_kernel_BATCH_MATMUL_rows;
 extern const arn_kernel arn_kernel_BATCH_TO_SPACE_ND_reference;
 extern const arn_kernel arn_kernel_BROADCAST_ARGS_reference;
 extern const arn_kernel arn_kernel_BROADCAST_TO_reference;
@@ -37,6 +38,12 @@ extern const arn_kernel arn_kernel_CAST_reference_float16;
 extern const arn_kernel arn_kernel_CAST_reference_integer;
 extern const arn_kernel arn_kernel_CEIL_reference;
 extern const arn_kernel arn_kernel_CONCATENATION_reference;
+extern const arn_kernel arn_kernel_CONV_2D_dots;
+extern const arn_kernel arn_kernel_CONV_2D_float_tiles;
+extern const arn_kernel arn_kernel_CONV_2D_groups;
+extern const arn_kernel arn_kernel_CONV_2D_hybrid_rows;
+extern const arn_kernel arn_kernel_CONV_2D_int16_rows;
+extern const arn_kernel arn_kernel_CONV_2D_pairs;
 extern const arn_kernel arn_kernel_CONV_2D_reference;
 extern const arn_kernel arn_kernel_CONV_2D_reference_float16;
 extern const arn_kernel arn_kernel_CONV_2D_reference_hybrid;
@@ -49,6 +56,10 @@ extern const arn_kernel arn_kernel_COS_reference;
 extern const arn_kernel arn_kernel_CUMSUM_reference;
 extern const arn_kernel arn_kernel_CUMSUM_reference_integer;
 extern const arn_kernel arn_kernel_DEFER_dynamic;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_float_taps;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_float_tiles;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_int16_rows;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_int16_taps;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_float16;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_hybrid;
@@ -85,6 +96,10 @@ extern const arn_kernel arn_kernel_FLOOR_MOD_reference;
 extern const arn_kernel arn_kernel_FLOOR_MOD_reference_int64;
 extern const arn_kernel arn_kernel_FLOOR_MOD_reference_integer;
 extern const arn_kernel arn_kernel_FLOOR_reference;
+extern const arn_kernel arn_kernel_FULLY_CONNECTED_dots;
+extern const arn_kernel arn_kernel_FULLY_CONNECTED_float_tiles;
+extern const arn_kernel arn_kernel_FULLY_CONNECTED_hybrid_rows;
+extern const arn_kernel arn_kernel_FULLY_CONNECTED_int16_rows;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference_float16;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference_hybrid;
@@ -259,6 +274,7 @@ extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_float16;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_hybrid;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_int16;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_int4;
+extern const arn_kernel arn_kernel_TRANSPOSE_CONV_rows;
 extern const arn_kernel arn_kernel_TRANSPOSE_reference;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int16;
@@ -271,8 +287,11 @@ extern const arn_kernel arn_kernel_circular_buffer_reference;
 extern const arn_kernel arn_kernel_detector_reference;
 extern const arn_kernel arn_kernel_whitespace_tokenizer_reference;
 extern const arn_kernel arn_kernel_CONV_2D_rows_dsp;
+extern const arn_kernel arn_kernel_CONV_2D_strips;
 extern const arn_kernel arn_kernel_CONV_2D_tiles;
 extern const arn_kernel arn_kernel_CONV_2D_tiles_offset;
+extern const arn_kernel arn_kernel_CONV_2D_winograd;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_planes;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows_dsp;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_taps_dsp;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_tiles;
@@ -280,8 +299,10 @@ extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_tiles_offset;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows_dsp;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_tiles;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_tiles_offset;
+extern const arn_kernel arn_kernel_CONV_2D_pairs_helium;
 extern const arn_kernel arn_kernel_CONV_2D_rows_helium;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows_helium;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_taps_helium;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows_helium;
 
 const arn_kernel *const arn_registry[] = {
@@ -309,6 +330,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_BATCH_MATMUL_reference_hybrid,
     &arn_kernel_BATCH_MATMUL_reference_int16,
     &arn_kernel_BATCH_MATMUL_reference_int4,
+    &arn_kernel_BATCH_MATMUL_rows,
     &arn_kernel_BATCH_TO_SPACE_ND_reference,
     &arn_kernel_BROADCAST_ARGS_reference,
     &arn_kernel_BROADCAST_TO_reference,
@@ -319,6 +341,12 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_CAST_reference_integer,
     &arn_kernel_CEIL_reference,
     &arn_kernel_CONCATENATION_reference,
+    &arn_kernel_CONV_2D_dots,
+    &arn_kernel_CONV_2D_float_tiles,
+    &arn_kernel_CONV_2D_groups,
+    &arn_kernel_CONV_2D_hybrid_rows,
+    &arn_kernel_CONV_2D_int16_rows,
+    &arn_kernel_CONV_2D_pairs,
     &arn_kernel_CONV_2D_reference,
     &arn_kernel_CONV_2D_reference_float16,
     &arn_kernel_CONV_2D_reference_hybrid,
@@ -331,6 +359,10 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_CUMSUM_reference,
     &arn_kernel_CUMSUM_reference_integer,
     &arn_kernel_DEFER_dynamic,
+    &arn_kernel_DEPTHWISE_CONV_2D_float_taps,
+    &arn_kernel_DEPTHWISE_CONV_2D_float_tiles,
+    &arn_kernel_DEPTHWISE_CONV_2D_int16_rows,
+    &arn_kernel_DEPTHWISE_CONV_2D_int16_taps,
     &arn_kernel_DEPTHWISE_CONV_2D_reference,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_float16,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_hybrid,
@@ -367,6 +399,10 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_FLOOR_MOD_reference_int64,
     &arn_kernel_FLOOR_MOD_reference_integer,
     &arn_kernel_FLOOR_reference,
+    &arn_kernel_FULLY_CONNECTED_dots,
+    &arn_kernel_FULLY_CONNECTED_float_tiles,
+    &arn_kernel_FULLY_CONNECTED_hybrid_rows,
+    &arn_kernel_FULLY_CONNECTED_int16_rows,
     &arn_kernel_FULLY_CONNECTED_reference,
     &arn_kernel_FULLY_CONNECTED_reference_float16,
     &arn_kernel_FULLY_CONNECTED_reference_hybrid,
@@ -541,6 +577,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_TRANSPOSE_CONV_reference_hybrid,
     &arn_kernel_TRANSPOSE_CONV_reference_int16,
     &arn_kernel_TRANSPOSE_CONV_reference_int4,
+    &arn_kernel_TRANSPOSE_CONV_rows,
     &arn_kernel_TRANSPOSE_reference,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int16,
@@ -554,8 +591,11 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_whitespace_tokenizer_reference,
 #if defined(ARN_CORE_HAS_DSP) || defined(ARN_EVERY_KERNEL)
     &arn_kernel_CONV_2D_rows_dsp,
+    &arn_kernel_CONV_2D_strips,
     &arn_kernel_CONV_2D_tiles,
     &arn_kernel_CONV_2D_tiles_offset,
+    &arn_kernel_CONV_2D_winograd,
+    &arn_kernel_DEPTHWISE_CONV_2D_planes,
     &arn_kernel_DEPTHWISE_CONV_2D_rows_dsp,
     &arn_kernel_DEPTHWISE_CONV_2D_taps_dsp,
     &arn_kernel_DEPTHWISE_CONV_2D_tiles,
@@ -565,8 +605,10 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_FULLY_CONNECTED_tiles_offset,
 #endif
 #if defined(ARN_CORE_HAS_HELIUM) || defined(ARN_EVERY_KERNEL)
+    &arn_kernel_CONV_2D_pairs_helium,
     &arn_kernel_CONV_2D_rows_helium,
     &arn_kernel_DEPTHWISE_CONV_2D_rows_helium,
+    &arn_kernel_DEPTHWISE_CONV_2D_taps_helium,
     &arn_kernel_FULLY_CONNECTED_rows_helium,
 #endif
     NULL,

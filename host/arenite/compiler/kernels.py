@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import count, takewhile
 from typing import Any
@@ -155,6 +155,14 @@ def survey(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str)
     return _call(kernel, tensors, node, core, 0, 0)
 
 
+def with_room(
+    step: Prepared, tensors: Sequence[TensorSpec], node: Node, core: str, room: int
+) -> Prepared:
+    """A filled step again, with up to that much scratch. Its weights stay as they are."""
+    found = _call(step.kernel, tensors, node, core, step.sizes[0], 0, room)
+    return replace(found, weights=step.weights)
+
+
 def fill(surveyed: Prepared, tensors: Sequence[TensorSpec], node: Node, core: str) -> Prepared:
     """With its parameters and weights written. Raises Refused."""
     return _call(surveyed.kernel, tensors, node, core, *surveyed.sizes)
@@ -165,7 +173,13 @@ def prepare(kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str
 
 
 def _call(
-    kernel: Kernel, tensors: Sequence[TensorSpec], node: Node, core: str, *room: int
+    kernel: Kernel,
+    tensors: Sequence[TensorSpec],
+    node: Node,
+    core: str,
+    params_bytes: int,
+    weights_bytes: int,
+    room: int = 0,
 ) -> Prepared:
     views = [_view(index, tensors) for index in (*node.inputs, *node.outputs)]
     operands, options = ffi.new("arn_tensor[]", views), aligned_copy(options_for(kernel, node))
@@ -175,12 +189,12 @@ def _call(
     setup.options, setup.options_bytes = options, len(options)
     setup.core = sum(getattr(lib, f"ARN_CORE_{feature}") for feature in CORES[core].features)
     setup.lowered, setup.padding = node.lowered, [node.padding[:2], node.padding[2:]]
-    setup.band = node.band or ()
+    setup.band, setup.room = node.band or (), room
     setup.shapes_bind = not any(tensors[t].flexible or tensors[t].dynamic for t in node.tensors)
     first = enumerate((*node.inputs, *node.outputs)[:32])
     setup.variables = sum(1 << i for i, t in first if t is not None and tensors[t].variable)
-    setup.params, setup.weights = params, weights = [ffi.new("uint8_t[]", size) for size in room]
-    setup.params_capacity, setup.weights_capacity = room
+    setup.params_capacity, setup.weights_capacity = sizes = params_bytes, weights_bytes
+    setup.params, setup.weights = params, weights = [ffi.new("uint8_t[]", size) for size in sizes]
     if lib.arn_prepare_node(kernel.pointer, setup) != lib.ARN_OK:
         raise Refused(ffi.new("arn_error *", setup.error))
     for view in operands:

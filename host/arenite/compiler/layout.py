@@ -1,6 +1,6 @@
 """Decides what is in the arena and for how long, and has it planned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -35,18 +35,24 @@ class Layout:
     scratch_lives: dict[Site, tuple[int, int]]
     chains: tuple[Chain, ...]
 
-    def bytes_in_use(self) -> dict[Site, int]:
-        """Of the arena, as each node runs."""
+    def spans_in_use(self) -> Iterator[tuple[Site, list[Span]]]:
+        """Beyond the state, as each node runs, in order."""
         waiting = [(*life, self.tensors[tensor]) for tensor, life in self.lives.items()]
         waiting += [(*life, self.scratch[site]) for site, life in self.scratch_lives.items()]
         waiting.sort(reverse=True)
-        live, found = [], {}
+        live = []
         for site, now in sorted(self.times.items(), key=lambda item: item[1]):
             while waiting and waiting[-1][0] <= now:
                 live.append(waiting.pop())
             live = [(first, last, span) for first, last, span in live if last >= now]
+            yield site, sorted(span for _, _, span in live)
+
+    def bytes_in_use(self) -> dict[Site, int]:
+        """Of the arena, as each node runs."""
+        found = {}
+        for site, spans in self.spans_in_use():
             found[site] = reached = self.state_bytes
-            for start, end in sorted(span for _, _, span in live):
+            for start, end in spans:
                 found[site] += max(0, end - max(start, reached))
                 reached = max(reached, end)
         return found

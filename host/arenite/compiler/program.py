@@ -16,6 +16,7 @@ from arenite.compiler.messages import prepare_error
 from arenite.compiler.options import DEFAULTS, NO_HARNESS, Harness, Options
 from arenite.compiler.passes import run_passes
 from arenite.compiler.planner import Choice, carry_out, for_goal, trade_offs
+from arenite.compiler.room import share_out
 from arenite.compiler.selection import Candidate, candidates, plainest, share_code, takers, thrifty
 from arenite.compiler.size_limits import fastest_that_fits, fits
 from arenite.compiler.trade_offs import Plan, TradeOffs
@@ -180,8 +181,10 @@ def _link(
     source: Graph, choice: Choice, variables: dict[object, int], options: Options, harness: Harness
 ) -> Program:
     graph, by_site, chains = choice
-    steps = tuple(by_site[site] for site in graph.nodes)
     layout = lay_out(graph, by_site, chains, options, harness)
+    if not (harness.guard_bytes or harness.keep_all):
+        by_site, layout = share_out(graph, by_site, layout, options)
+    steps = tuple(by_site[site] for site in graph.nodes)
     emitter = Emitter(graph, by_site, layout, options, harness.entries)
     data, kernels = emitter.finish(), tuple(emitter.kernels)
     audit(data, graph, by_site, harness.entries, options, kernels)

@@ -62,6 +62,8 @@ def candidates(tensors: Sequence[TensorSpec], node: Node, options: Options) -> l
         if not kernel.is_reference and kernel.definition.feature in features:
             with suppress(Refused):
                 takers.append(survey(kernel, tensors, node, options.core))
+    if options.optimize != "speed" and options.max_flash is None:
+        takers = [way for way in takers if not way.report.traits & lib.ARN_SPENDS_FLASH]
     return [
         *(kernel for kernel in found if kernel.folder),
         *sorted(takers, key=lambda surveyed: surveyed.cost),

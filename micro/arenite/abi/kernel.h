@@ -30,7 +30,10 @@ enum {
     ARN_SPLITS = 1024,   /* the other way round, from the one input that it reads */
     ARN_ONE_TURN = 2048, /* with either of those: each part is a single run */
     /* It can take its input band by band, with running sums in its scratch. */
-    ARN_ACCUMULATES = 4096
+    ARN_ACCUMULATES = 4096,
+    ARN_USES_ROOM = 8192, /* given `room`, it may be faster; its weights and its lead stay */
+    ARN_SPENDS_FLASH =
+        16384 /* its weights are several times the model's, so it must be asked for */
 };
 
 /* Private: along one axis, output i reads `span` inputs from i / repeats * stride - before on. Of
@@ -102,7 +105,9 @@ typedef struct {
     uint32_t traits, weights_bytes;
     arn_reach window[2]; /* rows, then columns */
     arn_error error;
-    arn_band band; /* private, and given to prepare */
+    /* These two are private, and given to prepare. */
+    arn_band band;
+    uint32_t room; /* bytes of scratch that would add nothing to the arena */
 } arn_setup;
 
 /* One node, for invoke. */

@@ -49,17 +49,8 @@ static bool fit_threshold(arn_channel channel, arn_output_range range, setting *
     return true;
 }
 
-bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel channel,
-                         arn_output_range range) {
-    if (!is_int32(channel.low + channel.bias) || !is_int32(channel.high + channel.bias)) {
-        return false;
-    }
-    const int32_t lowest = exact(channel, range, channel.low);
-    setting found = {0, 0, 2 * lowest + 1, 1, 1}; /* a constant */
-    if (lowest != exact(channel, range, channel.high) && !fit_directly(channel, range, &found) &&
-        !fit_threshold(channel, range, &found)) {
-        return false;
-    }
+static bool set_lane(arn_requantizer *scaling, unsigned lane, setting found,
+                     arn_output_range range) {
     scaling->bias[lane] = (int32_t)((uint32_t)found.bias << found.left);
     scaling->multiplier[lane] = found.multiplier;
     scaling->offset[lane] = found.offset;
@@ -68,6 +59,57 @@ bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel ch
     scaling->sign[lane] = arn_has_negatives(range) && found.right > 0 ? -1 : 0;
     return true;
 }
+
+static bool never_wraps(arn_channel channel) {
+    return is_int32(channel.low + channel.bias) && is_int32(channel.high + channel.bias);
+}
+
+bool arn_fit_linear(arn_requantizer *scaling, unsigned lane, arn_channel channel,
+                    arn_output_range range) {
+    setting found;
+    return never_wraps(channel) && fit_directly(channel, range, &found) &&
+           set_lane(scaling, lane, found, range);
+}
+
+bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel channel,
+                         arn_output_range range) {
+    if (!never_wraps(channel)) {
+        return false;
+    }
+    const int32_t lowest = exact(channel, range, channel.low);
+    setting found = {0, 0, 2 * lowest + 1, 1, 1}; /* a constant */
+    return (lowest == exact(channel, range, channel.high) || fit_directly(channel, range, &found) ||
+            fit_threshold(channel, range, &found)) &&
+           set_lane(scaling, lane, found, range);
+}
+
+#if defined(ARN_HAS_DSP) && !defined(ARN_HAS_HELIUM)
+
+/* It has a name of its own, since Arduino assembles it together with the one for Thumb-1. */
+void arn_requantize_row_dsp(const arn_requantizer *scaling, const int32_t *sums, uint8_t *out,
+                            uint32_t count);
+
+ARN_HOT void arn_requantize_row(const arn_requantizer *scaling, const int32_t *sums, uint8_t *out,
+                                uint32_t count) {
+    arn_requantize_row_dsp(scaling, sums, out, count);
+}
+
+#elif !defined(ARN_HAS_THUMB1) && !defined(ARN_HAS_HELIUM)
+
+ARN_HOT ARN_ONE_COPY void arn_requantize_row(const arn_requantizer *scaling, const int32_t *sums,
+                                             uint8_t *out, uint32_t count) {
+    for (; count >= 4; count -= 4, scaling++, sums += 4, out += 4) {
+        out[0] = arn_requantize(scaling, 0, sums[0]);
+        out[1] = arn_requantize(scaling, 1, sums[1]);
+        out[2] = arn_requantize(scaling, 2, sums[2]);
+        out[3] = arn_requantize(scaling, 3, sums[3]);
+    }
+    for (unsigned lane = 0; lane < count; lane++) {
+        out[lane] = arn_requantize(scaling, lane, sums[lane]);
+    }
+}
+
+#endif
 
 ARN_HOT void arn_clamp_tensor(void *tensor, uint32_t bytes, const arn_output_range *range) {
     const int32_t least = range->least, most = range->most;

@@ -33,6 +33,10 @@ typedef struct {
 bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel channel,
                          arn_output_range range);
 
+/* The same, with a setting that depends on the sums only for whether it is exact. */
+bool arn_fit_linear(arn_requantizer *scaling, unsigned lane, arn_channel channel,
+                    arn_output_range range);
+
 /* From a sum that has been shifted left and has its bias. */
 ARN_INLINE uint8_t arn_requantize_biased(int32_t biased, int32_t multiplier, int32_t offset,
                                          int32_t sign, uint32_t right) {
@@ -46,6 +50,18 @@ ARN_INLINE uint8_t arn_requantize(const arn_requantizer *scaling, unsigned lane,
     return arn_requantize_biased((int32_t)biased, scaling->multiplier[lane], scaling->offset[lane],
                                  scaling->sign[lane], scaling->right[lane]);
 }
+
+/* For a loop that has shifted the sum left itself, and takes one sign for the whole layer. */
+ARN_INLINE uint8_t arn_requantize_shifted(const arn_requantizer *scaling, unsigned lane,
+                                          uint32_t shifted, uint32_t has_negatives) {
+    return arn_requantize_biased((int32_t)(shifted + (uint32_t)scaling->bias[lane]),
+                                 scaling->multiplier[lane], scaling->offset[lane],
+                                 -(int32_t)has_negatives, scaling->right[lane]);
+}
+
+/* arn_requantize for `count` channels, which is not 0, with an arn_requantizer for each four. */
+void arn_requantize_row(const arn_requantizer *scaling, const int32_t *sums, uint8_t *out,
+                        uint32_t count);
 
 /* Clamps a whole int8 tensor, if its activation leaves out any values. */
 void arn_clamp_tensor(void *tensor, uint32_t bytes, const arn_output_range *range);

@@ -34,9 +34,10 @@ ARN_ONE_COPY int64_t arn_rescale_wide(int64_t sum, arn_multiplier multiplier) {
     const int32_t dropped = 15 - multiplier.shift;
     /* With no bits to drop, a sum of 2^31 already gives more than any output can hold. */
     const int64_t far = dropped > 0 ? INT64_C(1) << 47 : INT64_C(1) << 31;
-    const int32_t mantissa =
-        multiplier.mantissa < 0x7FFF0000 ? (multiplier.mantissa + 0x8000) >> 16 : 0x7FFF;
-    const int64_t product = (sum > far ? far : sum < -far ? -far : sum) * mantissa;
+    const int64_t product = (sum > far    ? far
+                             : sum < -far ? -far
+                                          : sum) *
+                            arn_short_mantissa(multiplier);
     return dropped > 0 ? (product + (INT64_C(1) << (dropped - 1))) >> dropped
                        : product * (1 << -dropped);
 }

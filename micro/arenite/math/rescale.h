@@ -25,6 +25,11 @@ arn_multiplier arn_multiplier_of(double real);
  * zero. Needs |value| < 2^32 and a shift of at most ARN_MAX_SHIFT, and then cannot overflow. */
 int64_t arn_rescale(int64_t value, arn_multiplier multiplier);
 
+/* Private: the mantissa, rounded to 15 bits. */
+static inline int32_t arn_short_mantissa(arn_multiplier multiplier) {
+    return multiplier.mantissa < 0x7FFF0000 ? (multiplier.mantissa + 0x8000) >> 16 : 0x7FFF;
+}
+
 /* The rule for a sum of 64 bits: the mantissa is rounded to 15 bits, and the product is rounded
  * once, ties up. Needs a shift of at most ARN_MAX_SHIFT. A sum beyond 2^47 counts as 2^47. */
 int64_t arn_rescale_wide(int64_t sum, arn_multiplier multiplier);

@@ -1,6 +1,6 @@
 #include "arenite/math/walk.h"
 
-#include "arenite/arch/scalar.h"
+#include "arenite/arch/intrinsics.h"
 
 arn_walk arn_walk_start(void) {
     return (arn_walk){.rank = 1, .rows = 1, .lengths = {1}};
@@ -72,14 +72,17 @@ void arn_insert_axis(int64_t *dims, uint32_t rank, uint32_t axis, int64_t length
 }
 
 ARN_ONE_COPY void arn_copy(void *to, const void *from, size_t bytes) {
-    size_t done = 0;
+    uint8_t *out = to;
+    const uint8_t *in = from;
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(arn_word) == 0) {
-        for (; bytes - done >= sizeof(arn_word); done += sizeof(arn_word)) {
-            ((arn_word *)to)[done / sizeof(arn_word)] =
-                ((const arn_word *)from)[done / sizeof(arn_word)];
+        if (bytes >= ARN_BLOCK_BYTES) {
+            arn_copy_blocks(&out, &in, (uint32_t)(bytes / ARN_BLOCK_BYTES));
+        }
+        for (bytes %= ARN_BLOCK_BYTES; bytes >= 4; bytes -= 4, in += 4, out += 4) {
+            *(arn_word *)(void *)out = *(const arn_word *)(const void *)in;
         }
     }
-    for (; done < bytes; done++) {
-        ((uint8_t *)to)[done] = ((const uint8_t *)from)[done];
+    for (; bytes > 0; bytes--) {
+        *out++ = *in++;
     }
 }

@@ -4,28 +4,11 @@
  * host prepared for those rows. Nothing is kept from one tick to the next but the rows themselves.
  */
 #include "arenite/arch/intrinsics.h"
-#include "arenite/kernel.h"
+#include "arenite/math/walk.h"
 
 enum {
     OPERANDS = ARN_OPERAND_INPUTS + ARN_MAX_PARTS
 };
-
-/* From front to back, so `to` may overlap `from` from below. */
-static void move_down(uint8_t *to, const uint8_t *from, uint32_t bytes) {
-    const uint8_t *end = from + bytes;
-    while (from != end) {
-        const uint32_t blocks = (uint32_t)(end - from) / ARN_BLOCK_BYTES;
-        if ((uintptr_t)from % 4 != 0 || end - from < 4) {
-            *to++ = *from++;
-        } else if (blocks > 0) {
-            arn_copy_blocks(&to, &from, blocks);
-        } else {
-            arn_store_word(to, *(const arn_word *)(const void *)from);
-            to += 4;
-            from += 4;
-        }
-    }
-}
 
 static uint32_t turn_of(const arn_part *part, uint32_t band) {
     return (part->bias + band * part->step) % part->wrap;
@@ -44,7 +27,7 @@ static void narrow(arn_buffer *buffer, const arn_part *part, uint32_t band) {
 static void patch(const arn_model *model, const arn_patch *patches, uint32_t count, uint32_t band,
                   arn_buffer *params, const arn_buffer *scratch) {
     const uint32_t at = scratch->offset + scratch->bytes - params->bytes;
-    move_down(model->arena + at, model->program + params->offset, params->bytes);
+    arn_copy(model->arena + at, model->program + params->offset, params->bytes);
     for (; count > 0; count--, patches++) {
         if (patches->band == band) {
             ((arn_i16 *)(void *)(model->arena + at))[patches->index] = (int16_t)patches->value;
@@ -62,7 +45,7 @@ static arn_status run_band(arn_model *model, const arn_node *node, const arn_sta
     /* Rows move even after its last band, for its readers. */
     if (stage->cut >> last && output->at > 0 && turn_of(output, band) == 0) {
         uint8_t *rows = arn_arena_data(model, operands[ARN_OPERAND_INPUTS + last]);
-        move_down(rows, rows + output->wrap, (uint32_t)output->at);
+        arn_copy(rows, rows + output->wrap, (uint32_t)output->at);
     }
     if (band >= stage->bands) {
         return ARN_OK;

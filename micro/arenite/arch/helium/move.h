@@ -1,4 +1,4 @@
-/* portable/move.h for Helium. Included by loops.h. */
+/* portable/move.h for Helium. Included by vectors.h. */
 #include <arm_mve.h>
 
 ARN_INLINE void arn_move(uint8_t *to, const uint8_t *from, uint32_t bytes) {

@@ -49,6 +49,10 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
     *from = (const uint8_t *)end;
 }
 
+/* Says that four words have just been loaded. Where loads in a row are faster, compilers then keep
+ * them together. */
+#define ARN_LOADED(a, b, c, d) ((void)0)
+
 /* Saturates to a signed number of `bits` bits, a constant below 32. */
 #define ARN_SATURATE(value, bits)                                                                  \
     arn_clamp32(value, -(INT32_C(1) << ((bits) - 1)), (INT32_C(1) << ((bits) - 1)) - 1)

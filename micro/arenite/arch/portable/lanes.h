@@ -20,6 +20,30 @@ ARN_INLINE int32_t arn_add_halves(int32_t sum, uint32_t word) {
     return sum + (int16_t)word + (int16_t)(word >> 16);
 }
 
+/* Adds the products of the two low halves and of the two high ones. It wraps. */
+ARN_INLINE uint32_t arn_dot_halves(uint32_t sum, uint32_t a, uint32_t b) {
+    return sum + (uint32_t)((int16_t)a * (int16_t)b) +
+           (uint32_t)((int16_t)(a >> 16) * (int16_t)(b >> 16));
+}
+
+/* The low halves of both, with that of `a` below. */
+ARN_INLINE uint32_t arn_low_halves(uint32_t a, uint32_t b) {
+    return (a & 0xFFFF) | b << 16;
+}
+
+ARN_INLINE uint32_t arn_high_halves(uint32_t a, uint32_t b) {
+    return a >> 16 | (b & 0xFFFF0000);
+}
+
+/* Half by half. Each wraps. */
+ARN_INLINE uint32_t arn_halves_sum(uint32_t a, uint32_t b) {
+    return arn_low_halves(a + b, (a >> 16) + (b >> 16));
+}
+
+ARN_INLINE uint32_t arn_halves_difference(uint32_t a, uint32_t b) {
+    return arn_low_halves(a - b, (a >> 16) - (b >> 16));
+}
+
 /* In each byte, that of `yes` where a >= b, and else that of `no`. */
 ARN_INLINE uint32_t arn_choose_bytes(uint32_t a, uint32_t b, uint32_t yes, uint32_t no) {
     const uint32_t tops = 0x80808080, differ = a ^ b;

@@ -1,4 +1,4 @@
-/* Copying short runs, in plain C. Included by loops.h. */
+/* Copying short runs, in plain C. Included by vectors.h. */
 
 /* Copies one byte or more, between buffers that do not overlap. */
 ARN_INLINE void arn_move(uint8_t *to, const uint8_t *from, uint32_t bytes) {

@@ -68,6 +68,8 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
 
 /* clang-format on */
 
+#define ARN_LOADED(a, b, c, d) __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d))
+
 #if defined(__clang__) || __GNUC__ >= 10
 #define ARN_SATURATE(value, bits) ((int32_t)__builtin_arm_ssat(value, bits))
 #define ARN_SATURATE_UNSIGNED(value, bits) ((int32_t)__builtin_arm_usat(value, bits))

@@ -2,6 +2,7 @@
  *
  * Each row of the left matrix is a pixel, and the right matrix is its weights. Either may be stored
  * transposed, which only changes the steps that they are read with. */
+#include "arenite/ops/conv/matrix.h"
 #include "arenite/ops/conv/sums.h"
 #include "arenite/prepare/network.h"
 
@@ -152,3 +153,119 @@ ARN_KERNEL(BATCH_MATMUL, reference_int16, 1, int16_prepare, int16_invoke);
 ARN_KERNEL(BATCH_MATMUL, reference_int4, 1, int4_prepare, int4_invoke);
 ARN_KERNEL(BATCH_MATMUL, reference_float16, 1, float16_prepare, float16_invoke);
 ARN_KERNEL(BATCH_MATMUL, reference_hybrid, 1, hybrid_prepare, hybrid_invoke);
+
+/* ---- rows: int8 ----
+ *
+ * The right matrix is packed as it runs, a few columns at a time, and each row of the left then
+ * meets those. The scratch has their biases, which take off the left's zero point, then the packed
+ * columns, and then a copy of the row. */
+
+enum {
+    PACKED_BYTES = 2048, /* unless one group of columns takes more */
+    FEWEST_ROWS = 2,     /* that repay the packing */
+    MOST_DEPTH = 1 << 14
+};
+
+typedef struct {
+    matmul_params shape;
+    arn_matrix matrix;       /* of the columns that are packed at once */
+    arn_requantizer scaling; /* in lane 0 */
+} rows_params;
+
+static arn_status rows_prepare(arn_setup *setup) {
+    rows_params params = {0};
+    const arn_filter_params *filter = &params.shape.sums.filter;
+    ARN_TRY(check(setup, &params.shape));
+    const uint32_t depth = (uint32_t)params.shape.terms.count, rows = params.shape.walk.rows;
+    const arn_tensor *right = &setup->inputs[RIGHT];
+    if (filter->type != ARN_INT8 || right->type != ARN_INT8 || right->channels != 1 || rows == 0 ||
+        params.shape.walk.lengths[1] < FEWEST_ROWS || depth == 0 || depth > MOST_DEPTH) {
+        return ARN_DECLINED;
+    }
+    const int64_t reach = 255 * 255 * (int64_t)depth;
+    const arn_channel sums = {-reach, reach, 0, arn_multiplier_of(arn_sum_ratio(setup, LEFT, 0))};
+    if (!arn_fit_linear(&params.scaling, 0, sums,
+                        (arn_output_range){filter->output_zero_point, INT8_MIN, INT8_MAX})) {
+        return ARN_DECLINED;
+    }
+    const uint32_t columns = (uint32_t)filter->channels;
+    const uint32_t most = (uint32_t)arn_clamp(PACKED_BYTES / depth / ARN_GEMV_ROWS * ARN_GEMV_ROWS,
+                                              ARN_GEMV_ROWS, ARN_SUMS_AT_ONCE);
+    params.matrix = arn_plan_matrix(arn_best_rows(setup), columns < most ? columns : most, depth,
+                                    filter->weight_zero_point);
+    setup->scratch_bytes = (4 + params.matrix.depth) * params.matrix.rows + params.matrix.depth;
+    setup->cost =
+        (uint64_t)rows *
+            ((columns + most - 1) / most * arn_matrix_cycles(&params.matrix) + 14 * columns) +
+        (uint64_t)rows / params.shape.walk.lengths[1] * columns * depth * 12;
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+ARN_HOT ARN_ONE_COPY static void pack_columns(const rows_params *params, const int8_t *right,
+                                              uint32_t count, int32_t *biases) {
+    const arn_filter_params *filter = &params->shape.sums.filter;
+    const arn_matrix matrix = params->matrix;
+    const uint32_t depth = (uint32_t)params->shape.terms.count;
+    const uint32_t step = (uint32_t)params->shape.terms.weight_step;
+    const int32_t zero = filter->weight_zero_point;
+    for (uint32_t column = 0; column < count; column++) {
+        const int8_t *values = right + column * (uint32_t)filter->channel_stride;
+        int32_t total = 0;
+        for (uint32_t term = 0; term < matrix.depth; term++) {
+            const int32_t weight = term < depth ? values[term * step] - zero : 0;
+            arn_pack_weight(&matrix, (uint8_t *)(biases + matrix.rows), column, term, weight);
+            total += weight;
+        }
+        biases[column] = -filter->input_zero_point * total;
+    }
+}
+
+ARN_INLINE void multiply_row(const rows_params *params, const int8_t *left, int32_t *biases,
+                             uint32_t count, uint8_t *out) {
+    const arn_matrix *matrix = &params->matrix;
+    const uint32_t depth = (uint32_t)params->shape.terms.count;
+    const uint32_t step = (uint32_t)params->shape.terms.input_step;
+    uint8_t *packed = (uint8_t *)(biases + matrix->rows);
+    if (step != 1 || depth != matrix->depth) {
+        int8_t *copy = (int8_t *)packed + matrix->rows * matrix->depth;
+        for (uint32_t term = 0; term < depth; term++) {
+            copy[term] = left[term * step];
+        }
+        left = copy;
+    }
+    arn_gemv_job job;
+    int32_t sums[ARN_SUMS_AT_ONCE];
+    arn_start_product(&job, matrix, packed, left);
+    arn_next_sums(&job, arn_loop_for(matrix), count, sums);
+    const arn_requantizer scaling = params->scaling;
+    for (uint32_t i = 0; i < count; i++) {
+        out[i] = arn_requantize(&scaling, 0, sums[i] + biases[i]);
+    }
+}
+
+ARN_HOT static arn_status rows_invoke(const arn_call *call) {
+    const rows_params *params = arn_call_params(call);
+    const arn_walk *walk = &params->shape.walk;
+    const arn_filter_params *filter = &params->shape.sums.filter;
+    const uint32_t columns = (uint32_t)filter->channels, run = walk->lengths[1];
+    const int8_t *left = arn_call_input(call, LEFT), *right = arn_call_input(call, RIGHT);
+    uint8_t *out = arn_call_output(call, 0);
+    int32_t *biases = arn_call_scratch(call);
+    for (uint32_t top = 0; top < walk->rows; top += run) { /* these rows share a right matrix */
+        const int8_t *rows = left + arn_walk_row(walk, top, LEFT);
+        for (uint32_t first = 0, count; first < columns; first += count) {
+            count = columns - first < params->matrix.rows ? columns - first : params->matrix.rows;
+            pack_columns(params,
+                         right + arn_walk_row(walk, top, RIGHT) +
+                             first * (uint32_t)filter->channel_stride,
+                         count, biases);
+            for (uint32_t row = 0; row < run; row++) {
+                multiply_row(params, rows + row * (uint32_t)walk->strides[LEFT][1], biases, count,
+                             out + (top + row) * columns + first);
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(BATCH_MATMUL, rows, 1, rows_prepare, rows_invoke);

@@ -14,10 +14,6 @@ enum {
     CONV_BIAS_TYPE = ARN_WINDOW_EXTENT_Y + 1
 };
 
-arn_multiplier arn_filter_multiplier(const arn_setup *setup, int32_t channel) {
-    return arn_multiplier_of(arn_sum_ratio(setup, ARN_FILTER_INPUT, (uint32_t)channel));
-}
-
 /* All but the shapes. The weights have this rank, and their output channels on `axis`. */
 static arn_status check_types(arn_setup *setup, uint32_t activation, uint32_t rank, int32_t axis,
                               arn_filter_params *filter) {
@@ -104,7 +100,7 @@ static bool scales_differ(const arn_tensor *weights) {
 }
 
 /* Each operator has its own habits in TensorFlow Lite, and they decide the last bit. */
-static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check, int32_t groups) {
+uint32_t arn_filter_rules(const arn_setup *setup, arn_filter_check *check, int32_t groups) {
     if (check == arn_check_depthwise) {
         return ARN_ASYMMETRIC;
     }
@@ -120,6 +116,14 @@ static uint32_t rules_of(const arn_setup *setup, arn_filter_check *check, int32_
     return rules | (by_channel ? ARN_ASYMMETRIC | ARN_SCALE_TWICE : 0u);
 }
 
+/* Each result depends on its whole batch, which is read before any of them is written. */
+void arn_quantizes_batches(arn_setup *setup, const arn_filter_params *filter) {
+    setup->traits &= ARN_FUSES_ZERO_PADDING;
+    setup->window[0] = setup->window[1] = (arn_reach){0};
+    setup->scratch_bytes = arn_batch_elements(filter);
+    arn_allow_overlap(setup, 0);
+}
+
 static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family family) {
     arn_sum_params params;
     const arn_filter_params *filter = &params.filter;
@@ -130,16 +134,12 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family 
                                (uint32_t)filter->channels);
     }
     if (family == ARN_HYBRID_SUMS) {
-        /* Each result depends on its whole batch, which is read before any of them is written. */
-        setup->traits &= ARN_FUSES_ZERO_PADDING;
-        setup->window[0] = setup->window[1] = (arn_reach){0};
-        setup->scratch_bytes = arn_batch_elements(filter);
-        arn_allow_overlap(setup, 0);
+        arn_quantizes_batches(setup, filter);
     } else {
         arn_allow_window_overlap(setup, &filter->window, false);
     }
-    return arn_save_sums(setup, ARN_FILTER_INPUT, rules_of(setup, check, filter->groups), &params,
-                         sizeof params);
+    return arn_save_sums(setup, ARN_FILTER_INPUT, arn_filter_rules(setup, check, filter->groups),
+                         &params, sizeof params);
 }
 
 ARN_HOT static arn_taps taps_of(const arn_window_axis *axis, int32_t output) {

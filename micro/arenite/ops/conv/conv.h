@@ -14,7 +14,10 @@ enum {
 typedef arn_status arn_filter_check(arn_setup *setup, arn_filter_params *filter);
 arn_filter_check arn_check_conv, arn_check_depthwise, arn_check_fully_connected;
 
-/* From a checked, quantized node's sums to its output's steps. */
-arn_multiplier arn_filter_multiplier(const arn_setup *setup, int32_t channel);
+/* The rules of rounding, as in sums.h, of a node that has passed that check. */
+uint32_t arn_filter_rules(const arn_setup *setup, arn_filter_check *check, int32_t groups);
+
+/* Gives the answers of a hybrid layer, with scratch for one batch of its input as int8. */
+void arn_quantizes_batches(arn_setup *setup, const arn_filter_params *filter);
 
 #endif

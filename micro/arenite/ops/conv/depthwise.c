@@ -4,6 +4,7 @@
  * have a multiplier, it also has a copy of each tap with whole words of them, and then their
  * results. */
 #include "arenite/ops/conv/im2col.h"
+#include "arenite/ops/conv/loops/taps.h"
 
 enum {
     POINTER_BYTES = 8 /* on any target */
@@ -13,6 +14,7 @@ typedef struct {
     arn_layer layer;
     uint32_t width;   /* the channels, rounded up */
     uint32_t repeats; /* of each input channel, if the taps are copied; or else 0 */
+    uint32_t records_bytes;
 } depthwise_params;
 
 static uint32_t record_bytes(const arn_layer *layer) {
@@ -43,30 +45,75 @@ static bool pack_record(const arn_packing *node, uint32_t first, bool dsp,
     return true;
 }
 
-static arn_status prepare(arn_setup *setup, bool dsp) {
+/* The same for arn_depthwise_helium. The last record is for the last eight channels. */
+static bool pack_eight(const arn_packing *node, uint32_t width, uint32_t group,
+                       arn_requantizer *record) {
+    const uint32_t first = 8 * group < width - 8 ? 8 * group : width - 8;
+    arn_requantizer halves[2];
+    for (uint32_t i = 0; i < 8; i++) {
+        arn_requantizer *scaling = &halves[i % 2];
+        if (!arn_fit_requantizer(scaling, i / 2, arn_channel_of(node, first + i),
+                                 node->layer.range) ||
+            (arn_has_negatives(node->layer.range) && !scaling->sign[i / 2])) {
+            return false;
+        }
+        scaling->right[i / 2] = (uint8_t)-scaling->right[i / 2];
+        for (uint32_t tap = 0; tap < node->layer.terms; tap++) {
+            const int64_t weight =
+                arn_weight(node, first + i, tap) * (INT64_C(1) << scaling->left[i / 2]);
+            if (weight != (int16_t)weight) {
+                return false;
+            }
+            if (record != NULL) {
+                ((arn_i16 *)(record + 2))[2 + 8 * tap + i] = (int16_t)weight;
+            }
+        }
+    }
+    if (record != NULL) {
+        record[0] = halves[0];
+        record[1] = halves[1];
+        const uint32_t beyond = width - 8 - first;
+        *(arn_word *)(record + 2) = beyond > 0 && beyond < 8 ? beyond : 8;
+    }
+    return true;
+}
+
+/* `core` is the ARN_CORE_* bit of the loop, or 0. */
+static arn_status prepare(arn_setup *setup, uint32_t core) {
+    const bool dsp = core == ARN_CORE_DSP, helium = core == ARN_CORE_HELIUM;
     arn_packing node;
-    ARN_TRY(arn_start_packing(&node, setup, arn_check_depthwise, dsp ? ARN_CORE_DSP : 0,
-                              dsp ? ARN_CORE_HELIUM : 0));
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_depthwise, core, dsp ? ARN_CORE_HELIUM : 0));
     arn_layer *layer = &node.layer;
     if (dsp) {
         layer->terms = layer->terms < 5 ? 5 : arn_round_up(layer->terms - 1, 4) + 1;
     }
-    depthwise_params taps = {*layer, arn_round_up(layer->channels, 4), 0};
+    depthwise_params taps = {*layer, arn_round_up(layer->channels, 4), 0, 0};
+    if (helium) {
+        taps.width = layer->channels > 8 ? layer->channels : 8;
+    }
     if (taps.width != layer->pixel_bytes) {
         taps.repeats = layer->channels / layer->pixel_bytes;
     }
     const uint64_t pixels = taps.repeats ? 2 + layer->terms : 1;
     setup->scratch_bytes = (uint32_t)arn_clamp(
-        (int64_t)(POINTER_BYTES * layer->terms + pixels * taps.width), 0, UINT32_MAX);
+        (int64_t)(POINTER_BYTES * layer->terms + pixels * arn_round_up(taps.width, 4)), 0,
+        UINT32_MAX);
     arn_allow_window_overlap(setup, &layer->window, false);
     const uint32_t copying = taps.repeats ? 20 + 5 * taps.width : 0;
-    arn_report_cost(&node, taps.width, layer->terms,
-                    (arn_prices){dsp ? 40 : 96, 14, 4 + copying, 150});
+    const uint64_t output = helium ? layer->terms + 4
+                            : dsp  ? 3 * layer->terms + 19
+                                   : 7 * layer->terms + 45;
+    setup->cost =
+        layer->pixels * (taps.width * output + (uint64_t)layer->terms * (4 + copying) + 60);
 
-    uint8_t *records = arn_reserve_weights(setup, (uint64_t)taps.width / 4 * record_bytes(layer));
-    for (uint32_t group = 0; group < taps.width / 4; group++) {
-        void *record = records != NULL ? records + group * record_bytes(layer) : NULL;
-        if (!pack_record(&node, 4 * group, dsp, record)) {
+    const uint32_t groups = helium ? (taps.width + 7) / 8 : taps.width / 4;
+    const uint32_t bytes = helium ? 2 * record_bytes(layer) + 4 : record_bytes(layer);
+    uint8_t *records = arn_reserve_weights(setup, (uint64_t)groups * bytes);
+    taps.records_bytes = setup->weights_bytes;
+    for (uint32_t group = 0; group < groups; group++) {
+        void *record = records != NULL ? records + group * bytes : NULL;
+        if (!(helium ? pack_eight(&node, taps.width, group, record)
+                     : pack_record(&node, 4 * group, dsp, record))) {
             return ARN_DECLINED;
         }
     }
@@ -118,14 +165,14 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_depthwise_jo
     const uint8_t *records = arn_call_weights(call);
     const int8_t **taps = arn_call_scratch(call);
     int8_t *blank = (int8_t *)taps + POINTER_BYTES * layer->terms;
-    for (uint32_t i = 0; i < width / 4; i++) {
+    for (uint32_t i = 0; i < (width + 3) / 4; i++) {
         ((arn_word *)(void *)blank)[i] = layer->blank;
     }
     uint8_t *start = arn_call_output(call, 0);
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
     arn_depthwise_job job = {taps,
                              records,
-                             records + width / 4 * record_bytes(layer),
+                             records + params->records_bytes,
                              NULL,
                              (uint32_t)(layer->window.x.stride - 1) * width,
                              layer->terms,
@@ -151,11 +198,15 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_depthwise_jo
 }
 
 static arn_status taps_prepare(arn_setup *setup) {
-    return prepare(setup, false);
+    return prepare(setup, 0);
 }
 
 static arn_status taps_dsp_prepare(arn_setup *setup) {
-    return prepare(setup, true);
+    return prepare(setup, ARN_CORE_DSP);
+}
+
+static arn_status taps_helium_prepare(arn_setup *setup) {
+    return prepare(setup, ARN_CORE_HELIUM);
 }
 
 ARN_HOT static arn_status taps_invoke(const arn_call *call) {
@@ -166,5 +217,10 @@ ARN_HOT static arn_status taps_dsp_invoke(const arn_call *call) {
     return run(call, arn_depthwise_dsp);
 }
 
-ARN_KERNEL(DEPTHWISE_CONV_2D, taps, 2, taps_prepare, taps_invoke);
-ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, taps_dsp, 2, taps_dsp_prepare, taps_dsp_invoke);
+ARN_HOT static arn_status taps_helium_invoke(const arn_call *call) {
+    return run(call, arn_depthwise_helium);
+}
+
+ARN_KERNEL(DEPTHWISE_CONV_2D, taps, 3, taps_prepare, taps_invoke);
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, taps_dsp, 3, taps_dsp_prepare, taps_dsp_invoke);
+ARN_KERNEL_FOR(HELIUM, DEPTHWISE_CONV_2D, taps_helium, 1, taps_helium_prepare, taps_helium_invoke);

@@ -44,3 +44,13 @@ ARN_HOT void arn_im2col(const arn_layer *layer, const arn_cursor *at, uint8_t *p
               arn_pixel_at(layer, at, arn_window_origin(y, at->y), arn_window_origin(x, at->x)),
               y->taps, (uint32_t)x->taps * layer->pixel_bytes);
 }
+
+uint64_t arn_im2col_cycles(const arn_layer *layer, bool only_padded) {
+    const arn_range rows = layer->inner_rows, columns = layer->inner_columns;
+    const uint64_t inner =
+        (uint64_t)(layer->window.batches * arn_clamp(rows.end - rows.first, 0, INT32_MAX) *
+                   arn_clamp(columns.end - columns.first, 0, INT32_MAX));
+    const uint64_t copying = 60 + 16 * (uint32_t)layer->window.y.taps + 2 * layer->terms;
+    return (layer->pixels - inner) * (copying + 150 + layer->terms / 2) +
+           (only_padded ? 0 : inner * copying);
+}

@@ -2,6 +2,7 @@
 #ifndef ARENITE_OPS_CONV_IM2COL_H
 #define ARENITE_OPS_CONV_IM2COL_H
 
+#include "arenite/arch/vectors.h"
 #include "arenite/ops/conv/packing.h"
 
 /* An output pixel, with the input image of its batch. */
@@ -54,5 +55,23 @@ ARN_INLINE arn_inside arn_taps_inside(const arn_window_axis *axis, int32_t outpu
 
 /* Into room for layer->terms, a multiple of 4. */
 void arn_im2col(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
+
+/* The cursor's patch, after which the cursor moves on. With `in_place` it is the input's own pixel,
+ * and otherwise it is gathered at the start of the scratch. */
+ARN_INLINE const uint8_t *arn_next_patch(const arn_call *call, const arn_layer *layer,
+                                         bool in_place, arn_cursor *at) {
+    if (in_place) {
+        at->image += layer->pixel_bytes;
+        return at->image - layer->pixel_bytes;
+    }
+    uint8_t *patch = arn_call_scratch(call);
+    arn_im2col(layer, at, patch);
+    arn_advance(layer, at, 1);
+    return patch;
+}
+
+/* What gathering costs for all of a layer's pixels, or for only those whose windows have padding.
+ */
+uint64_t arn_im2col_cycles(const arn_layer *layer, bool only_padded);
 
 #endif

@@ -1,17 +1,18 @@
-/* What the tuned int8 filters share. Each packs its weights ahead of time into records, and folds
+/* What the tuned filters share. Each packs its weights ahead of time into records, and folds
  * the input's zero point into the bias, so padding reads as that zero point. */
 #ifndef ARENITE_OPS_CONV_PACKING_H
 #define ARENITE_OPS_CONV_PACKING_H
 
-#include "arenite/ops/conv/loops/loops.h"
-#include "arenite/prepare/built_in.h"
+#include "arenite/math/requantize.h"
+#include "arenite/math/walk.h"
 #include "arenite/ops/conv/conv.h"
+#include "arenite/prepare/built_in.h"
 
 typedef struct {
     arn_window window;
     uint32_t pixel_bytes, channels; /* of the input, and of the output */
     uint32_t pixels;                /* of the output, in all batches */
-    uint32_t terms;                 /* in each sum, which a variant rounds up to suit its loop */
+    uint32_t terms;                 /* bytes of a patch, which a variant rounds up for its loop */
     uint32_t blank;                 /* the input's zero point, in every byte */
     uint32_t pointwise;             /* nonzero if each pixel's window is just that pixel */
     arn_range inner_rows, inner_columns; /* the outputs whose windows have no padding */
@@ -19,18 +20,30 @@ typedef struct {
 } arn_layer;
 
 /* A node that is being packed. */
-typedef struct {
+typedef struct arn_packing {
     arn_setup *setup;
     arn_filter_params filter;
     arn_layer layer;
+    uint32_t source; /* the input that the weights are applied to */
+    /* For a node that stands for another filter than its own: where a weight of that one is in the
+     * tensor, or -1 if it is 0. Channels beyond the tensor's repeat their scales and biases. */
+    int32_t (*place_of)(const struct arn_packing *node, uint32_t channel, uint32_t term);
 } arn_packing;
 
-/* Checks the node. Declines unless it is int8 with constant weights and bias, and the core has the
- * ARN_CORE_* bits of `needed` and none of `unwanted`. */
+/* Describes the layer of a checked node. Declines unless its input and weights have these types,
+ * and its weights and bias are constant. */
+arn_status arn_describe_layer(arn_packing *node, uint32_t type, uint32_t weight_type);
+
+/* Checks a node and describes it as int8. Declines unless the core has the ARN_CORE_* bits of
+ * `needed` and none of `unwanted`. */
 arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_filter_check *check,
                              uint32_t needed, uint32_t unwanted);
 
-/* Less its zero point. Terms go by row, column and input channel. It is 0 beyond the filter. */
+/* Where a weight is in its tensor, or -1 beyond the filter. Terms go by row, column and input
+ * channel. */
+int32_t arn_weight_place(const arn_packing *node, uint32_t channel, uint32_t term);
+
+/* An int8 weight, less its zero point. It is 0 beyond the filter. */
 int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t term);
 
 /* Describes a channel. One beyond the last has only zeros. */
@@ -42,17 +55,24 @@ bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_requantizer *
 /* Whether a loop that takes one sign for the whole layer can use it. */
 bool arn_has_uniform_signs(const arn_packing *node, const arn_requantizer *scaling);
 
-/* What a variant takes, in cycles. */
-typedef struct {
-    uint32_t sixteen_macs;        /* for 16 multiply-accumulates */
-    uint32_t output, term, pixel; /* for each output, each input of a patch, and each patch */
-} arn_prices;
-
-/* Reports the cost of a loop that runs over this many channels and terms for each pixel. */
-void arn_report_cost(const arn_packing *node, uint32_t channels, uint32_t terms, arn_prices prices);
-
 static inline uint32_t arn_round_up(uint32_t count, uint32_t step) {
     return (count + step - 1) / step * step;
+}
+
+/* The size of the fewest equal parts of `count` that are at most `most` each. */
+static inline uint32_t arn_even_share(uint32_t count, uint32_t most) {
+    const uint32_t parts = (count + most - 1) / most;
+    return (count + parts - 1) / parts;
+}
+
+/* Costs are for the flash of a typical microcontroller: each 16 bytes that are read stall the core
+ * for five cycles, unless they were among the last few lines. */
+enum {
+    ARN_CACHED_BYTES = 224
+};
+
+static inline uint64_t arn_flash_cycles(uint64_t bytes) {
+    return bytes * 5 / 16;
 }
 
 #endif

@@ -193,32 +193,39 @@ static int32_t zero_point_of(double low, double high, double scale) {
     return (int32_t)(zero < 0 ? zero - 0.5 : zero + 0.5);
 }
 
-ARN_HOT void arn_quantize_batch(arn_sums *sums, uint32_t count, uint32_t step) {
-    const arn_f32 *in = sums->input;
+ARN_HOT arn_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
+                                         uint32_t rules, int8_t *codes) {
     float low = 0, high = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const float value = in[sums->first + i * step];
+        const float value = values[i * step];
         low = value < low ? value : low;
         high = value > high ? value : high;
     }
     float inverse = 1;
-    sums->scale = 1;
-    sums->zero_point = 0;
-    if (low < high && ((const arn_sum_params *)sums->filter)->rules & ARN_ASYMMETRIC) {
+    arn_encoding found = {1, 0};
+    if (low < high && rules & ARN_ASYMMETRIC) {
         const double scale = (double)(high - low) / 255;
-        sums->zero_point = zero_point_of(low, high, scale);
-        sums->scale = (float)scale;
-        inverse = 1 / sums->scale;
+        found.zero_point = zero_point_of(low, high, scale);
+        found.scale = (float)scale;
+        inverse = 1 / found.scale;
     } else if (low < high) {
         const float range = high > -low ? high : -low;
-        sums->scale = range / 127;
+        found.scale = range / 127;
         inverse = 127 / range;
     }
-    int8_t *codes = arn_call_scratch(sums->call);
     for (uint32_t i = 0; i < count; i++) {
-        const int32_t steps = arn_round_away(arn_product(in[sums->first + i * step], inverse));
-        codes[i * step] = (int8_t)arn_clamp32(steps + sums->zero_point, INT8_MIN, INT8_MAX);
+        const int32_t steps = arn_round_away(arn_product(values[i * step], inverse));
+        codes[i * step] = (int8_t)arn_clamp32(steps + found.zero_point, INT8_MIN, INT8_MAX);
     }
+    return found;
+}
+
+void arn_quantize_batch(arn_sums *sums, uint32_t count, uint32_t step) {
+    const arn_encoding found = arn_quantize_values(
+        (const arn_f32 *)sums->input + sums->first, count, step,
+        ((const arn_sum_params *)sums->filter)->rules, arn_call_scratch(sums->call));
+    sums->scale = found.scale;
+    sums->zero_point = found.zero_point;
     sums->first = 0;
 }
 
@@ -227,10 +234,8 @@ ARN_HOT void arn_write_hybrid(arn_sums *sums) {
     const void *codes = arn_call_scratch(sums->call);
     for (int32_t channel = 0; channel < params->filter.channels; channel++) {
         const total products = dot(sums, codes, channel, ARN_HYBRID_SUMS);
-        const float sum = (float)(int32_t)products.narrow;
         const float scale = ((const float *)sums->scales)[(uint32_t)channel * sums->per_channel];
         store_real(sums, channel,
-                   params->rules & ARN_SCALE_TWICE ? arn_product(sum * scale, sums->scale)
-                                                   : arn_product(sum, scale * sums->scale));
+                   arn_hybrid_product(products.narrow, scale, sums->scale, params->rules));
     }
 }

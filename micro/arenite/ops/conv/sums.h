@@ -8,7 +8,7 @@
 #ifndef ARENITE_OPS_CONV_SUMS_H
 #define ARENITE_OPS_CONV_SUMS_H
 
-#include "arenite/arch/scalar.h"
+#include "arenite/arch/intrinsics.h"
 #include "arenite/ops/conv/conv.h"
 
 typedef enum {
@@ -113,6 +113,24 @@ arn_pixel_writer arn_write_plain, arn_write_int16, arn_write_int4, arn_write_flo
 
 /* Readies a batch, whose `count` elements are `step` apart, for its pixels. */
 typedef void arn_batch_reader(arn_sums *sums, uint32_t count, uint32_t step);
+
+typedef struct {
+    float scale;
+    int32_t zero_point;
+} arn_encoding;
+
+/* Quantizes `count` values of a hybrid layer's input, which are `step` apart, as their codes are.
+ */
+arn_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
+                                 uint32_t rules, int8_t *codes);
+
+/* The real value of a hybrid layer's sum. */
+ARN_INLINE float arn_hybrid_product(uint32_t sum, float weight_scale, float input_scale,
+                                    uint32_t rules) {
+    const float real = (float)(int32_t)sum;
+    return rules & ARN_SCALE_TWICE ? arn_product(real * weight_scale, input_scale)
+                                   : arn_product(real, weight_scale * input_scale);
+}
 
 /* For hybrid layers. It needs count * step bytes of scratch. */
 arn_batch_reader arn_quantize_batch;

@@ -3,6 +3,7 @@
  * Each input pixel spreads over a window of the output. Here each output pixel gathers from the
  * inputs that reach it instead, which needs no tensor of partial sums. In `window`, tap t of input
  * i goes to output i * stride + t - before. */
+#include "arenite/ops/conv/gemv.h"
 #include "arenite/ops/conv/sums.h"
 #include "arenite/prepare/network.h"
 
@@ -154,3 +155,97 @@ ARN_KERNEL(TRANSPOSE_CONV, reference_int16, 1, int16_prepare, int16_invoke);
 ARN_KERNEL(TRANSPOSE_CONV, reference_int4, 1, int4_prepare, int4_invoke);
 ARN_KERNEL(TRANSPOSE_CONV, reference_float16, 1, float16_prepare, float16_invoke);
 ARN_KERNEL(TRANSPOSE_CONV, reference_hybrid, 1, hybrid_prepare, hybrid_invoke);
+
+/* ---- rows: int8 ----
+ *
+ * With its padding, the output falls into blocks of stride by stride pixels, and all pixels of a
+ * block gather from the same few inputs. So each block is one pixel of an ordinary convolution,
+ * which has the channels of all of them. The scratch has its patch, and then its results. */
+
+typedef struct {
+    arn_rows blocks;
+    arn_window window; /* the node's own */
+    uint32_t channels;
+} blocks_params;
+
+static arn_window_axis in_blocks(arn_window_axis own) {
+    const int32_t taps = (own.taps + own.stride - 1) / own.stride, first = own.before / own.stride;
+    const int32_t end = (own.before + own.outputs + own.stride - 1) / own.stride;
+    return (arn_window_axis){own.inputs, end - first, taps, 1, 1, taps - 1 - first};
+}
+
+/* Tap t of a block's window meets the weight that takes its input to pixel `phase` of the block. */
+static int32_t block_weight(const arn_packing *node, uint32_t channel, uint32_t term) {
+    const int32_t *dims = node->setup->inputs[WEIGHTS].dims;
+    const arn_window *window = &node->filter.window;
+    const int32_t down = arn_option(node->setup, ARN_WINDOW_STRIDE_Y),
+                  across = arn_option(node->setup, ARN_WINDOW_STRIDE_X);
+    const int32_t phase = (int32_t)channel / dims[0], tap = (int32_t)term / dims[3];
+    const int32_t row = phase / across + (window->y.taps - 1 - tap / window->x.taps) * down;
+    const int32_t column = phase % across + (window->x.taps - 1 - tap % window->x.taps) * across;
+    return row < dims[1] && column < dims[2]
+               ? (((int32_t)channel % dims[0] * dims[1] + row) * dims[2] + column) * dims[3] +
+                     (int32_t)term % dims[3]
+               : -1;
+}
+
+static arn_status rows_prepare(arn_setup *setup) {
+    arn_packing node = {.setup = setup, .source = INPUT, .place_of = block_weight};
+    ARN_TRY(check(setup, &node.filter));
+    blocks_params params = {.window = node.filter.window,
+                            .channels = (uint32_t)node.filter.channels};
+    const arn_window *own = &params.window;
+    if (own->y.stride > own->y.taps || own->x.stride > own->x.taps ||
+        setup->inputs[WEIGHTS].bytes == 0) {
+        return ARN_DECLINED; /* most of the weights would be zeros */
+    }
+    node.filter.window = (arn_window){own->batches, in_blocks(own->y), in_blocks(own->x)};
+    node.filter.channels *= own->y.stride * own->x.stride;
+    ARN_TRY(arn_describe_layer(&node, ARN_INT8, ARN_INT8));
+    ARN_TRY(arn_pack_rows(&node, arn_best_rows(setup), &params.blocks));
+    setup->scratch_bytes += node.layer.channels;
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+/* Copies the pixels of a block that lie within the output's image. */
+ARN_INLINE void place_block(const blocks_params *params, const arn_cursor *at, const uint8_t *block,
+                            uint8_t *image) {
+    const arn_window_axis *y = &params->window.y, *x = &params->window.x;
+    const int32_t top = at->y * y->stride - y->before % y->stride;
+    const int32_t left = at->x * x->stride - x->before % x->stride;
+    const int32_t first = arn_clamp32(left, 0, x->outputs),
+                  end = arn_clamp32(left + x->stride, 0, x->outputs);
+    for (int32_t row = top > 0 ? top : 0; row < top + y->stride && row < y->outputs; row++) {
+        arn_move(image + (uint32_t)(row * x->outputs + first) * params->channels,
+                 block + (uint32_t)((row - top) * x->stride + first - left) * params->channels,
+                 (uint32_t)(end - first) * params->channels);
+    }
+}
+
+ARN_HOT static arn_status rows_invoke(const arn_call *call) {
+    const blocks_params *params = arn_call_params(call);
+    const arn_rows *rows = &params->blocks;
+    const arn_layer *layer = &rows->layer;
+    const uint32_t image_bytes =
+        (uint32_t)(params->window.y.outputs * params->window.x.outputs) * params->channels;
+    uint8_t *block = (uint8_t *)arn_call_scratch(call) + (rows->in_place ? 0 : layer->terms);
+    uint8_t *start = arn_call_output(call, 0), *image = start;
+    arn_cursor at = {arn_call_input(call, INPUT), 0, 0};
+    for (uint32_t pixel = 0; pixel < layer->pixels; pixel++) {
+        const uint8_t *patch = arn_call_scratch(call);
+        if (rows->in_place) {
+            patch = arn_pixel_at(layer, &at, at.y, at.x);
+        } else {
+            arn_im2col(layer, &at, arn_call_scratch(call));
+        }
+        arn_write_rows(rows, arn_loop_for(&rows->matrix), arn_call_weights(call), patch, block,
+                       layer->channels);
+        place_block(params, &at, block, image);
+        arn_advance(layer, &at, 1);
+        image += at.y == 0 && at.x == 0 ? image_bytes : 0;
+    }
+    arn_clamp_tensor(start, (uint32_t)(image - start), &layer->range);
+    return ARN_OK;
+}
+
+ARN_KERNEL(TRANSPOSE_CONV, rows, 1, rows_prepare, rows_invoke);

@@ -1,4 +1,4 @@
-/* arn_gemv_accumulate of loops.h, in three instructions for each multiply-accumulate. Compilers keep no
+/* arn_gemv_accumulate of gemv.h, in three instructions for each multiply-accumulate. Compilers keep no
  * sums in the high registers, and so take twice that.
  *
  * r0 inputs    r1 weights    r2 the inputs' end    r3 sums    r4 an input    r5 working

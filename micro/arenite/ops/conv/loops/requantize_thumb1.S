@@ -1,6 +1,6 @@
-/* arn_requantize_four of loops.h, for cores whose products have only 32 bits.
+/* arn_requantize_row of math/requantize.h, for cores whose products have only 32 bits.
  *
- * r0 scaling    r1 its bytes    r2 out    r3 to r7 working    r12 sums */
+ * r0 scaling    r1 its bytes    r2 out    r3 to r7 working    r12 sums    lr count */
 #include "arenite/arch/assembly.h"
 
 #ifdef ARN_HAS_THUMB1
@@ -45,16 +45,32 @@
 1:  strb    r3, [r2, #\index]
 .endm
 
-function arn_requantize_four
+.macro stop_after count
+    mov     r3, lr
+    cmp     r3, #\count
+    bne     2f
+    pop     {r4-r7, pc}
+2:
+.endm
+
+function arn_requantize_row
     push    {r4-r7, lr}
     mov     r12, r1
+    mov     lr, r3
+.Lfour:
     movs    r1, #RIGHT
     adds    r1, r0
-    lane    0
-    lane    1
-    lane    2
-    lane    3
-    pop     {r4-r7, pc}
-end_function arn_requantize_four
+    .irp    index, 0, 1, 2, 3
+    lane    \index
+    stop_after (\index + 1)
+    .endr
+    subs    r3, #4
+    mov     lr, r3
+    movs    r3, #16
+    add     r12, r3
+    adds    r0, #REQUANTIZER_BYTES
+    adds    r2, #4
+    b       .Lfour
+end_function arn_requantize_row
 
 #endif

@@ -1,4 +1,4 @@
-/* arn_depthwise_accumulate of loops.h.
+/* arn_depthwise_accumulate of taps.h.
  *
  * r0 taps    r1 the channel's offset    r2 weights    r3 to r7 working    r10 the taps' end
  * r8, r9, r12 and lr: the sums. */

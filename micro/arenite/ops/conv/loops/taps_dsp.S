@@ -1,4 +1,4 @@
-/* arn_depthwise_dsp of loops.h. Nine taps before a ReLU have a loop of their own.
+/* arn_depthwise_dsp of taps.h. Nine taps before a ReLU have a loop of their own.
  *
  * r0 taps    r1 record    r2 the channel's offset from each tap    r8 to r11 sums */
 #include "arenite/arch/assembly.h"

@@ -1,0 +1,278 @@
+/* int8 DEPTHWISE_CONV_2D for cores with the DSP extension, on the loops of loops/planes.h.
+ *
+ * It takes four channels at a time down the whole image, a strip of rows at a time. Their inputs
+ * are widened into cells, and rows that the next strip needs as well move to the front. So a weight
+ * is read from flash once, and the output can take the input's place.
+ *
+ * A line is the cells of one row at stride 1, and of two rows at stride 2. The scratch has the
+ * lines of a strip, then a few cells that the last windows run on into, and then the strip's
+ * results. */
+#include "arenite/ops/conv/im2col.h"
+#include "arenite/ops/conv/loops/planes.h"
+
+enum {
+    STRIP_BYTES = 1280 /* of scratch, unless one row takes more or there is room for more */
+};
+
+typedef struct {
+    arn_window window;
+    uint32_t channels, blank, record_bytes;
+    arn_output_range range;
+    uint32_t stride;
+    uint32_t cells;         /* from a row to the next; the padding between them serves both */
+    uint32_t lead;          /* cells before the first row's first pixel */
+    uint32_t windows, skip; /* in a line's run, and of those, the ones before the first output */
+    uint32_t rows, kept;    /* of output in a strip, and the further lines that it reads */
+    uint32_t results;       /* their place in the scratch */
+} planes_params;
+
+static uint32_t line_bytes(const planes_params *planes) {
+    return planes->cells * planes->stride * ARN_CELL_BYTES;
+}
+
+static uint32_t count_windows(const planes_params *planes, uint32_t rows) {
+    return arn_round_up((rows - 1) * planes->windows + planes->skip +
+                            (uint32_t)planes->window.x.outputs,
+                        ARN_PLANE_OUTPUTS);
+}
+
+/* At stride 2 a window starts on a cell, so an odd amount of padding puts a tap of 0 before it. */
+static uint32_t idle_taps(const planes_params *planes) {
+    return planes->stride == 2 ? (uint32_t)planes->window.x.before % 2 : 0;
+}
+
+/* A step starts every two taps at stride 1, and every four at stride 2. */
+static uint32_t steps_in_row(const planes_params *planes) {
+    const uint32_t taps = (uint32_t)planes->window.x.taps + idle_taps(planes);
+    return planes->stride == 2 ? (taps + 3) / 4 : taps > 1 ? taps / 2 : 1;
+}
+
+/* Idle steps make up the least number that the loop takes. */
+static uint32_t count_steps(const planes_params *planes) {
+    const uint32_t steps = (uint32_t)planes->window.y.taps * steps_in_row(planes);
+    return steps + planes->stride < 4 ? 4 - planes->stride : steps;
+}
+
+/* In bytes from the first step's inputs. */
+static int64_t step_offset(const planes_params *planes, uint32_t step) {
+    const uint32_t across = steps_in_row(planes), stride = planes->stride;
+    const uint32_t row = step / across * (uint32_t)planes->window.y.dilation;
+    return step / across >= (uint32_t)planes->window.y.taps
+               ? 0
+               : (int64_t)(row / stride) * line_bytes(planes) +
+                     (row % stride + step % across * stride * stride) * ARN_CELL_BYTES;
+}
+
+/* With NULL for the record, it only checks. */
+static bool pack_record(const arn_packing *node, const planes_params *planes, uint32_t channel,
+                        const arn_requantizer *scaling, arn_plane_scaling *record) {
+    const uint32_t lane = channel % 4, stride = planes->stride, steps = count_steps(planes);
+    const uint32_t across = steps_in_row(planes), taps = (uint32_t)planes->window.x.taps;
+    for (uint32_t step = 0; step < steps; step++) {
+        uint32_t halves[4];
+        for (uint32_t i = 0; i < 4; i++) {
+            const uint32_t tap = step % across * 2 * stride + i - idle_taps(planes);
+            const bool repeated = stride == 1 && i == 0 && tap > 0; /* the step before had it */
+            const uint32_t term = tap < taps && !repeated ? step / across * taps + tap : UINT32_MAX;
+            const int64_t weight =
+                arn_weight(node, channel, term) * (INT64_C(1) << scaling->left[lane]);
+            if (weight != (int16_t)weight) {
+                return false;
+            }
+            halves[i] = (uint32_t)weight;
+        }
+        const int64_t onwards = ARN_PLANE_OUTPUTS / 2 * stride * stride * ARN_CELL_BYTES + 1;
+        const int64_t jump = (step + 1 < steps ? step_offset(planes, step + 1) : onwards) -
+                             step_offset(planes, step);
+        if (jump != (int16_t)jump) {
+            return false;
+        }
+        if (record == NULL) {
+            continue;
+        }
+        *record = (arn_plane_scaling){scaling->bias[lane], scaling->multiplier[lane],
+                                      scaling->offset[lane], scaling->right[lane]};
+        arn_word *words = (arn_word *)(record + 1) + step * (stride + 1);
+        if (stride == 1) {
+            words[0] = arn_low_halves(halves[1], halves[0]);
+            words[1] = arn_low_halves((uint32_t)jump, halves[2]);
+        } else {
+            words[0] = arn_low_halves(halves[0], halves[1]);
+            words[1] = arn_low_halves(halves[2], halves[3]);
+            words[2] = (uint32_t)jump;
+        }
+    }
+    return true;
+}
+
+/* Returns the bytes of scratch for strips of that many rows. */
+static uint64_t size_strips(planes_params *planes, uint32_t rows) {
+    const uint32_t stride = planes->stride, windows = count_windows(planes, rows);
+    const uint64_t lines = (uint64_t)(rows + planes->kept) * line_bytes(planes);
+    const uint64_t read =
+        (uint64_t)step_offset(planes, (uint32_t)planes->window.y.taps * steps_in_row(planes) - 1) +
+        ((uint64_t)windows / 2 * stride * stride + stride) * ARN_CELL_BYTES;
+    const uint64_t padded = lines + planes->lead * stride * ARN_CELL_BYTES;
+    planes->rows = rows;
+    planes->results = (uint32_t)(read > padded ? read : padded);
+    return (read > padded ? read : padded) + 4 * (uint64_t)windows;
+}
+
+/* One column of pixels lies in memory just as one row does. */
+static arn_window lying_down(arn_window window) {
+    const bool column = window.x.inputs == 1 && window.x.taps == 1 && window.x.outputs == 1;
+    return column ? (arn_window){window.batches, window.x, window.y} : window;
+}
+
+static bool plan(const arn_packing *node, planes_params *planes) {
+    const arn_layer *layer = &node->layer;
+    *planes = (planes_params){.window = lying_down(layer->window),
+                              .channels = layer->channels,
+                              .blank = layer->blank,
+                              .range = layer->range};
+    const arn_window_axis *y = &planes->window.y, *x = &planes->window.x;
+    const int32_t after = (x->outputs - 1) * x->stride + x->taps - x->before - x->inputs;
+    if (layer->channels != layer->pixel_bytes || layer->channels % 4 != 0 || x->dilation != 1 ||
+        x->stride > 2 || (y->stride != x->stride && y->outputs > 1) || x->before < 0 ||
+        x->inputs + x->before + after > INT16_MAX / 8 || y->taps * y->dilation > INT16_MAX / 16) {
+        return false;
+    }
+    const uint32_t stride = planes->stride = (uint32_t)x->stride;
+    planes->lead = (uint32_t)(x->before + 1) / 2;
+    planes->skip = stride == 1 ? (uint32_t)x->before % 2 : 0;
+    planes->cells = (uint32_t)(x->inputs + (after > x->before ? after : x->before) + 1) / 2;
+    while (2 * planes->cells / stride < (uint32_t)x->outputs) {
+        planes->cells++;
+    }
+    planes->windows = 2 * planes->cells / stride;
+    planes->kept = (uint32_t)((y->taps - 1) * y->dilation) / stride;
+    planes->record_bytes =
+        (uint32_t)sizeof(arn_plane_scaling) + 4 * (stride + 1) * count_steps(planes);
+    return true;
+}
+
+static arn_status planes_prepare(arn_setup *setup) {
+    arn_packing node;
+    planes_params planes;
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_depthwise, ARN_CORE_DSP, ARN_CORE_HELIUM));
+    if (!plan(&node, &planes)) {
+        return ARN_DECLINED;
+    }
+    const arn_window_axis *y = &planes.window.y, *x = &planes.window.x;
+    const uint32_t room = setup->room > STRIP_BYTES ? setup->room : STRIP_BYTES;
+    uint32_t most = 1;
+    while (most < (uint32_t)y->outputs && size_strips(&planes, most + 1) <= room) {
+        most++;
+    }
+    setup->scratch_bytes =
+        (uint32_t)size_strips(&planes, arn_even_share((uint32_t)y->outputs, most));
+    setup->traits |= ARN_USES_ROOM;
+    const bool behind = x->outputs <= x->inputs && y->outputs <= y->inputs &&
+                        y->before <= (y->taps - 1) * y->dilation;
+    setup->lead = behind ? ARN_SAME_PLACE : ARN_NO_OVERLAP;
+
+    const uint64_t strips = ((uint32_t)y->outputs + planes.rows - 1) / planes.rows;
+    const uint64_t window = 4 * (count_steps(&planes) * (planes.stride == 1 ? 23 : 27) + 40) / 6;
+    const uint64_t rows_in = planes.stride * ((uint32_t)y->outputs + planes.kept);
+    const uint64_t strip =
+        200 + planes.kept * line_bytes(&planes) / 2 + count_windows(&planes, planes.rows) * window;
+    setup->cost = (uint64_t)planes.window.batches * planes.channels / 4 *
+                      (strips * strip + rows_in * (30 + 10 * (uint32_t)x->inputs) +
+                       (uint32_t)y->outputs * (14 + 6 * (uint64_t)x->outputs) +
+                       arn_flash_cycles(4 * planes.record_bytes)) +
+                  500 + planes.results / 2;
+
+    uint8_t *records = arn_reserve_weights(setup, (uint64_t)planes.channels * planes.record_bytes);
+    arn_requantizer scaling;
+    for (uint32_t channel = 0; channel < planes.channels; channel++) {
+        void *record = records != NULL ? records + channel * planes.record_bytes : NULL;
+        if ((channel % 4 == 0 && !(arn_fit_channels(&node, channel, &scaling) &&
+                                   arn_has_uniform_signs(&node, &scaling))) ||
+            !pack_record(&node, &planes, channel, &scaling, record)) {
+            return ARN_DECLINED;
+        }
+    }
+    return arn_save_params(setup, &planes, sizeof planes);
+}
+
+/* Widens the rows from `first` up to `end` of four channels, into the lines from `line` on. Rows of
+ * padding are read from one blank pixel. */
+ARN_INLINE void load_rows(const planes_params *planes, const uint8_t *image, int32_t first,
+                          int32_t end, arn_word *line) {
+    const uint32_t width = (uint32_t)planes->window.x.inputs, stride = planes->stride;
+    const int32_t height = planes->window.y.inputs, whole = (int32_t)line_bytes(planes);
+    const int32_t filled = (int32_t)(width / 2 * stride * ARN_CELL_BYTES);
+    arn_cells_job job;
+    job.width = width;
+    job.cell_bytes = stride * ARN_CELL_BYTES;
+    job.blank = planes->blank;
+    for (int32_t row = first, stop; row < end; row = stop) {
+        const bool inside = row >= 0 && row < height;
+        stop = row < 0 ? 0 : inside ? height : end;
+        stop = stop < end ? stop : end;
+        const uint32_t index = (uint32_t)(row - first), odd = index & (stride - 1);
+        job.cell = line + (index >> (stride - 1)) * (uint32_t)whole / 4 +
+                   4 * (planes->lead * stride + odd);
+        job.rows = (uint32_t)(stop - row);
+        job.across = inside ? planes->channels : 0;
+        job.from =
+            inside ? image + (uint32_t)row * width * job.across : (const uint8_t *)&planes->blank;
+        job.skips[odd] = (stride == 2 ? ARN_CELL_BYTES : whole) - filled;
+        job.skips[!odd] = (stride == 2 ? whole - ARN_CELL_BYTES : whole) - filled;
+        arn_fill_cells(&job);
+    }
+}
+
+ARN_INLINE void filter_channels(const planes_params *planes, arn_planes_job *job, arn_word *lines,
+                                const uint8_t *image, uint8_t *out) {
+    const arn_window_axis *y = &planes->window.y;
+    const uint32_t row_bytes = (uint32_t)planes->window.x.outputs * planes->channels;
+    const uint32_t line_words = line_bytes(planes) / 4;
+    int32_t next = -y->before;
+    for (uint32_t done = 0, kept = 0, rows; done < (uint32_t)y->outputs; done += rows) {
+        rows = (uint32_t)y->outputs - done;
+        rows = rows < planes->rows ? rows : planes->rows;
+        if (done > 0) {
+            kept = planes->kept;
+            arn_copy(lines, lines + planes->rows * line_words,
+                     4 * kept * line_words + planes->lead * planes->stride * ARN_CELL_BYTES);
+        }
+        const int32_t end = next + (int32_t)((rows + planes->kept - kept) * planes->stride);
+        /* The last line's odd row may lie beyond the last window. */
+        const int32_t wanted = arn_window_origin(y, y->outputs - 1) + (y->taps - 1) * y->dilation;
+        load_rows(planes, image, next, end <= wanted ? end : wanted + 1, lines + kept * line_words);
+        next = end;
+        job->out_end = job->out + count_windows(planes, rows);
+        (planes->stride == 1 ? arn_planes_dsp : arn_strided_planes_dsp)(job);
+        const uint32_t width = (uint32_t)planes->window.x.outputs;
+        arn_spread_words(&(arn_spread_job){out + done * row_bytes, job->out + planes->skip, rows,
+                                           width, planes->channels, 4 * (planes->windows - width)});
+    }
+}
+
+ARN_HOT static arn_status planes_invoke(const arn_call *call) {
+    const planes_params *planes = arn_call_params(call);
+    const arn_window *window = &planes->window;
+    const uint32_t channels = planes->channels, blank = arn_even_bytes(planes->blank);
+    const uint32_t in_bytes = (uint32_t)(window->y.inputs * window->x.inputs) * channels;
+    const uint32_t out_bytes = (uint32_t)(window->y.outputs * window->x.outputs) * channels;
+    const uint8_t *in = arn_call_input(call, 0), *records = arn_call_weights(call);
+    uint8_t *out = arn_call_output(call, 0);
+    arn_word *lines = arn_call_scratch(call), *results = lines + planes->results / 4;
+    for (arn_word *cell = lines; cell != results; cell += 4) {
+        cell[0] = cell[1] = cell[2] = cell[3] = blank;
+    }
+    arn_planes_job job = {
+        lines, NULL, results, NULL, planes->record_bytes, arn_has_negatives(planes->range)};
+    for (uint32_t batch = 0; batch < (uint32_t)window->batches; batch++) {
+        for (uint32_t first = 0; first < channels; first += 4) {
+            job.records = records + first * planes->record_bytes;
+            filter_channels(planes, &job, lines, in + batch * in_bytes + first,
+                            out + batch * out_bytes + first);
+        }
+    }
+    arn_clamp_tensor(out, (uint32_t)window->batches * out_bytes, &planes->range);
+    return ARN_OK;
+}
+
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, planes, 1, planes_prepare, planes_invoke);
