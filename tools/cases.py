@@ -52,14 +52,17 @@ class Layer:
     def graph(self) -> tuple[Graph, list[Array]]:
         return single_operator(self.operator, self.inputs, self.outputs, self.options)
 
-    def run(self) -> tuple[Graph, list[list[Array]], list[list[Array]]]:
-        """The graph, the inputs of each invoke, and the oracle's outputs."""
-        graph, first = self.graph()
+    def turns(self) -> list[list[Array]]:
+        """The inputs of each invoke."""
         given = [t for t in self.inputs if isinstance(t, Tensor) and not t._spec.constant]
         given = [t for t in given if not t._spec.variable]
-        turns = [first] + [
+        return [self.graph()[1]] + [
             [self.redraw.get(id(t), t.values.copy)() for t in given] for _ in range(1, self.invokes)
         ]
+
+    def run(self) -> tuple[Graph, list[list[Array]], list[list[Array]]]:
+        """The graph, those inputs, and the oracle's outputs."""
+        graph, turns = self.graph()[0], self.turns()
         assert self.oracle is not None
         return graph, turns, self.oracle.answers(graph, turns)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 Shape = tuple[int, ...]
 Site = tuple[int, int]  # of a node: its subgraph, and its index there
+NO_TENSOR = -1
 
 # A type's position is its number in .tflite files and in the C library.
 TYPES = (
@@ -46,7 +47,7 @@ class TensorSpec:
     signature: Shape | None = field(default=None, compare=False)  # the file's, with -1 for any
     # The rest come from the compiler's passes.
     view_of: int | None = None  # the tensor whose memory it is
-    stands_for: int | None = None  # the model's tensor, of which it is another encoding...
+    stands_for: int | None = None  # the model's tensor or NO_TENSOR, of which it is an encoding...
     channels: tuple[int, ...] | None = None  # ...or of whose last axis it keeps only these
 
     @property

@@ -7,8 +7,14 @@ import pytest
 from hypothesis import settings
 from support import need_board
 
-from arenite import KernelRunner, Tensor, assert_close, connect
+from arenite import DoesNotFitError, KernelRunner, PrepareError, Tensor, assert_close, connect
+from arenite.compiler.kernels import registry
+from arenite.compiler.options import Options
+from arenite.compiler.program import compile_graph
+from arenite.cores import CORES
+from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
+from arenite.testing.guards import GUARD_BYTES, run_checked
 
 BOARDS = {
     "cortex-m0plus": "mps2-an383",
@@ -16,15 +22,39 @@ BOARDS = {
     "cortex-m55": "mps3-an547",
     "rv32imac": "hifive1-revb",
 }
-FILTERS = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
-DENSE = {"cortex-m4": {"tiles", "tiles_offset", "rows_dsp"}, "cortex-m55": {"rows_helium"}}
-POOLS = dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D"], frozenset({"words", "bytes"}))
-OTHERS = {"ADD": {"table"}, "SUB": {"table"}, "MUL": {"scaled"}} | POOLS
+PLACES = [(core, "emulated") for core in BOARDS]
+PLACES += [(core, "host") for core in BOARDS if core != "rv32imac"]  # which gets an M0+'s programs
+
+_STEPS = {"dilations": [(1, 1), (1, 1), (2, 1)], "strides": [(1, 1), (1, 1), (2, 2)]}
+_CHANNELWISE = {"multiplier": [1], "depth": [4, 8, 12, 20]}
+_PLANES = _STEPS | _CHANNELWISE | {"size": [(9, 14), (20, 5), (7, 7), (40, 1), (1, 23), (4, 6)]}
+_PLANES |= {"taps": [(3, 3), (3, 3), (5, 5), (1, 1), (2, 4), (4, 1), (3, 7), (1, 2)]}
+# Choices that lead a declaration to the nodes that a variant takes, and to each of its paths.
+LEADS = {
+    "DEPTHWISE_CONV_2D": {"depth": [1], "multiplier": [4, 7, 9]},
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": {"units": [1, 3, 4, 7, 19]},
+    "SVDF": {"memory": [1, 3, 4, 8], "units": [1, 5, 35]},
+    "BATCH_MATMUL": {"scales": ["one"], "columns": [1, 5, 9, 70]},
+    "SignalRfft": {"length": [2, 4, 8, 16, 64, 256, 512]},
+    "MEAN.words": {"shape": [[2, 3, 5, 8], [1, 300, 4], [3, 12]]},
+    "RESIZE_BILINEAR": {"shape": [[1, 3, 5, 8], [2, 4, 2, 4]]},
+    "fours": {"channels": [4, 5, 8], "shape": [[2, 3, 8], [12], [3, 1, 4]]},
+    "groups": {"groups": [2, 3], "channels": [6, 12, 30]},
+    "planes": _PLANES,
+    "planes_dsp": _PLANES,
+    "strips": _STEPS | {"depth": [4, 8, 12], "size": [(5, 23), (4, 6), (3, 40)]},
+    "winograd": {"taps": [(3, 3)], "strides": [(1, 1)], "dilations": [(1, 1)], "depth": [8, 24]},
+    **{name: {} for name in ("taps", "taps_dsp", "taps_helium")},
+    **{name: {"multiplier": [1], "depth": [4, 5, 8, 11]} for name in ("float_taps", "int16_taps")},
+}
+# Those that leave a core to a better variant.
+NOT_FOR = {
+    "DSP": ("pairs", "planes"),
+    "HELIUM": ("taps_dsp", "planes_dsp", "winograd"),
+}
 
 
-@pytest.fixture(
-    scope="module", params=[(c, w) for c in BOARDS for w in ("host", "emulated")], ids="-".join
-)
+@pytest.fixture(scope="module", params=PLACES, ids="-".join)
 def target(request):
     core, where = request.param
     if where == "host":
@@ -34,42 +64,84 @@ def target(request):
             yield board
 
 
-def variant_that_agrees(target, operator, inputs, output, options=None):
+def variants_for(core):
+    """With their own tests, PAD's and QUANTIZE's are left out."""
+    features = CORES[core].features
+    declared = {declaration.operator for declaration in cases.catalogue()}
+    return [
+        kernel
+        for kernel in registry()
+        if kernel.operator in declared - {"PAD", "PADV2", "QUANTIZE", "DEQUANTIZE"}
+        and not kernel.is_reference
+        and kernel.definition.feature in ("", *features)
+        and not any(kernel.variant in NOT_FOR.get(feature, ()) for feature in features)
+    ]
+
+
+def layers_for(kernel):
+    """Seeded, of every declaration and type of its operator."""
+    declared = [d for d in cases.catalogue() if d.operator == kernel.operator]
+    kinds = [(declaration, dtype) for declaration in declared for dtype in declaration.dtypes]
+    leads = next(
+        (LEADS[key] for key in (kernel.name, kernel.variant, kernel.operator) if key in LEADS), {}
+    )
+    declined = dict.fromkeys(range(len(kinds)), 0)
+    for seed in range(4000):
+        kind = min(declined, key=declined.get)  # soon, only the kinds that it takes
+        declaration, dtype = kinds[kind]
+        random = np.random.default_rng(seed)
+        fixed = {name: choices[random.integers(len(choices))] for name, choices in leads.items()}
+        maker = cases.Maker(random, kernel.operator, dtype, harsh=seed % 3 == 2, **fixed)
+        took = yield seed, declaration.make(maker)
+        declined[kind] += -1 if took and declined[kind] > min(declined.values()) - 3 else 1
+
+
+def results(target, graph, options, turns):
+    program = compile_for(target, graph, options)
+    return run_checked(target, program.with_guards(GUARD_BYTES), turns)
+
+
+def test_each_variant_equals_the_reference(target, pytestconfig):
+    """Every other layer gets more room. Floats have the reference's very bits too."""
+    count = settings.default.max_examples // 12 if target.where == "host" else 3
+    count *= 5 if pytestconfig.option.all else 1
+    for kernel in variants_for(target.core):
+        layers, ran, took = layers_for(kernel), 0, None
+        while ran < count:
+            seed, layer = layers.send(took)
+            graph, turns = layer.graph()[0], layer.turns()
+            goal = (None, "speed")[ran % 2]
+            options = Options(kernels=kernel.variant, skip_pass=("views",), optimize=goal)
+            try:
+                found = results(target, graph, options, turns)
+            except (PrepareError, DoesNotFitError):
+                took = False
+                continue
+            expected = results(HostTarget(), graph, Options(kernels="reference"), turns)
+            for outputs, answers in zip(found, expected, strict=True):
+                np.testing.assert_array_equal(outputs[0], answers[0], f"{kernel.name}, seed {seed}")
+            ran, took = ran + 1, True
+
+
+def agrees(target, variant, operator, inputs, output, options=None):
+    """False if the variant declines the node."""
     tuned, plain = (
         KernelRunner(operator, inputs, [output], options=options, **choice)
-        for choice in ({"target": target}, {"kernels": "reference"})
+        for choice in ({"target": target, "kernels": variant}, {"kernels": "reference"})
     )
-    if not tuned.variant.endswith("reference"):
-        assert_close(tuned.invoke()[0], plain.invoke()[0])
-    return tuned.variant.split(".")[1]
-
-
-@pytest.mark.parametrize("operator", [*FILTERS, *OTHERS])
-def test_random_layers(target, operator, pytestconfig):
-    count = (
-        settings.default.max_examples
-        if target.where == "host"
-        else 60
-        if pytestconfig.option.all
-        else 30
-    )
-    small = {"batches": 1, "size": (7, 7), "taps": (3, 2)} if target.core == "rv32imac" else {}
-    reached = set()
-    for seed in range(count if operator in FILTERS else max(20, count // 3)):
-        dtype = "uint8" if seed % 5 == 0 else "int8"
-        layer = cases.layer(operator, dtype, seed, harsh=seed % 3 > 0, **small)
-        print("seed", seed)
-        reached.add(
-            variant_that_agrees(target, operator, layer.inputs, layer.outputs[0], layer.options)
-        )
-    wanted = OTHERS.get(operator) or DENSE.get(target.core, {"rows"})
-    if operator == "DEPTHWISE_CONV_2D":
-        wanted = {"taps", "taps_dsp"} if target.core == "cortex-m4" else {"taps"}
-    assert reached >= wanted
+    try:
+        found = tuned.invoke()[0]
+    except PrepareError as error:
+        if error.status != "declined":
+            raise
+        return False
+    assert_close(found, plain.invoke()[0])
+    return True
 
 
 def dense(target, weights, inputs, scale, bias=0, zero_point=0, channels=4, **options):
-    """The scale is the multiplier. The inputs' rows are pixels."""
+    """The best of the core's variants that takes it. Each that does must equal the reference. The
+    scale is the multiplier, and the inputs' rows are pixels."""
     weights = np.broadcast_to(np.int8(weights), (channels, np.shape(inputs)[1]))
     operands = [
         Tensor(np.int8(inputs), scale=1),
@@ -77,10 +149,12 @@ def dense(target, weights, inputs, scale, bias=0, zero_point=0, channels=4, **op
         np.full(channels, bias, np.int32),
     ]
     output = Tensor.empty(None, "int8", scale=1, zero_point=zero_point)
-    return variant_that_agrees(target, "FULLY_CONNECTED", operands, output, options)
+    names = ["tiles", "tiles_offset", "rows_dsp"] if target.core == "cortex-m4" else [on_m4(target)]
+    took = [n for n in names if agrees(target, n, "FULLY_CONNECTED", operands, output, options)]
+    return [*took, "reference"][0]
 
 
-def on_m4(target, variant):
+def on_m4(target, variant="rows_dsp"):
     other = "rows_helium" if target.core == "cortex-m55" else "rows"
     return variant if target.core == "cortex-m4" else other
 
@@ -131,57 +205,69 @@ def test_a_sum_that_wraps_is_left_to_the_reference(target):
     assert dense(target, 1, EVERY_VALUE, 2**-20, 2**31 - 127) == "reference"
 
 
+def layer_agrees(target, variant, layer):
+    return agrees(target, variant, layer.operator, layer.inputs, layer.outputs[0], layer.options)
+
+
 @pytest.mark.parametrize("taps", [(1, 1), (1, 5), (2, 3), (3, 3), (5, 5)])
-@pytest.mark.parametrize("zero_point", [-128, 9])
-def test_depthwise_runs_of_pixels(target, taps, zero_point):
-    fixed = {"depth": 8, "multiplier": 1, "size": (6, 9), "batches": 1, "dilations": (1, 1)}
-    for stride in 1, 2:
-        layer = cases.layer(
-            "DEPTHWISE_CONV_2D",
-            "int8",
-            stride,
-            taps=taps,
-            strides=(1, stride),
-            zero_point=zero_point,
-            **fixed,
-        )
-        found = variant_that_agrees(
-            target, layer.operator, layer.inputs, layer.outputs[0], layer.options
-        )
-        assert found == ("taps_dsp" if target.core == "cortex-m4" and taps != (1, 1) else "taps")
+def test_depthwise_runs_of_pixels(target, taps):
+    fixed = {"multiplier": 1, "size": (6, 9), "batches": 1, "dilations": (1, 1), "taps": taps}
+    variants = {"cortex-m4": ("taps_dsp", "planes_dsp"), "cortex-m55": ("taps_helium",)}
+    for stride, zero_point, depth in (1, -128, 12), (2, -128, 8), (1, 9, 8), (2, 9, 12):
+        own = {"strides": (stride, stride), "zero_point": zero_point, "depth": depth}
+        layer = cases.layer("DEPTHWISE_CONV_2D", "int8", stride, **own, **fixed)
+        for variant in variants.get(target.core, ("taps", "planes")):
+            assert layer_agrees(target, variant, layer)
 
 
-@pytest.mark.parametrize("depth", [476, 480, 484, 960, 964, 1500])
+@pytest.mark.parametrize("depth", [492, 496, 500, 996])
 def test_long_rows_of_extreme_values(target, depth):
-    assert dense(target, -128, np.full((1, depth), -128), 2**-18, channels=16) == on_m4(
-        target, "rows_dsp"
-    )
+    channels = 8 if target.core == "rv32imac" else 40
+    assert dense(target, -128, np.full((1, depth), -128), 2**-18, channels=channels) != "reference"
+
+
+@pytest.mark.parametrize("weight", [127, -128])
+def test_an_int16_sum_may_pass_32_bits(target, weight):
+    inputs = [
+        Tensor(np.repeat(np.int16([[-32768], [32767], [300]]), 1100, axis=1), scale=1),
+        Tensor.constant(np.full((5, 1100), weight, np.int8), scale=2**-12),
+        np.int64([0, 1 << 32, -(1 << 32), 4_500_000_000, -4_500_000_000]),
+    ]
+    output = Tensor.empty(None, "int16", scale=1)
+    assert agrees(target, "int16_rows", "FULLY_CONNECTED", inputs, output)
 
 
 def test_every_entry_into_the_unrolled_loops(target):
     random = np.random.default_rng(0)
-    for depth in range(4, 72, 4):
+    for depth in (
+        [*range(1, 54, 4), *range(4, 54, 4)] if target.core == "cortex-m4" else (4, 20, 36)
+    ):
         weights, inputs = (random.integers(-127, 128, (rows, depth)) for rows in (4, 3))
         assert dense(target, weights, inputs, 2**-9) == on_m4(target, "tiles")
-        many = np.tile(weights, (16, 1))
-        assert dense(target, many, inputs[:1], 2**-9, channels=64) == on_m4(target, "rows_dsp")
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3, 5])
 def test_every_length_of_a_patchs_rows(target, depth):
     fixed = {"channels": 6, "groups": 1, "size": (4, 9), "dilations": (1, 1), "batches": 2}
     for width in range(1, 8):
-        layer = cases.layer(
-            "CONV_2D",
-            "int8",
-            width,
-            depth=depth,
-            taps=(2, width),
-            padding=width % 2,
-            least=-127,
-            **fixed,
-        )
-        found = variant_that_agrees(
-            target, "CONV_2D", layer.inputs, layer.outputs[0], layer.options
-        )
-        assert found == on_m4(target, "tiles")
+        own = {"depth": depth, "taps": (2, width), "padding": width % 2, "least": -127}
+        layer = cases.layer("CONV_2D", "int8", width, **own, **fixed)
+        assert layer_agrees(target, on_m4(target, "tiles"), layer)
+
+
+@pytest.mark.parametrize(
+    "target", [p for p in PLACES if "cortex-m4" in p], indirect=True, ids="-".join
+)
+@pytest.mark.parametrize("variant", ["tiles", "strips"])
+def test_a_record_that_is_copied_to_ram(target, variant):
+    """With room for many pixels at once, weights that flash cannot cache are read from a copy."""
+    fixed = {"depth": 24, "channels": 10, "groups": 1, "size": (8, 40), "taps": (1, 3)}
+    fixed |= {"batches": 2, "dilations": (1, 1), "strides": (1, 1), "least": -127}
+    layer = cases.layer("CONV_2D", "int8", **fixed)
+    graph, turns = layer.graph()[0], layer.turns()
+    lean, roomy = (Options(kernels=variant, optimize=goal) for goal in (None, "speed"))
+    before, after = (compile_graph(graph, options).steps[0] for options in (lean, roomy))
+    assert after.scratch_bytes > 2 * before.scratch_bytes
+    assert after.cost < before.cost
+    expected = results(HostTarget(), graph, Options(kernels="reference"), turns)
+    np.testing.assert_array_equal(results(target, graph, roomy, turns), expected)

@@ -53,7 +53,9 @@ def test_svdf(make):
     source = make.source([make.between(1, 3), make.between(1, 9)])
     rank, units = make.pick("rank", [1, 1, 2, 3]), make.pick("units", [1, 2, 5, 8])
     operands = real_operands if make.dtype == "float32" else integer_operands
-    inputs, encoding = operands(make, source, rank * units, make.between(1, 5), units)
+    inputs, encoding = operands(
+        make, source, rank * units, make.fixed.get("memory") or make.between(1, 5), units
+    )
     options = {"rank": rank, "fused_activation_function": make.pick("activation", range(6))}
     output = make.output([source.shape[0], units], encoding)
     steep = options["fused_activation_function"] == SIGN_BIT

@@ -9,12 +9,14 @@ extern const arn_kernel arn_kernel_ABS_reference_quantized;
 extern const arn_kernel arn_kernel_ABS_table;
 extern const arn_kernel arn_kernel_ADD_N_reference;
 extern const arn_kernel arn_kernel_ADD_N_reference_integer;
+extern const arn_kernel arn_kernel_ADD_fours;
 extern const arn_kernel arn_kernel_ADD_reference;
 extern const arn_kernel arn_kernel_ADD_reference_int16;
 extern const arn_kernel arn_kernel_ADD_table;
 extern const arn_kernel arn_kernel_ARG_MAX_reference;
 extern const arn_kernel arn_kernel_ARG_MIN_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_bytes;
+extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_fours;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference_int16;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running;
@@ -60,6 +62,7 @@ extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_float_taps;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_float_tiles;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_int16_rows;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_int16_taps;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_planes;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_float16;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_hybrid;
@@ -140,6 +143,7 @@ extern const arn_kernel arn_kernel_LOG_reference_table;
 extern const arn_kernel arn_kernel_MAXIMUM_reference;
 extern const arn_kernel arn_kernel_MAXIMUM_reference_integer;
 extern const arn_kernel arn_kernel_MAX_POOL_2D_bytes;
+extern const arn_kernel arn_kernel_MAX_POOL_2D_fours;
 extern const arn_kernel arn_kernel_MAX_POOL_2D_reference;
 extern const arn_kernel arn_kernel_MAX_POOL_2D_reference_int16;
 extern const arn_kernel arn_kernel_MAX_POOL_2D_words;
@@ -149,9 +153,11 @@ extern const arn_kernel arn_kernel_MEAN_reference_integer;
 extern const arn_kernel arn_kernel_MEAN_running;
 extern const arn_kernel arn_kernel_MEAN_running_float32;
 extern const arn_kernel arn_kernel_MEAN_running_int16;
+extern const arn_kernel arn_kernel_MEAN_words;
 extern const arn_kernel arn_kernel_MINIMUM_reference;
 extern const arn_kernel arn_kernel_MINIMUM_reference_integer;
 extern const arn_kernel arn_kernel_MIRROR_PAD_reference;
+extern const arn_kernel arn_kernel_MUL_fours;
 extern const arn_kernel arn_kernel_MUL_reference;
 extern const arn_kernel arn_kernel_MUL_reference_int16;
 extern const arn_kernel arn_kernel_MUL_scaled;
@@ -235,6 +241,7 @@ extern const arn_kernel arn_kernel_SQUARE_reference;
 extern const arn_kernel arn_kernel_SQUARE_reference_integer;
 extern const arn_kernel arn_kernel_SQUEEZE_reference;
 extern const arn_kernel arn_kernel_STRIDED_SLICE_reference;
+extern const arn_kernel arn_kernel_SUB_fours;
 extern const arn_kernel arn_kernel_SUB_reference;
 extern const arn_kernel arn_kernel_SUB_reference_int16;
 extern const arn_kernel arn_kernel_SUB_table;
@@ -243,6 +250,7 @@ extern const arn_kernel arn_kernel_SUM_reference_quantized;
 extern const arn_kernel arn_kernel_SVDF_reference;
 extern const arn_kernel arn_kernel_SVDF_reference_int8;
 extern const arn_kernel arn_kernel_SVDF_reference_state16;
+extern const arn_kernel arn_kernel_SVDF_rows;
 extern const arn_kernel arn_kernel_SignalDelay_reference;
 extern const arn_kernel arn_kernel_SignalEnergy_reference;
 extern const arn_kernel arn_kernel_SignalFftAutoScale_reference;
@@ -262,6 +270,7 @@ extern const arn_kernel arn_kernel_SignalRfft_reference_int16;
 extern const arn_kernel arn_kernel_SignalRfft_reference_int32;
 extern const arn_kernel arn_kernel_SignalStacker_reference;
 extern const arn_kernel arn_kernel_SignalWindow_reference;
+extern const arn_kernel arn_kernel_TABLE_reference;
 extern const arn_kernel arn_kernel_TANH_reference;
 extern const arn_kernel arn_kernel_TANH_reference_int16;
 extern const arn_kernel arn_kernel_TANH_reference_int8;
@@ -279,6 +288,7 @@ extern const arn_kernel arn_kernel_TRANSPOSE_reference;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int16;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int8;
+extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_rows;
 extern const arn_kernel arn_kernel_UNPACK_reference;
 extern const arn_kernel arn_kernel_WHILE_dynamic;
 extern const arn_kernel arn_kernel_WHILE_static;
@@ -291,7 +301,7 @@ extern const arn_kernel arn_kernel_CONV_2D_strips;
 extern const arn_kernel arn_kernel_CONV_2D_tiles;
 extern const arn_kernel arn_kernel_CONV_2D_tiles_offset;
 extern const arn_kernel arn_kernel_CONV_2D_winograd;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_planes;
+extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_planes_dsp;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows_dsp;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_taps_dsp;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_tiles;
@@ -299,6 +309,8 @@ extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_tiles_offset;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows_dsp;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_tiles;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_tiles_offset;
+extern const arn_kernel arn_kernel_RESIZE_BILINEAR_words;
+extern const arn_kernel arn_kernel_SignalRfft_packed;
 extern const arn_kernel arn_kernel_CONV_2D_pairs_helium;
 extern const arn_kernel arn_kernel_CONV_2D_rows_helium;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows_helium;
@@ -312,12 +324,14 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_ABS_table,
     &arn_kernel_ADD_N_reference,
     &arn_kernel_ADD_N_reference_integer,
+    &arn_kernel_ADD_fours,
     &arn_kernel_ADD_reference,
     &arn_kernel_ADD_reference_int16,
     &arn_kernel_ADD_table,
     &arn_kernel_ARG_MAX_reference,
     &arn_kernel_ARG_MIN_reference,
     &arn_kernel_AVERAGE_POOL_2D_bytes,
+    &arn_kernel_AVERAGE_POOL_2D_fours,
     &arn_kernel_AVERAGE_POOL_2D_reference,
     &arn_kernel_AVERAGE_POOL_2D_reference_int16,
     &arn_kernel_AVERAGE_POOL_2D_running,
@@ -363,6 +377,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_DEPTHWISE_CONV_2D_float_tiles,
     &arn_kernel_DEPTHWISE_CONV_2D_int16_rows,
     &arn_kernel_DEPTHWISE_CONV_2D_int16_taps,
+    &arn_kernel_DEPTHWISE_CONV_2D_planes,
     &arn_kernel_DEPTHWISE_CONV_2D_reference,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_float16,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_hybrid,
@@ -443,6 +458,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_MAXIMUM_reference,
     &arn_kernel_MAXIMUM_reference_integer,
     &arn_kernel_MAX_POOL_2D_bytes,
+    &arn_kernel_MAX_POOL_2D_fours,
     &arn_kernel_MAX_POOL_2D_reference,
     &arn_kernel_MAX_POOL_2D_reference_int16,
     &arn_kernel_MAX_POOL_2D_words,
@@ -452,9 +468,11 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_MEAN_running,
     &arn_kernel_MEAN_running_float32,
     &arn_kernel_MEAN_running_int16,
+    &arn_kernel_MEAN_words,
     &arn_kernel_MINIMUM_reference,
     &arn_kernel_MINIMUM_reference_integer,
     &arn_kernel_MIRROR_PAD_reference,
+    &arn_kernel_MUL_fours,
     &arn_kernel_MUL_reference,
     &arn_kernel_MUL_reference_int16,
     &arn_kernel_MUL_scaled,
@@ -538,6 +556,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_SQUARE_reference_integer,
     &arn_kernel_SQUEEZE_reference,
     &arn_kernel_STRIDED_SLICE_reference,
+    &arn_kernel_SUB_fours,
     &arn_kernel_SUB_reference,
     &arn_kernel_SUB_reference_int16,
     &arn_kernel_SUB_table,
@@ -546,6 +565,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_SVDF_reference,
     &arn_kernel_SVDF_reference_int8,
     &arn_kernel_SVDF_reference_state16,
+    &arn_kernel_SVDF_rows,
     &arn_kernel_SignalDelay_reference,
     &arn_kernel_SignalEnergy_reference,
     &arn_kernel_SignalFftAutoScale_reference,
@@ -565,6 +585,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_SignalRfft_reference_int32,
     &arn_kernel_SignalStacker_reference,
     &arn_kernel_SignalWindow_reference,
+    &arn_kernel_TABLE_reference,
     &arn_kernel_TANH_reference,
     &arn_kernel_TANH_reference_int16,
     &arn_kernel_TANH_reference_int8,
@@ -582,6 +603,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int16,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int8,
+    &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_rows,
     &arn_kernel_UNPACK_reference,
     &arn_kernel_WHILE_dynamic,
     &arn_kernel_WHILE_static,
@@ -595,7 +617,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_CONV_2D_tiles,
     &arn_kernel_CONV_2D_tiles_offset,
     &arn_kernel_CONV_2D_winograd,
-    &arn_kernel_DEPTHWISE_CONV_2D_planes,
+    &arn_kernel_DEPTHWISE_CONV_2D_planes_dsp,
     &arn_kernel_DEPTHWISE_CONV_2D_rows_dsp,
     &arn_kernel_DEPTHWISE_CONV_2D_taps_dsp,
     &arn_kernel_DEPTHWISE_CONV_2D_tiles,
@@ -603,6 +625,8 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_FULLY_CONNECTED_rows_dsp,
     &arn_kernel_FULLY_CONNECTED_tiles,
     &arn_kernel_FULLY_CONNECTED_tiles_offset,
+    &arn_kernel_RESIZE_BILINEAR_words,
+    &arn_kernel_SignalRfft_packed,
 #endif
 #if defined(ARN_CORE_HAS_HELIUM) || defined(ARN_EVERY_KERNEL)
     &arn_kernel_CONV_2D_pairs_helium,

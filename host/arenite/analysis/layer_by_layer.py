@@ -16,7 +16,7 @@ from arenite.compiler.bands.timetable import Chain
 from arenite.compiler.program import Options, Program
 from arenite.errors import InputError, KernelError
 from arenite.formats.tflite_writer import write_model
-from arenite.graph import Graph, Node
+from arenite.graph import NO_TENSOR, Graph, Node
 from arenite.targets.base import Target
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
@@ -44,7 +44,7 @@ def results(graph: Graph, node: Node) -> dict[int, int]:
     return {
         tensor: tensor if spec.stands_for is None else spec.stands_for
         for tensor, spec in specs.items()
-        if spec.dtype != "resource" and not spec.variable
+        if spec.dtype != "resource" and not spec.variable and spec.stands_for != NO_TENSOR
     }
 
 

@@ -13,7 +13,8 @@ if TYPE_CHECKING:  # so that the command line can be parsed without loading the 
 
 DYNAMIC_BYTES = 16 * 1024
 MAX_ITERATIONS = 1_000_000
-PASSES = ("uint8", "pads", "channels", "views")  # in order; each is a module of passes/
+# In order. Each is a module of passes/.
+PASSES = ("transposes", "dilations", "tables", "uint8", "pads", "channels", "views", "state")
 SKIPPABLE = (*PASSES, "order", "bands")  # the last two are the planner's
 GOALS = ("speed", "ram")
 

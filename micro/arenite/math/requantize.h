@@ -63,6 +63,17 @@ ARN_INLINE uint8_t arn_requantize_shifted(const arn_requantizer *scaling, unsign
 void arn_requantize_row(const arn_requantizer *scaling, const int32_t *sums, uint8_t *out,
                         uint32_t count);
 
+/* arn_rescale of 32 bits, in line. A result beyond 2^29 is only sure to be beyond that. */
+ARN_INLINE int32_t arn_rescale_word(int32_t value, const arn_multiplier *multiplier) {
+    const int32_t shift = multiplier->shift, mantissa = multiplier->mantissa;
+    if (shift >= 0) {
+        const int32_t limit = (1 << 30) >> shift;
+        value = arn_clamp32(value, -limit, limit) * (1 << shift);
+    }
+    const int32_t high = (int32_t)(arn_add_product(1 << 30, value, mantissa) >> 31);
+    return shift >= 0 ? high : (((high + (high >> 31)) >> ~shift) + 1) >> 1;
+}
+
 /* Clamps a whole int8 tensor, if its activation leaves out any values. */
 void arn_clamp_tensor(void *tensor, uint32_t bytes, const arn_output_range *range);
 

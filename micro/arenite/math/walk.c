@@ -74,6 +74,9 @@ void arn_insert_axis(int64_t *dims, uint32_t rank, uint32_t axis, int64_t length
 ARN_ONE_COPY void arn_copy(void *to, const void *from, size_t bytes) {
     uint8_t *out = to;
     const uint8_t *in = from;
+    if (to == from) { /* as when a part was made in its place in the whole */
+        return;
+    }
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(arn_word) == 0) {
         if (bytes >= ARN_BLOCK_BYTES) {
             arn_copy_blocks(&out, &in, (uint32_t)(bytes / ARN_BLOCK_BYTES));

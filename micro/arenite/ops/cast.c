@@ -23,6 +23,10 @@ static arn_status prepare(arn_setup *setup, uint32_t own, uint32_t smaller) {
         return ARN_DECLINED;
     }
     ARN_TRY(arn_map_elements(setup));
+    const bool same_size = arn_type_bytes(input->type) == arn_type_bytes(output->type);
+    if (same_size && (types & ~(uint32_t)WHOLE) == 0 && (types & ARN_TYPE_BIT(ARN_BOOL)) == 0) {
+        setup->traits |= ARN_VIEW;
+    }
     const cast_params params = {
         .least = output->type == ARN_UINT32 ? 0 : arn_type_min(output->type),
         .most = output->type == ARN_UINT32 ? UINT32_MAX : arn_type_max(output->type),

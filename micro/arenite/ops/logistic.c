@@ -190,16 +190,22 @@ static arn_status logistic_invoke(const arn_call *call) {
     return map(call, logistic);
 }
 
+/* Each result takes some 200 cycles to work out, so even a few repay a table. */
+static arn_status tabulate(arn_setup *setup, arn_element_function *function, const void *params) {
+    return (arn_element_count(&setup->inputs[0]) >= 32 ? arn_tabulate : arn_lookup_prepare)(
+        setup, function, params);
+}
+
 static arn_status logistic_table_prepare(arn_setup *setup) {
     arn_unary_params params;
     ARN_TRY(check(setup, LOGISTIC, BYTE_TYPES, &params));
-    return arn_lookup_prepare(setup, logistic, &params);
+    return tabulate(setup, logistic, &params);
 }
 
 static arn_status tanh_table_prepare(arn_setup *setup) {
     arn_unary_params params;
     ARN_TRY(check(setup, TANH, BYTE_TYPES, &params));
-    return arn_lookup_prepare(setup, params.type == ARN_INT8 ? fixed_tanh : rounded_tanh, &params);
+    return tabulate(setup, params.type == ARN_INT8 ? fixed_tanh : rounded_tanh, &params);
 }
 
 /* ---- int16 ---- */

@@ -1,5 +1,6 @@
 /* AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D. Padding counts towards none of them. */
 #include "arenite/prepare/network.h"
+#include "arenite/math/column_sums.h"
 #include "arenite/math/elementary.h"
 #include "arenite/math/requantize.h"
 
@@ -193,6 +194,44 @@ ARN_INLINE void max_bytes(const arn_pool_params *pool, patch from, void *out, in
     pool_bytes(pool, from, (int8_t *)out + k, true);
 }
 
+#ifdef ARN_HAS_HELIUM
+
+ARN_INLINE void average_words(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    const int32_t channels = pool->channels, count = from.rows * from.columns;
+    const bool whole = from.columns == pool->window.x.inputs; /* so that its rows are one run */
+    for (int32_t first = 0; first < channels; first += 4) {
+        int32_t sums[4] = {0, 0, 0, 0};
+        for (int32_t row = 0; row < (whole ? 1 : from.rows); row++) {
+            arn_add_column((const int8_t *)from.in + from.first +
+                               row * pool->window.x.inputs * channels + first,
+                           (uint32_t)(whole ? count : from.columns), (uint32_t)channels, sums);
+        }
+        for (int32_t lane = 0; lane < 4; lane++) {
+            ((int8_t *)out)[k + first + lane] =
+                mean_of(pool, (uint32_t)(sums[lane] + 128 * count), (uint32_t)count);
+        }
+    }
+}
+
+ARN_INLINE void max_words(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    const int32_t channels = pool->channels;
+    for (int32_t first = 0; first < channels; first += 16) {
+        const mve_pred16_t some = vctp8q((uint32_t)(channels - first));
+        int8x16_t most = vdupq_n_s8((int8_t)pool->activation.least);
+        for (int32_t row = 0; row < from.rows; row++) {
+            const int8_t *in =
+                (const int8_t *)from.in + from.first + row * pool->window.x.inputs * channels;
+            for (int32_t i = first, end = from.columns * channels; i < end; i += channels) {
+                most = vmaxq_s8(most, vldrbq_z_s8(in + i, some));
+            }
+        }
+        vstrbq_p_s8((int8_t *)out + k + first,
+                    vminq_s8(most, vdupq_n_s8((int8_t)pool->activation.most)), some);
+    }
+}
+
+#else
+
 ARN_INLINE void average_words(const arn_pool_params *pool, patch from, void *out, int32_t k) {
     const int32_t words = pool->channels / 4, count = from.rows * from.columns;
     for (int32_t word = 0; word < words; word++) {
@@ -233,6 +272,8 @@ ARN_INLINE void max_words(const arn_pool_params *pool, patch from, void *out, in
     }
 }
 
+#endif
+
 ARN_HOT static arn_status average_words_invoke(const arn_call *call) {
     return slide(call, average_words);
 }
@@ -253,6 +294,60 @@ ARN_KERNEL(AVERAGE_POOL_2D, bytes, 1, bytes_prepare, average_bytes_invoke);
 ARN_KERNEL(MAX_POOL_2D, bytes, 1, bytes_prepare, max_bytes_invoke);
 ARN_KERNEL(AVERAGE_POOL_2D, words, 1, average_words_prepare, average_words_invoke);
 ARN_KERNEL(MAX_POOL_2D, words, 1, words_prepare, max_words_invoke);
+
+/* ---- fours: float32, four channels at a time. The last four may overlap those before. ---- */
+
+static arn_status fours_prepare(arn_setup *setup) {
+    arn_pool_params pool;
+    ARN_TRY(check_pool(setup, ARN_TYPE_BIT(ARN_FLOAT32), &pool));
+    arn_allow_window_overlap(setup, &pool.window, false);
+    setup->cost = 6 * setup->work + 5 * (uint64_t)setup->outputs[0].bytes;
+    return pool.channels >= 4 ? arn_save_params(setup, &pool, sizeof pool) : ARN_DECLINED;
+}
+
+ARN_INLINE void pool_fours(const arn_pool_params *pool, patch from, arn_f32 *out, bool max) {
+    const int32_t channels = pool->channels;
+    const int32_t down = pool->window.x.inputs * channels, end = from.columns * channels;
+    for (int32_t next = 0; next < channels; next += 4) {
+        const int32_t first = next < channels - 4 ? next : channels - 4;
+        arn_four found = arn_four_of(max ? -arn_bits_float(ARN_INFINITY_BITS - 1) : 0);
+        for (int32_t row = 0; row < from.rows; row++) {
+            const arn_f32 *in = (const arn_f32 *)from.in + from.first + row * down;
+            for (int32_t i = first; i < end; i += channels) {
+                found = max ? arn_four_at_least(found, arn_load_four(in + i))
+                            : arn_four_sums(found, arn_load_four(in + i));
+            }
+        }
+        if (!max) {
+            arn_store_four(out + first, found);
+            for (int32_t i = first; i < first + 4; i++) {
+                out[i] /= (float)(from.rows * from.columns);
+            }
+            found = arn_load_four(out + first);
+        }
+        arn_store_four(out + first,
+                       arn_clamp_four(found, pool->activation.low, pool->activation.high));
+    }
+}
+
+ARN_INLINE void average_fours(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_fours(pool, from, (arn_f32 *)out + k, false);
+}
+
+ARN_INLINE void max_fours(const arn_pool_params *pool, patch from, void *out, int32_t k) {
+    pool_fours(pool, from, (arn_f32 *)out + k, true);
+}
+
+ARN_HOT static arn_status average_fours_invoke(const arn_call *call) {
+    return slide(call, average_fours);
+}
+
+ARN_HOT static arn_status max_fours_invoke(const arn_call *call) {
+    return slide(call, max_fours);
+}
+
+ARN_KERNEL(AVERAGE_POOL_2D, fours, 1, fours_prepare, average_fours_invoke);
+ARN_KERNEL(MAX_POOL_2D, fours, 1, fours_prepare, max_fours_invoke);
 
 /* ---- int16, and L2_POOL_2D in float32 ---- */
 

@@ -161,7 +161,33 @@ ARN_INLINE float blend_reals(const void *in, const uint32_t at[4], neighbours y,
     return sum;
 }
 
-ARN_INLINE arn_status interpolate(const arn_call *call, uint32_t type) {
+/* One channel of blend_words. Each side has its two inputs as halves, and so has `down`. */
+ARN_INLINE uint8_t blend_halves(uint32_t left, uint32_t right, uint32_t down, int32_t across) {
+    const int32_t sum = (int32_t)arn_dot_halves(0, left, down) * (WHOLE_PIXEL - across) +
+                        (int32_t)arn_dot_halves(0, right, down) * across;
+    return (uint8_t)((sum + (sum >> 31) + WHOLE_PIXEL * WHOLE_PIXEL / 2) >> 2 * FRACTION_BITS);
+}
+
+ARN_INLINE void blend_two(uint32_t left, uint32_t right, uint32_t down, int32_t across,
+                          uint8_t *out) {
+    out[0] = blend_halves(arn_even_bytes(left), arn_even_bytes(right), down, across);
+    out[1] = blend_halves(arn_odd_bytes(left), arn_odd_bytes(right), down, across);
+}
+
+/* blend_codes for a pixel of int8, four channels at a time. The others are that many words on. */
+ARN_HOT ARN_ONE_COPY static void blend_words(const arn_word *in, uint32_t below, uint32_t beside,
+                                             uint32_t down, int32_t across, uint8_t *out,
+                                             uint32_t channels) {
+    for (const uint8_t *end = out + channels; out != end; in++, out += 4) {
+        uint32_t a = in[0], b = in[below], c = in[beside], d = in[below + beside];
+        ARN_SETTLE(a, b, c, d);
+        blend_two(arn_low_halves(a, b), arn_low_halves(c, d), down, across, out);
+        ARN_SETTLE(a, b, c, d);
+        blend_two(arn_high_halves(a, b), arn_high_halves(c, d), down, across, out + 2);
+    }
+}
+
+ARN_INLINE arn_status interpolate(const arn_call *call, uint32_t type, bool by_words) {
     const bilinear_params *params = arn_call_params(call);
     const int32_t channels = params->channels, row = params->x.inputs * channels;
     const void *in = arn_call_input(call, 0);
@@ -173,6 +199,15 @@ ARN_INLINE arn_status interpolate(const arn_call *call, uint32_t type) {
         const int32_t top = (image + y.low) * row, bottom = (image + y.high) * row;
         for (int32_t column = 0; column < params->x.outputs; column++) {
             const neighbours x = neighbours_of(&params->x, column, type);
+            if (by_words) {
+                blend_words((const arn_word *)in + (top + x.low * channels) / 4,
+                            (uint32_t)(bottom - top) / 4,
+                            (uint32_t)((x.high - x.low) * channels) / 4,
+                            arn_low_halves((uint32_t)(WHOLE_PIXEL - y.weight), (uint32_t)y.weight),
+                            x.weight, (uint8_t *)out + k, (uint32_t)channels);
+                k += (uint32_t)channels;
+                continue;
+            }
             for (int32_t channel = 0; channel < channels; channel++, k++) {
                 const int32_t left = x.low * channels + channel;
                 const int32_t right = x.high * channels + channel;
@@ -196,7 +231,7 @@ static arn_status bilinear_int8_prepare(arn_setup *setup) {
 }
 
 static arn_status bilinear_int8_invoke(const arn_call *call) {
-    return interpolate(call, ARN_INT8);
+    return interpolate(call, ARN_INT8, false);
 }
 
 static arn_status bilinear_int16_prepare(arn_setup *setup) {
@@ -204,7 +239,7 @@ static arn_status bilinear_int16_prepare(arn_setup *setup) {
 }
 
 static arn_status bilinear_int16_invoke(const arn_call *call) {
-    return interpolate(call, ARN_INT16);
+    return interpolate(call, ARN_INT16, false);
 }
 
 static arn_status bilinear_uint8_prepare(arn_setup *setup) {
@@ -212,7 +247,7 @@ static arn_status bilinear_uint8_prepare(arn_setup *setup) {
 }
 
 static arn_status bilinear_uint8_invoke(const arn_call *call) {
-    return interpolate(call, ARN_UINT8);
+    return interpolate(call, ARN_UINT8, false);
 }
 
 static arn_status bilinear_float32_prepare(arn_setup *setup) {
@@ -220,7 +255,7 @@ static arn_status bilinear_float32_prepare(arn_setup *setup) {
 }
 
 static arn_status bilinear_float32_invoke(const arn_call *call) {
-    return interpolate(call, ARN_FLOAT32);
+    return interpolate(call, ARN_FLOAT32, false);
 }
 
 ARN_KERNEL(RESIZE_BILINEAR, reference, 1, bilinear_int8_prepare, bilinear_int8_invoke);
@@ -228,3 +263,15 @@ ARN_KERNEL(RESIZE_BILINEAR, reference_int16, 1, bilinear_int16_prepare, bilinear
 ARN_KERNEL(RESIZE_BILINEAR, reference_uint8, 1, bilinear_uint8_prepare, bilinear_uint8_invoke);
 ARN_KERNEL(RESIZE_BILINEAR, reference_float32, 1, bilinear_float32_prepare,
            bilinear_float32_invoke);
+
+static arn_status words_prepare(arn_setup *setup) {
+    ARN_TRY(prepare_bilinear(setup, ARN_INT8));
+    setup->cost = 4 * setup->work;
+    return setup->inputs[0].dims[3] % 4 == 0 ? ARN_OK : ARN_DECLINED;
+}
+
+static arn_status words_invoke(const arn_call *call) {
+    return interpolate(call, ARN_INT8, true);
+}
+
+ARN_KERNEL_FOR(DSP, RESIZE_BILINEAR, words, 1, words_prepare, words_invoke);

@@ -18,6 +18,7 @@ def rewrite(editor: Editor) -> list[Node]:
     for node in editor.subgraph.nodes:
         if node.inputs and node.inputs[0] in fused:
             source, padding = fused[node.inputs[0]]
+            padding = tuple(a + b for a, b in zip(padding, node.padding, strict=True))
             nodes.append(replace(node, inputs=(source, *node.inputs[1:]), padding=padding))
         elif amounts := _fusable(editor, node):
             fused[node.outputs[0]] = (node.inputs[0], amounts)
@@ -50,9 +51,7 @@ def _fusable(editor: Editor, node: Node) -> tuple[int, ...] | None:
             return bool(fill.item() == np.iinfo(spec.dtype).min)
         if not reader.has(lib.ARN_FUSES_ZERO_PADDING):
             return False
-        weights = editor.values(reader.inputs[1])
-        finite = spec.dtype != "float32" or (weights is not None and np.isfinite(weights).all())
-        return bool(finite and fill.item() == zero)
+        return editor.has_finite_weights(reader) and fill.item() == zero
 
     return (
         tuple(paddings[1:3].ravel().tolist()) if all(map(ignores, editor.readers[result])) else None

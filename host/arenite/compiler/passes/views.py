@@ -17,8 +17,5 @@ def rewrite(editor: Editor) -> list[Node]:
             nodes.append(node)
             continue
         source, result = node.tensors[0], node.outputs[0]
-        owner = editor.tensors[source].view_of
-        editor.tensors[result] = replace(
-            editor.tensors[result], view_of=source if owner is None else owner
-        )
+        editor.tensors[result] = replace(editor.tensors[result], view_of=editor.owner(source))
     return nodes

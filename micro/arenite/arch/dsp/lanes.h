@@ -27,6 +27,16 @@ ARN_INLINE uint32_t arn_dot_halves(uint32_t sum, uint32_t a, uint32_t b) {
     return sum;
 }
 
+ARN_INLINE uint32_t arn_real_part(uint32_t sum, uint32_t a, uint32_t b) {
+    __asm__("smlsd %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    return sum;
+}
+
+ARN_INLINE uint32_t arn_imaginary_part(uint32_t sum, uint32_t a, uint32_t b) {
+    __asm__("smladx %0, %1, %2, %3" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+    return sum;
+}
+
 ARN_INLINE uint32_t arn_low_halves(uint32_t a, uint32_t b) {
     __asm__("pkhbt %0, %1, %2, lsl #16" : "=r"(a) : "r"(a), "r"(b));
     return a;

@@ -10,7 +10,7 @@ ARN_INLINE arn_four arn_four_of(float value) {
 
 ARN_INLINE arn_four arn_load_four(const arn_f32 *from) {
     arn_four x = {from[0], from[1], from[2], from[3]};
-    ARN_LOADED_REALS(x.a, x.b, x.c, x.d);
+    ARN_SETTLE_REALS(x.a, x.b, x.c, x.d);
     return x;
 }
 
@@ -22,7 +22,9 @@ ARN_INLINE void arn_store_four(arn_f32 *to, arn_four x) {
 }
 
 ARN_INLINE arn_four arn_four_sums(arn_four x, arn_four y) {
-    return (arn_four){x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d};
+    arn_four sums = {x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d};
+    ARN_SETTLE_REALS(sums.a, sums.b, sums.c, sums.d);
+    return sums;
 }
 
 /* Each is rounded, as for arn_product. */

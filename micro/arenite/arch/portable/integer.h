@@ -49,9 +49,25 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
     *from = (const uint8_t *)end;
 }
 
-/* Says that four words have just been loaded. Where loads in a row are faster, compilers then keep
- * them together. */
-#define ARN_LOADED(a, b, c, d) ((void)0)
+/* The position of the highest bit that is set, counted from 1; or 0 for 0. */
+static inline uint32_t arn_significant_bits(uint32_t value) {
+    uint32_t bits = 0;
+    for (uint32_t step = 16; step > 0; step /= 2) {
+        if (value >> step != 0) {
+            value >>= step;
+            bits += step;
+        }
+    }
+    return bits + value;
+}
+
+ARN_INLINE int64_t arn_add_product(int64_t sum, int32_t a, int32_t b) {
+    return sum + (int64_t)a * b;
+}
+
+/* Has four values worked out here, all together. That keeps loads in a row, where they are faster,
+ * and keeps a compiler from putting off sums until it runs out of registers. */
+#define ARN_SETTLE(a, b, c, d) ((void)0)
 
 /* Saturates to a signed number of `bits` bits, a constant below 32. */
 #define ARN_SATURATE(value, bits)                                                                  \

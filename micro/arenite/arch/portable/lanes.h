@@ -26,6 +26,16 @@ ARN_INLINE uint32_t arn_dot_halves(uint32_t sum, uint32_t a, uint32_t b) {
            (uint32_t)((int16_t)(a >> 16) * (int16_t)(b >> 16));
 }
 
+/* Halves as the two parts of complex numbers, with the real part below. These add the real part of
+ * the product, or the imaginary. */
+ARN_INLINE uint32_t arn_real_part(uint32_t sum, uint32_t a, uint32_t b) {
+    return arn_dot_halves(sum, a & 0xFFFF, b) - arn_dot_halves(0, a & 0xFFFF0000, b);
+}
+
+ARN_INLINE uint32_t arn_imaginary_part(uint32_t sum, uint32_t a, uint32_t b) {
+    return arn_dot_halves(sum, a, b >> 16 | b << 16);
+}
+
 /* The low halves of both, with that of `a` below. */
 ARN_INLINE uint32_t arn_low_halves(uint32_t a, uint32_t b) {
     return (a & 0xFFFF) | b << 16;

@@ -25,8 +25,8 @@ ARN_INLINE float arn_product(float a, float b) {
     return product;
 }
 
-/* As ARN_LOADED. */
-#define ARN_LOADED_REALS(a, b, c, d) ((void)0)
+/* As ARN_SETTLE. */
+#define ARN_SETTLE_REALS(a, b, c, d) ((void)0)
 
 /* The square root, correctly rounded as IEEE 754 asks. It finds one bit in each step. */
 ARN_INLINE float arn_square_root(float value) {

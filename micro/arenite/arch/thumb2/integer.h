@@ -68,7 +68,17 @@ ARN_INLINE void arn_copy_blocks(uint8_t **to, const uint8_t **from, uint32_t blo
 
 /* clang-format on */
 
-#define ARN_LOADED(a, b, c, d) __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d))
+ARN_INLINE uint32_t arn_significant_bits(uint32_t value) {
+    return value != 0 ? 32 - (uint32_t)__builtin_clz(value) : 0;
+}
+
+/* Assembly, because compilers that have widened `a` for another use multiply all 64 bits. */
+ARN_INLINE int64_t arn_add_product(int64_t sum, int32_t a, int32_t b) {
+    __asm__("smlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+}
+
+#define ARN_SETTLE(a, b, c, d) __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d))
 
 #if defined(__clang__) || __GNUC__ >= 10
 #define ARN_SATURATE(value, bits) ((int32_t)__builtin_arm_ssat(value, bits))

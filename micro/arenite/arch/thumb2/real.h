@@ -11,7 +11,7 @@ ARN_INLINE float arn_product(float a, float b) {
     return product;
 }
 
-#define ARN_LOADED_REALS(a, b, c, d) __asm__ volatile("" : "+t"(a), "+t"(b), "+t"(c), "+t"(d))
+#define ARN_SETTLE_REALS(a, b, c, d) __asm__ volatile("" : "+t"(a), "+t"(b), "+t"(c), "+t"(d))
 
 ARN_INLINE float arn_square_root(float value) {
     __asm__("vsqrt.f32 %0, %0" : "+t"(value));

@@ -1,4 +1,5 @@
 /* ADD, SUB and MUL. int32 and int64 wrap, and the narrower integers are quantized. */
+#include "arenite/arch/vectors.h"
 #include "arenite/math/requantize.h"
 #include "arenite/ops/binary/binary.h"
 
@@ -158,6 +159,63 @@ ARN_KERNEL(ADD, reference_int16, 1, add_int16_prepare, add_int16_invoke);
 ARN_KERNEL(SUB, reference_int16, 1, add_int16_prepare, sub_int16_invoke);
 ARN_KERNEL(MUL, reference_int16, 1, mul_int16_prepare, mul_int16_invoke);
 
+/* ---- fours: float32, where each row of the walk is a run of both inputs, or of one and a single
+ * element of the other ---- */
+
+static arn_status fours_prepare(arn_setup *setup, bool product) {
+    arn_arithmetic_params params;
+    ARN_TRY(check(setup, product, &params));
+    if (params.type != ARN_FLOAT32 || params.walk.lengths[0] % 4 != 0) {
+        return ARN_DECLINED;
+    }
+    setup->cost = 4 * (uint64_t)setup->outputs[0].bytes;
+    return arn_finish_binary(setup, &params, sizeof params);
+}
+
+static arn_status sum_fours_prepare(arn_setup *setup) {
+    return fours_prepare(setup, false);
+}
+
+static arn_status mul_fours_prepare(arn_setup *setup) {
+    return fours_prepare(setup, true);
+}
+
+ARN_INLINE arn_status combine_fours(const arn_call *call, char sign) {
+    const arn_arithmetic_params *params = arn_call_params(call);
+    const arn_walk *walk = &params->walk;
+    const float low = params->activation.low, high = params->activation.high;
+    arn_f32 *out = arn_call_output(call, 0);
+    for (uint32_t row = 0; row < walk->rows; row++) {
+        const arn_f32 *a = (const arn_f32 *)arn_call_input(call, 0) + arn_walk_row(walk, row, 0);
+        const arn_f32 *b = (const arn_f32 *)arn_call_input(call, 1) + arn_walk_row(walk, row, 1);
+        for (uint32_t i = 0; i < walk->lengths[0]; i += 4, out += 4) {
+            const arn_four x = walk->strides[0][0] ? arn_load_four(a + i) : arn_four_of(*a);
+            const arn_four y = walk->strides[1][0] ? arn_load_four(b + i) : arn_four_of(*b);
+            const arn_four result = sign == '*'
+                                        ? arn_four_products(x, y)
+                                        : arn_four_sums(x, sign == '-' ? arn_four_times(y, -1) : y);
+            arn_store_four(out, arn_clamp_four(result, low, high));
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_HOT static arn_status add_fours_invoke(const arn_call *call) {
+    return combine_fours(call, '+');
+}
+
+ARN_HOT static arn_status sub_fours_invoke(const arn_call *call) {
+    return combine_fours(call, '-');
+}
+
+ARN_HOT static arn_status mul_fours_invoke(const arn_call *call) {
+    return combine_fours(call, '*');
+}
+
+ARN_KERNEL(ADD, fours, 1, sum_fours_prepare, add_fours_invoke);
+ARN_KERNEL(SUB, fours, 1, sum_fours_prepare, sub_fours_invoke);
+ARN_KERNEL(MUL, fours, 1, mul_fours_prepare, mul_fours_invoke);
+
 /* ---- What the int8 variants share ---- */
 
 typedef struct {
@@ -182,38 +240,98 @@ static arn_status fit(arn_setup *setup, const arn_arithmetic_params *checked, ar
     return arn_fit_requantizer(&tuned->scaling, 0, results, tuned->range) ? ARN_OK : ARN_DECLINED;
 }
 
-/* Gives what is to be scaled, shifted and with its bias. */
-typedef uint32_t pair_function(const void *context, int8_t x, int8_t y);
+/* The parameters of ADD and SUB, or of MUL. */
+typedef struct {
+    const uint32_t *table; /* NULL for MUL */
+    uint32_t factor;
+    int32_t zero_points[2];
+    uint32_t bias;
+} combination;
+
+/* What is to be scaled, shifted and with its bias. */
+ARN_INLINE uint32_t combine_pair(const combination *how, bool product, int32_t x, int32_t y) {
+    return product
+               ? (uint32_t)((x - how->zero_points[0]) * (y - how->zero_points[1])) * how->factor +
+                     how->bias
+               : how->table[(uint8_t)y] + (uint32_t)x * how->factor;
+}
+
+typedef struct {
+    int32_t multiplier, offset, sign;
+    uint32_t right;
+} lane_scaling;
+
+ARN_INLINE uint8_t scale_one(lane_scaling scaling, uint32_t biased) {
+    return arn_requantize_biased((int32_t)biased, scaling.multiplier, scaling.offset, scaling.sign,
+                                 scaling.right);
+}
+
+#ifdef ARN_HAS_HELIUM
+
+#define AT_ONCE 4
+
+ARN_INLINE void combine_some(const combination *how, bool product, lane_scaling scaling,
+                             const int8_t *x, const int8_t *y, uint8_t *out) {
+    int32x4_t values = vldrbq_s32(x), rest = vdupq_n_s32((int32_t)how->bias);
+    if (product) {
+        values = vmulq_s32(vsubq_n_s32(values, how->zero_points[0]),
+                           vsubq_n_s32(vldrbq_s32(y), how->zero_points[1]));
+    } else {
+        rest = vldrwq_gather_shifted_offset_s32((const int32_t *)how->table,
+                                                vldrbq_u32((const uint8_t *)y));
+    }
+    values = vmlaq_n_s32(rest, values, (int32_t)how->factor);
+    rest =
+        vaddq_n_s32(vandq_s32(vshrq_n_s32(values, 31), vdupq_n_s32(scaling.sign)), scaling.offset);
+    values = vaddq_s32(vrmulhq_s32(values, vdupq_n_s32(scaling.multiplier)), rest);
+    values = vshlq_r_s32(values, -(int32_t)scaling.right);
+    vstrbq_s32((int8_t *)out,
+               vminq_s32(vmaxq_s32(values, vdupq_n_s32(INT8_MIN)), vdupq_n_s32(INT8_MAX)));
+}
+
+#else
+
+#define AT_ONCE 2
+
+ARN_INLINE void combine_some(const combination *how, bool product, lane_scaling scaling,
+                             const int8_t *x, const int8_t *y, uint8_t *out) {
+    const uint32_t one = combine_pair(how, product, x[0], y[0]),
+                   other = combine_pair(how, product, x[1], y[1]);
+    out[0] = scale_one(scaling, one);
+    out[1] = scale_one(scaling, other);
+}
+
+#endif
 
 /* `x` comes from input `first`, and `y` from the other. */
-ARN_INLINE arn_status run_pairs(const arn_call *call, uint32_t first, pair_function *function,
-                                const void *context) {
+ARN_INLINE arn_status run_pairs(const arn_call *call, uint32_t first, bool product,
+                                combination how) {
     const tuned_params *tuned = arn_call_params(call);
     const arn_walk *walk = &tuned->walk;
-    const int32_t multiplier = tuned->scaling.multiplier[0], offset = tuned->scaling.offset[0],
-                  sign = tuned->scaling.sign[0];
-    const uint32_t right = tuned->scaling.right[0];
+    const lane_scaling scaling = {tuned->scaling.multiplier[0], tuned->scaling.offset[0],
+                                  tuned->scaling.sign[0], tuned->scaling.right[0]};
     const int32_t x_step = walk->strides[first][0], y_step = walk->strides[!first][0];
     uint8_t *out = arn_call_output(call, 0);
-    for (uint32_t row = 0; row < walk->rows; row++) {
-        const int8_t *x =
-            (const int8_t *)arn_call_input(call, first) + arn_walk_row(walk, row, first);
-        const int8_t *y =
-            (const int8_t *)arn_call_input(call, !first) + arn_walk_row(walk, row, !first);
+    for (uint32_t row = 0, left = 0, i = 0, j = 0; row < walk->rows; row++, left--) {
+        if (left == 0) { /* rows along the next axis only step on, which saves dividing */
+            left = walk->rank > 1 ? walk->lengths[1] : 1;
+            i = (uint32_t)arn_walk_row(walk, row, first);
+            j = (uint32_t)arn_walk_row(walk, row, !first);
+        }
+        const int8_t *x = (const int8_t *)arn_call_input(call, first) + i;
+        const int8_t *y = (const int8_t *)arn_call_input(call, !first) + j;
         const uint8_t *end = out + walk->lengths[0];
         if (x_step == 1 && y_step == 1) {
-            for (const uint8_t *stop = end - walk->lengths[0] % 2; out != stop;
-                 x += 2, y += 2, out += 2) {
-                const uint32_t one = function(context, x[0], y[0]),
-                               two = function(context, x[1], y[1]);
-                out[0] = arn_requantize_biased((int32_t)one, multiplier, offset, sign, right);
-                out[1] = arn_requantize_biased((int32_t)two, multiplier, offset, sign, right);
+            for (const uint8_t *stop = end - walk->lengths[0] % AT_ONCE; out != stop;
+                 x += AT_ONCE, y += AT_ONCE, out += AT_ONCE) {
+                combine_some(&how, product, scaling, x, y, out);
             }
         }
         for (; out != end; x += x_step, y += y_step) {
-            *out++ = arn_requantize_biased((int32_t)function(context, *x, *y), multiplier, offset,
-                                           sign, right);
+            *out++ = scale_one(scaling, combine_pair(&how, product, *x, *y));
         }
+        i += (uint32_t)walk->strides[first][1];
+        j += (uint32_t)walk->strides[!first][1];
     }
     arn_clamp_tensor(arn_call_output(call, 0), tuned->bytes, &tuned->range);
     return ARN_OK;
@@ -268,19 +386,10 @@ static arn_status sub_table_prepare(arn_setup *setup) {
     return table_prepare(setup, -1);
 }
 
-typedef struct {
-    const uint32_t *table;
-    uint32_t factor;
-} sum_context;
-
-ARN_INLINE uint32_t add_pair(const void *context, int8_t x, int8_t y) {
-    const sum_context *sum = context;
-    return sum->table[(uint8_t)y] + (uint32_t)x * sum->factor;
-}
-
 ARN_HOT static arn_status table_invoke(const arn_call *call) {
     const table_params *params = arn_call_params(call);
-    return run_pairs(call, params->linear, add_pair, &(sum_context){params->table, params->factor});
+    return run_pairs(call, params->linear, false,
+                     (combination){.table = params->table, .factor = params->factor});
 }
 
 ARN_KERNEL(ADD, table, 1, add_table_prepare, table_invoke);
@@ -289,13 +398,8 @@ ARN_KERNEL(SUB, table, 1, sub_table_prepare, table_invoke);
 /* ---- scaled: MUL ---- */
 
 typedef struct {
-    int32_t zero_points[2];
-    uint32_t left, bias;
-} product_context;
-
-typedef struct {
     tuned_params tuned;
-    product_context product;
+    int32_t zero_points[2];
 } scaled_params;
 
 static arn_status scaled_prepare(arn_setup *setup) {
@@ -307,22 +411,19 @@ static arn_status scaled_prepare(arn_setup *setup) {
     scaled_params params;
     ARN_TRY(fit(setup, &product, (arn_channel){-255 * 255, 255 * 255, 0, product.multipliers[2]},
                 &params.tuned));
-    const arn_requantizer *scaling = &params.tuned.scaling;
-    params.product = (product_context){{product.zero_points[0], product.zero_points[1]},
-                                       scaling->left[0],
-                                       (uint32_t)scaling->bias[0]};
+    params.zero_points[0] = product.zero_points[0];
+    params.zero_points[1] = product.zero_points[1];
     return arn_save_params(setup, &params, sizeof params);
 }
 
-ARN_INLINE uint32_t multiply_pair(const void *context, int8_t x, int8_t y) {
-    const product_context *product = context;
-    const int32_t exact = (x - product->zero_points[0]) * (y - product->zero_points[1]);
-    return ((uint32_t)exact << product->left) + product->bias;
-}
-
 ARN_HOT static arn_status scaled_invoke(const arn_call *call) {
-    const product_context product = ((const scaled_params *)arn_call_params(call))->product;
-    return run_pairs(call, 0, multiply_pair, &product);
+    const scaled_params *params = arn_call_params(call);
+    const arn_requantizer *scaling = &params->tuned.scaling;
+    return run_pairs(call, 0, true,
+                     (combination){NULL,
+                                   UINT32_C(1) << scaling->left[0],
+                                   {params->zero_points[0], params->zero_points[1]},
+                                   (uint32_t)scaling->bias[0]});
 }
 
-ARN_KERNEL(MUL, scaled, 1, scaled_prepare, scaled_invoke);
+ARN_KERNEL(MUL, scaled, 2, scaled_prepare, scaled_invoke);

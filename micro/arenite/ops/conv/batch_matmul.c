@@ -179,7 +179,8 @@ static arn_status rows_prepare(arn_setup *setup) {
     const uint32_t depth = (uint32_t)params.shape.terms.count, rows = params.shape.walk.rows;
     const arn_tensor *right = &setup->inputs[RIGHT];
     if (filter->type != ARN_INT8 || right->type != ARN_INT8 || right->channels != 1 || rows == 0 ||
-        params.shape.walk.lengths[1] < FEWEST_ROWS || depth == 0 || depth > MOST_DEPTH) {
+        params.shape.walk.lengths[1] < FEWEST_ROWS || params.shape.walk.strides[RIGHT][1] != 0 ||
+        depth == 0 || depth > MOST_DEPTH) {
         return ARN_DECLINED;
     }
     const int64_t reach = 255 * 255 * (int64_t)depth;

@@ -73,8 +73,8 @@ ARN_INLINE int32_t dot(const int8_t *inputs, const int8_t *weights, uint32_t cou
     for (; count >= 16; count -= 16, a += 4, b += 4) {
         uint32_t a0 = a[0], a1 = a[1], a2 = a[2], a3 = a[3];
         uint32_t b0 = b[0], b1 = b[1], b2 = b[2], b3 = b[3];
-        ARN_LOADED(a0, a1, a2, a3);
-        ARN_LOADED(b0, b1, b2, b3);
+        ARN_SETTLE(a0, a1, a2, a3);
+        ARN_SETTLE(b0, b1, b2, b3);
         sum = add_four(add_four(add_four(add_four(sum, a0, b0), a1, b1), a2, b2), a3, b3);
     }
     for (; count > 0; count -= 4) {

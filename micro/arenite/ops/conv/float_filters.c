@@ -99,8 +99,8 @@ ARN_HOT ARN_ONE_COPY static void store_sums(const real_params *params, const arn
 
 ARN_INLINE void add_term(arn_four sums[TILE_PIXELS], const arn_f32 *const patches[TILE_PIXELS],
                          const arn_f32 *weights, uint32_t term) {
-    const float a = patches[0][term], b = patches[1][term], c = patches[2][term],
-                d = patches[3][term];
+    float a = patches[0][term], b = patches[1][term], c = patches[2][term], d = patches[3][term];
+    ARN_SETTLE_REALS(a, b, c, d);
     const arn_four own = arn_load_four(weights + 4 * term);
     sums[0] = arn_four_sums(sums[0], arn_four_times(own, a));
     sums[1] = arn_four_sums(sums[1], arn_four_times(own, b));
@@ -199,12 +199,15 @@ static arn_status taps_prepare(arn_setup *setup) {
     return finish(&node, &params, true);
 }
 
-ARN_INLINE void filter_pixel(const void *own, const uint8_t *record, const arn_patch_view *patch,
-                             uint8_t *out) {
+ARN_HOT ARN_ONE_COPY static void filter_pixel(const void *own, const uint8_t *record,
+                                              const arn_patch_view *patch, uint8_t *out) {
     const real_params *params = own;
     arn_four sum = arn_four_of(0);
-    ARN_FOR_EACH_TAP(patch, record, 16, input, weights) {
-        sum = arn_four_sums(sum, arn_four_products(arn_load_four(input), arn_load_four(weights)));
+    const arn_patch_view view = *patch;
+    ARN_FOR_EACH_TAP(view, offset, tap) {
+        const arn_four inputs = arn_load_four((const void *)(view.input + offset));
+        sum = arn_four_sums(
+            sum, arn_four_products(inputs, arn_load_four((const void *)(record + 16 * tap))));
     }
     sum = arn_four_sums(sum, arn_load_four((const void *)(record + 4 * params->layer.terms)));
     arn_store_four((void *)out, arn_clamp_four(sum, params->low, params->high));

@@ -82,7 +82,7 @@ ARN_INLINE void scale_two(arn_shared_scaling shared, const arn_word *biases, con
                           uint8_t *out) {
     int32_t one = sums[0], other = sums[1];
     uint32_t first = biases[0], second = biases[1];
-    ARN_LOADED(one, other, first, second);
+    ARN_SETTLE(one, other, first, second);
     out[0] = scale(shared, one, first);
     out[1] = scale(shared, other, second);
 }

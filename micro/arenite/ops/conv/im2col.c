@@ -1,12 +1,23 @@
 #include "arenite/ops/conv/im2col.h"
 
+/* In bytes, from which on whole blocks are quicker to copy. */
+#ifdef ARN_HAS_HELIUM
+#define LONG_RUN UINT32_MAX
+#else
+#define LONG_RUN (2 * ARN_BLOCK_BYTES)
+#endif
+
 ARN_INLINE void copy_rows(const arn_layer *layer, uint8_t *to, const uint8_t *from, int32_t rows,
                           uint32_t bytes) {
     const arn_window *window = &layer->window;
     const size_t down = (size_t)window->y.dilation * (size_t)window->x.inputs * layer->pixel_bytes;
     const size_t patch_row = (uint32_t)window->x.taps * layer->pixel_bytes;
     for (;; from += down, to += patch_row) {
-        arn_move(to, from, bytes);
+        if (bytes >= LONG_RUN && ((uintptr_t)to | (uintptr_t)from) % 4 == 0) {
+            arn_copy(to, from, bytes);
+        } else {
+            arn_move(to, from, bytes);
+        }
         if (--rows == 0) {
             return;
         }

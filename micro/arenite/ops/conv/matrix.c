@@ -16,17 +16,6 @@ uint64_t arn_matrix_cycles(const arn_matrix *matrix) {
            matrix->rows * row[matrix->style] + (matrix->excess[0] != 0 ? matrix->depth : 0) + 100;
 }
 
-void arn_pack_matrix(const arn_matrix *matrix, uint8_t *packed, const arn_tensor *weights) {
-    const uint32_t rows = (uint32_t)weights->dims[0], depth = (uint32_t)weights->dims[1];
-    const int8_t *values = weights->data;
-    for (uint32_t row = 0; row < matrix->rows; row++) {
-        for (uint32_t term = 0; term < matrix->depth; term++) {
-            const bool real = row < rows && term < depth;
-            arn_pack_weight(matrix, packed, row, term, real ? values[row * depth + term] : 0);
-        }
-    }
-}
-
 ARN_HOT ARN_ONE_COPY int32_t arn_sum_of_bytes(const void *values, uint32_t count) {
     const arn_word *word = values, *end = word + count / 4;
     uint32_t sum = count % 8 != 0 ? arn_add_bytes(0, *word++ ^ 0x80808080) : 0;

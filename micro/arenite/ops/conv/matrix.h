@@ -41,9 +41,6 @@ ARN_INLINE void arn_pack_weight(const arn_matrix *matrix, uint8_t *packed, uint3
     packed[(row - within) * matrix->depth + place] = (uint8_t)(weight + matrix->excess[row % 2]);
 }
 
-/* Packs a whole constant [rows, depth] tensor that has no zero point. */
-void arn_pack_matrix(const arn_matrix *matrix, uint8_t *packed, const arn_tensor *weights);
-
 /* The sum of `count` values, which is a positive multiple of 4. They are word-aligned. */
 int32_t arn_sum_of_bytes(const void *values, uint32_t count);
 

@@ -1,4 +1,4 @@
-/* int8 DEPTHWISE_CONV_2D for cores with the DSP extension, on the loops of loops/planes.h.
+/* int8 DEPTHWISE_CONV_2D on the loops of loops/planes.h.
  *
  * It takes four channels at a time down the whole image, a strip of rows at a time. Their inputs
  * are widened into cells, and rows that the next strip needs as well move to the front. So a weight
@@ -23,6 +23,7 @@ typedef struct {
     uint32_t lead;          /* cells before the first row's first pixel */
     uint32_t windows, skip; /* in a line's run, and of those, the ones before the first output */
     uint32_t rows, kept;    /* of output in a strip, and the further lines that it reads */
+    uint32_t raised;        /* by which the cells' values are too high */
     uint32_t results;       /* their place in the scratch */
 } planes_params;
 
@@ -68,6 +69,10 @@ static bool pack_record(const arn_packing *node, const planes_params *planes, ui
                         const arn_requantizer *scaling, arn_plane_scaling *record) {
     const uint32_t lane = channel % 4, stride = planes->stride, steps = count_steps(planes);
     const uint32_t across = steps_in_row(planes), taps = (uint32_t)planes->window.x.taps;
+    uint32_t bias = (uint32_t)scaling->bias[lane];
+    for (uint32_t term = 0; term < node->layer.terms; term++) {
+        bias -= planes->raised * (uint32_t)arn_weight(node, channel, term) << scaling->left[lane];
+    }
     for (uint32_t step = 0; step < steps; step++) {
         uint32_t halves[4];
         for (uint32_t i = 0; i < 4; i++) {
@@ -90,7 +95,7 @@ static bool pack_record(const arn_packing *node, const planes_params *planes, ui
         if (record == NULL) {
             continue;
         }
-        *record = (arn_plane_scaling){scaling->bias[lane], scaling->multiplier[lane],
+        *record = (arn_plane_scaling){(int32_t)bias, scaling->multiplier[lane],
                                       scaling->offset[lane], scaling->right[lane]};
         arn_word *words = (arn_word *)(record + 1) + step * (stride + 1);
         if (stride == 1) {
@@ -115,7 +120,8 @@ static uint64_t size_strips(planes_params *planes, uint32_t rows) {
     const uint64_t padded = lines + planes->lead * stride * ARN_CELL_BYTES;
     planes->rows = rows;
     planes->results = (uint32_t)(read > padded ? read : padded);
-    return (read > padded ? read : padded) + 4 * (uint64_t)windows;
+    return (read > padded ? read : padded) + 4 * (uint64_t)windows +
+           4; /* a channel ends within that */
 }
 
 /* One column of pixels lies in memory just as one row does. */
@@ -151,14 +157,16 @@ static bool plan(const arn_packing *node, planes_params *planes) {
     return true;
 }
 
-static arn_status planes_prepare(arn_setup *setup) {
+static arn_status prepare(arn_setup *setup, bool dsp) {
     arn_packing node;
     planes_params planes;
-    ARN_TRY(arn_start_packing(&node, setup, arn_check_depthwise, ARN_CORE_DSP, ARN_CORE_HELIUM));
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_depthwise, dsp ? ARN_CORE_DSP : 0,
+                              dsp ? ARN_CORE_HELIUM : ARN_CORE_DSP));
     if (!plan(&node, &planes)) {
         return ARN_DECLINED;
     }
     const arn_window_axis *y = &planes.window.y, *x = &planes.window.x;
+    planes.raised = dsp ? 0 : 128;
     const uint32_t room = setup->room > STRIP_BYTES ? setup->room : STRIP_BYTES;
     uint32_t most = 1;
     while (most < (uint32_t)y->outputs && size_strips(&planes, most + 1) <= room) {
@@ -172,12 +180,13 @@ static arn_status planes_prepare(arn_setup *setup) {
     setup->lead = behind ? ARN_SAME_PLACE : ARN_NO_OVERLAP;
 
     const uint64_t strips = ((uint32_t)y->outputs + planes.rows - 1) / planes.rows;
-    const uint64_t window = 4 * (count_steps(&planes) * (planes.stride == 1 ? 23 : 27) + 40) / 6;
+    const uint64_t window =
+        4 * (count_steps(&planes) * (planes.stride == 1 ? 23 : 27) + 40) / (dsp ? 6 : 2);
     const uint64_t rows_in = planes.stride * ((uint32_t)y->outputs + planes.kept);
     const uint64_t strip =
         200 + planes.kept * line_bytes(&planes) / 2 + count_windows(&planes, planes.rows) * window;
     setup->cost = (uint64_t)planes.window.batches * planes.channels / 4 *
-                      (strips * strip + rows_in * (30 + 10 * (uint32_t)x->inputs) +
+                      (strips * strip + rows_in * (30 + (dsp ? 9 : 25) * (uint32_t)x->inputs) +
                        (uint32_t)y->outputs * (14 + 6 * (uint64_t)x->outputs) +
                        arn_flash_cycles(4 * planes.record_bytes)) +
                   500 + planes.results / 2;
@@ -198,7 +207,7 @@ static arn_status planes_prepare(arn_setup *setup) {
 /* Widens the rows from `first` up to `end` of four channels, into the lines from `line` on. Rows of
  * padding are read from one blank pixel. */
 ARN_INLINE void load_rows(const planes_params *planes, const uint8_t *image, int32_t first,
-                          int32_t end, arn_word *line) {
+                          int32_t end, arn_word *line, bool dsp) {
     const uint32_t width = (uint32_t)planes->window.x.inputs, stride = planes->stride;
     const int32_t height = planes->window.y.inputs, whole = (int32_t)line_bytes(planes);
     const int32_t filled = (int32_t)(width / 2 * stride * ARN_CELL_BYTES);
@@ -219,12 +228,12 @@ ARN_INLINE void load_rows(const planes_params *planes, const uint8_t *image, int
             inside ? image + (uint32_t)row * width * job.across : (const uint8_t *)&planes->blank;
         job.skips[odd] = (stride == 2 ? ARN_CELL_BYTES : whole) - filled;
         job.skips[!odd] = (stride == 2 ? whole - ARN_CELL_BYTES : whole) - filled;
-        arn_fill_cells(&job);
+        (dsp ? arn_fill_cells : arn_fill_unsigned_cells)(&job);
     }
 }
 
 ARN_INLINE void filter_channels(const planes_params *planes, arn_planes_job *job, arn_word *lines,
-                                const uint8_t *image, uint8_t *out) {
+                                const uint8_t *image, uint8_t *out, bool dsp) {
     const arn_window_axis *y = &planes->window.y;
     const uint32_t row_bytes = (uint32_t)planes->window.x.outputs * planes->channels;
     const uint32_t line_words = line_bytes(planes) / 4;
@@ -240,20 +249,30 @@ ARN_INLINE void filter_channels(const planes_params *planes, arn_planes_job *job
         const int32_t end = next + (int32_t)((rows + planes->kept - kept) * planes->stride);
         /* The last line's odd row may lie beyond the last window. */
         const int32_t wanted = arn_window_origin(y, y->outputs - 1) + (y->taps - 1) * y->dilation;
-        load_rows(planes, image, next, end <= wanted ? end : wanted + 1, lines + kept * line_words);
+        load_rows(planes, image, next, end <= wanted ? end : wanted + 1, lines + kept * line_words,
+                  dsp);
         next = end;
         job->out_end = job->out + count_windows(planes, rows);
-        (planes->stride == 1 ? arn_planes_dsp : arn_strided_planes_dsp)(job);
+        if (dsp) {
+            (planes->stride == 1 ? arn_planes_dsp : arn_strided_planes_dsp)(job);
+        }
+        for (uint32_t i = 0; i < 4 && !dsp; i++) {
+            arn_slide_channel(lines + i, (const void *)(job->records + i * job->record_bytes),
+                              (uint8_t *)job->out + i, (const uint8_t *)job->out_end + i,
+                              planes->stride - 1);
+        }
         const uint32_t width = (uint32_t)planes->window.x.outputs;
         arn_spread_words(&(arn_spread_job){out + done * row_bytes, job->out + planes->skip, rows,
                                            width, planes->channels, 4 * (planes->windows - width)});
     }
 }
 
-ARN_HOT static arn_status planes_invoke(const arn_call *call) {
+ARN_INLINE arn_status run(const arn_call *call, bool dsp) {
     const planes_params *planes = arn_call_params(call);
     const arn_window *window = &planes->window;
-    const uint32_t channels = planes->channels, blank = arn_even_bytes(planes->blank);
+    const uint32_t channels = planes->channels;
+    const uint32_t blank =
+        dsp ? arn_even_bytes(planes->blank) : (planes->blank ^ 0x80808080) & 0x00FF00FF;
     const uint32_t in_bytes = (uint32_t)(window->y.inputs * window->x.inputs) * channels;
     const uint32_t out_bytes = (uint32_t)(window->y.outputs * window->x.outputs) * channels;
     const uint8_t *in = arn_call_input(call, 0), *records = arn_call_weights(call);
@@ -268,11 +287,28 @@ ARN_HOT static arn_status planes_invoke(const arn_call *call) {
         for (uint32_t first = 0; first < channels; first += 4) {
             job.records = records + first * planes->record_bytes;
             filter_channels(planes, &job, lines, in + batch * in_bytes + first,
-                            out + batch * out_bytes + first);
+                            out + batch * out_bytes + first, dsp);
         }
     }
     arn_clamp_tensor(out, (uint32_t)window->batches * out_bytes, &planes->range);
     return ARN_OK;
 }
 
-ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, planes, 1, planes_prepare, planes_invoke);
+static arn_status planes_prepare(arn_setup *setup) {
+    return prepare(setup, false);
+}
+
+static arn_status planes_dsp_prepare(arn_setup *setup) {
+    return prepare(setup, true);
+}
+
+ARN_HOT static arn_status planes_invoke(const arn_call *call) {
+    return run(call, false);
+}
+
+ARN_HOT static arn_status planes_dsp_invoke(const arn_call *call) {
+    return run(call, true);
+}
+
+ARN_KERNEL(DEPTHWISE_CONV_2D, planes, 1, planes_prepare, planes_invoke);
+ARN_KERNEL_FOR(DSP, DEPTHWISE_CONV_2D, planes_dsp, 1, planes_dsp_prepare, planes_dsp_invoke);

@@ -11,19 +11,15 @@ typedef struct {
     const uint8_t *input;
     uint32_t across, down; /* in bytes of the input */
     uint32_t first, width; /* in taps: the first one's number, and those in a row of the window */
-    int32_t rows, columns;
+    uint32_t rows, columns;
 } arn_patch_view;
 
-/* Runs a statement for each, with pointers to its inputs and to its `bytes` of `all` the weights.
- */
-#define ARN_FOR_EACH_TAP(view, all, bytes, inputs, weights)                                        \
-    for (int32_t row_ = 0; row_ < (view)->rows; row_++)                                            \
-        for (const void *                                                                          \
-                 inputs = (view)->input + (uint32_t)row_ * (view)->down,                           \
-                *weights = (all) + ((view)->first + (uint32_t)row_ * (view)->width) * (bytes),     \
-                *end_ = (const uint8_t *)weights + (view)->columns * (bytes);                      \
-             weights != end_; weights = (const uint8_t *)weights + (bytes),                        \
-                inputs = weights != end_ ? (const uint8_t *)inputs + (view)->across : inputs)
+/* Runs a statement for each, with the offset of its inputs, and its number. */
+#define ARN_FOR_EACH_TAP(view, offset, tap)                                                        \
+    for (uint32_t rows_ = (view).rows, row_ = 0, first_ = (view).first; rows_ > 0;                 \
+         rows_--, row_ += (view).down, first_ += (view).width)                                     \
+        for (uint32_t offset = row_, tap = first_; tap != first_ + (view).columns;                 \
+             tap++, offset += (view).across)
 
 /* Writes one group's channels of one pixel. */
 typedef void arn_group_filter(const void *params, const uint8_t *record,
@@ -53,8 +49,8 @@ ARN_INLINE void arn_slide_rows(const arn_call *call, const arn_layer *layer, uin
             const uint32_t offset = (first < last ? first : last) * size;
             for (int32_t column = 0; column < x->outputs; column++) {
                 const arn_inside columns = arn_taps_inside(x, column);
-                patch.rows = columns.count > 0 ? rows.count : 0;
-                patch.columns = columns.count;
+                patch.rows = columns.count > 0 && rows.count > 0 ? (uint32_t)rows.count : 0;
+                patch.columns = (uint32_t)columns.count;
                 patch.first = (uint32_t)(rows.first * x->taps + columns.first);
                 if (patch.rows > 0) {
                     patch.input = arn_pixel_at(layer, &at, rows.input, columns.input) + offset;

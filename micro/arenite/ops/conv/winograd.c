@@ -41,7 +41,8 @@ static bool pack_record(const arn_packing *node, uint32_t first, arn_i16 *record
     for (uint32_t lane = 0; lane < 4; lane++) {
         const arn_channel channel = arn_channel_of(node, first + lane);
         if (channel.low < INT32_MIN / 4 || channel.high > INT32_MAX / 4 ||
-            !arn_fit_requantizer(&scaling, lane, channel, node->layer.range)) {
+            !arn_fit_requantizer(&scaling, lane, channel, node->layer.range) ||
+            scaling.left[lane] != 1 || scaling.right[lane] == 0) {
             return false;
         }
         for (uint32_t i = 0; i < PLACES * depth && record != NULL; i++) {
@@ -116,7 +117,7 @@ ARN_HOT ARN_ONE_COPY static void transform_patch(const arn_word *patch, uint32_t
         const arn_word *in = patch + row * depth, *end = in + words;
         for (arn_word *to = lane + 4 * row * depth; in != end; in++, to += 4) {
             uint32_t a = in[0], b = in[words], c = in[2 * words], d = in[3 * words];
-            ARN_LOADED(a, b, c, d);
+            ARN_SETTLE(a, b, c, d);
             transform_four(arn_even_bytes(a), arn_even_bytes(b), arn_even_bytes(c),
                            arn_even_bytes(d), to, depth);
             transform_four(arn_odd_bytes(a), arn_odd_bytes(b), arn_odd_bytes(c), arn_odd_bytes(d),
@@ -126,7 +127,7 @@ ARN_HOT ARN_ONE_COPY static void transform_patch(const arn_word *patch, uint32_t
     for (uint32_t i = 0, down = 4 * depth; i < down; i += 2) {
         arn_word *at = lane + i;
         uint32_t a = at[0], b = at[down], c = at[2 * down], d = at[3 * down];
-        ARN_LOADED(a, b, c, d);
+        ARN_SETTLE(a, b, c, d);
         transform_four(a, b, c, d, at, down);
     }
 }
@@ -134,9 +135,17 @@ ARN_HOT ARN_ONE_COPY static void transform_patch(const arn_word *patch, uint32_t
 /* The inverse along one axis, of values that are `step` apart. */
 ARN_INLINE void fold_four(const uint32_t *values, uint32_t step, uint32_t *one, uint32_t *other) {
     uint32_t a = values[0], b = values[step], c = values[2 * step], d = values[3 * step];
-    ARN_LOADED(a, b, c, d);
+    ARN_SETTLE(a, b, c, d);
     *one = a + b + c;
     *other = b - c - d;
+    ARN_SETTLE(*one, *other, b, c);
+}
+
+/* From four times a sum. Rounding a negative tie down does no harm where negatives are clamped. */
+ARN_INLINE uint8_t scale(uint32_t sum, int32_t bias, int32_t multiplier, int32_t offset,
+                         uint32_t right) {
+    return arn_requantize_biased((int32_t)((uint32_t)((int32_t)sum >> 1) + (uint32_t)bias),
+                                 multiplier, offset, -1, right);
 }
 
 /* Four channels of a block. Its products are 8 words apart. */
@@ -150,13 +159,13 @@ ARN_HOT ARN_ONE_COPY static void write_block(const uint32_t *products,
         fold_four(products + 24, 32, &top[3], &bottom[3]);
         fold_four(top, 1, &sums[0], &sums[1]);
         fold_four(bottom, 1, &sums[2], &sums[3]);
-        const uint8_t a = arn_requantize(scaling, lane, (int32_t)sums[0] >> 2);
-        const uint8_t b = arn_requantize(scaling, lane, (int32_t)sums[1] >> 2);
-        const uint8_t c = arn_requantize(scaling, lane, (int32_t)sums[2] >> 2);
-        out[3][lane] = arn_requantize(scaling, lane, (int32_t)sums[3] >> 2);
-        out[0][lane] = a;
-        out[1][lane] = b;
-        out[2][lane] = c;
+        const int32_t bias = scaling->bias[lane], multiplier = scaling->multiplier[lane],
+                      offset = scaling->offset[lane];
+        const uint32_t right = scaling->right[lane];
+        out[0][lane] = scale(sums[0], bias, multiplier, offset, right);
+        out[1][lane] = scale(sums[1], bias, multiplier, offset, right);
+        out[2][lane] = scale(sums[2], bias, multiplier, offset, right);
+        out[3][lane] = scale(sums[3], bias, multiplier, offset, right);
     }
 }
 

@@ -230,9 +230,8 @@ static arn_status check_cell(arn_setup *setup, integer_lstm_params *params) {
 }
 
 /* The output has the codes of the hidden state, whatever its own quantization says. */
-static arn_status integer_lstm_prepare(arn_setup *setup, uint32_t type) {
-    integer_lstm_params params;
-    ARN_TRY(check_lstm(setup, type, ARN_INT8, &params.shape));
+static arn_status check_integer_lstm(arn_setup *setup, uint32_t type, integer_lstm_params *params) {
+    ARN_TRY(check_lstm(setup, type, ARN_INT8, &params->shape));
     const int32_t activation = arn_option(setup, LSTM_ACTIVATION);
     if (activation != ARN_TANH_ACTIVATION) {
         return arn_refuse(setup, ARN_UNSUPPORTED_OPTION, NULL, LSTM_ACTIVATION, activation, 0);
@@ -240,27 +239,38 @@ static arn_status integer_lstm_prepare(arn_setup *setup, uint32_t type) {
     const arn_tensor *input = &setup->inputs[SEQUENCE], *hidden = &setup->inputs[HIDDEN_STATE];
     ARN_TRY(arn_require_quantized(setup, input));
     ARN_TRY(arn_require_quantized(setup, hidden));
-    ARN_TRY(check_cell(setup, &params));
+    ARN_TRY(check_cell(setup, params));
     for (uint32_t gate = 0; gate < GATES; gate++) {
         const arn_tensor *weights = &setup->inputs[INPUT_WEIGHTS + gate],
                          *recurrent = &setup->inputs[RECURRENT_WEIGHTS + gate];
         ARN_TRY(arn_require_symmetric(setup, weights));
         ARN_TRY(arn_require_symmetric(setup, recurrent));
-        params.from_input[gate] =
+        params->from_input[gate] =
             arn_product_multiplier(input->scales[0], weights->scales[0], GATE_INPUT_SCALE);
-        params.from_hidden[gate] =
+        params->from_hidden[gate] =
             arn_product_multiplier(hidden->scales[0], recurrent->scales[0], GATE_INPUT_SCALE);
     }
-    params.input_zero_point = (int32_t)input->zero_points[0];
-    params.hidden_zero_point = (int32_t)hidden->zero_points[0];
-    params.wide_biases = setup->inputs[GATE_BIASES].type == ARN_INT64;
-    params.to_hidden =
+    params->input_zero_point = (int32_t)input->zero_points[0];
+    params->hidden_zero_point = (int32_t)hidden->zero_points[0];
+    params->wide_biases = setup->inputs[GATE_BIASES].type == ARN_INT64;
+    params->to_hidden =
         arn_product_multiplier(GATE_OUTPUT_SCALE, GATE_OUTPUT_SCALE, hidden->scales[0]);
+    return ARN_OK;
+}
+
+static arn_status integer_lstm_prepare(arn_setup *setup, uint32_t type) {
+    integer_lstm_params params;
+    ARN_TRY(check_integer_lstm(setup, type, &params));
     return arn_save_params(setup, &params, sizeof params);
 }
 
 static int32_t saturate16(int64_t value) {
     return (int32_t)arn_clamp(value, INT16_MIN, INT16_MAX);
+}
+
+ARN_INLINE int32_t rescale16(int32_t value, const arn_multiplier *multiplier) {
+    const int32_t steps = arn_rescale_word(value, multiplier);
+    return ARN_SATURATE(steps, 16);
 }
 
 /* A row of weights times the input or the hidden state, at the scale of a gate's input. */
@@ -278,13 +288,32 @@ ARN_INLINE int32_t weigh(uint32_t type, const void *values, int32_t zero_point,
     return saturate16(arn_rescale_wide(sum, multiplier));
 }
 
-ARN_INLINE void advance_integer(const arn_call *call, const lstm_step *step, uint32_t type,
-                                int32_t most) {
+/* From each gate's sum, gives a unit its new cell and output. */
+ARN_INLINE void update_integer_unit(const integer_lstm_params *params, const lstm_step *step,
+                                    uint32_t unit, const int32_t sums[GATES], uint32_t type) {
+    const int32_t most = type == ARN_INT8 ? INT8_MAX : INT16_MAX;
+    arn_i16 *cells = step->cell;
+    int32_t gates[GATES];
+    for (uint32_t gate = 0; gate < GATES; gate++) {
+        const int32_t argument = ARN_SATURATE(sums[gate], 16) * (ARN_SIGMOID_ONE >> 12);
+        gates[gate] = gate == CELL_GATE ? arn_tanh16(argument) : arn_logistic16(argument);
+    }
+    const int32_t cell =
+        arn_clamp32(rescale16(gates[FORGET_GATE] * cells[unit], &params->kept) +
+                        rescale16(gates[INPUT_GATE] * gates[CELL_GATE], &params->added),
+                    params->least_cell, params->most_cell);
+    cells[unit] = (int16_t)cell;
+    const int32_t squashed = arn_tanh16(arn_sigmoid_argument(cell, params->cell_scaling));
+    const int32_t steps = arn_rescale_word(gates[OUTPUT_GATE] * squashed, &params->to_hidden);
+    arn_store_int(step->output, unit, type,
+                  arn_clamp32(steps + params->hidden_zero_point, -most - 1, most));
+}
+
+ARN_INLINE void advance_integer(const arn_call *call, const lstm_step *step, uint32_t type) {
     const integer_lstm_params *params = arn_call_params(call);
     const uint32_t depth = params->shape.depth, units = params->shape.units;
-    arn_i16 *cells = step->cell;
     for (uint32_t unit = 0; unit < units; unit++) {
-        int32_t gates[GATES];
+        int32_t sums[GATES];
         for (uint32_t gate = 0; gate < GATES; gate++) {
             const int8_t *weights = arn_call_input(call, INPUT_WEIGHTS + gate),
                          *recurrent = arn_call_input(call, RECURRENT_WEIGHTS + gate);
@@ -292,32 +321,21 @@ ARN_INLINE void advance_integer(const arn_call *call, const lstm_step *step, uin
             const int64_t bias = type == ARN_INT16 && params->wide_biases
                                      ? ((const arn_i64 *)biases)[unit]
                                      : ((const arn_i32 *)biases)[unit];
-            const int32_t sum =
-                weigh(type, step->input, params->input_zero_point, weights + unit * depth, depth,
-                      bias, params->from_input[gate]) +
-                weigh(type, step->hidden, params->hidden_zero_point, recurrent + unit * units,
-                      units, 0, params->from_hidden[gate]);
-            const int32_t argument = ARN_SATURATE(sum, 16) * (ARN_SIGMOID_ONE >> 12);
-            gates[gate] = gate == CELL_GATE ? arn_tanh16(argument) : arn_logistic16(argument);
+            sums[gate] = weigh(type, step->input, params->input_zero_point, weights + unit * depth,
+                               depth, bias, params->from_input[gate]) +
+                         weigh(type, step->hidden, params->hidden_zero_point,
+                               recurrent + unit * units, units, 0, params->from_hidden[gate]);
         }
-        const int32_t cell = arn_clamp32(
-            saturate16(arn_rescale(gates[FORGET_GATE] * cells[unit], params->kept)) +
-                saturate16(arn_rescale(gates[INPUT_GATE] * gates[CELL_GATE], params->added)),
-            params->least_cell, params->most_cell);
-        cells[unit] = (int16_t)cell;
-        const int32_t squashed = arn_tanh16(arn_sigmoid_argument(cell, params->cell_scaling));
-        const int64_t steps = arn_rescale(gates[OUTPUT_GATE] * squashed, params->to_hidden);
-        arn_store_int(step->output, unit, type,
-                      (int32_t)arn_clamp(steps + params->hidden_zero_point, -most - 1, most));
+        update_integer_unit(params, step, unit, sums, type);
     }
 }
 
 static void advance_int8(const arn_call *call, const lstm_step *step) {
-    advance_integer(call, step, ARN_INT8, INT8_MAX);
+    advance_integer(call, step, ARN_INT8);
 }
 
 static void advance_int16(const arn_call *call, const lstm_step *step) {
-    advance_integer(call, step, ARN_INT16, INT16_MAX);
+    advance_integer(call, step, ARN_INT16);
 }
 
 static arn_status lstm_int8_prepare(arn_setup *setup) {
@@ -339,3 +357,86 @@ static arn_status lstm_int16_invoke(const arn_call *call) {
 ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, reference, 1, real_lstm_prepare, real_lstm_invoke);
 ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, reference_int8, 1, lstm_int8_prepare, lstm_int8_invoke);
 ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, reference_int16, 1, lstm_int16_prepare, lstm_int16_invoke);
+
+/* ---- rows: int8, on two packed matrices, of the input and of the hidden state ----
+ *
+ * A unit's gates are four neighbouring rows. After the matrices, the weights have two biases for
+ * each row, which take off the zero points. The scratch has room for a copy of each vector. */
+
+typedef struct {
+    integer_lstm_params lstm;
+    arn_matrix matrices[2];
+} packed_lstm_params;
+
+static arn_status rows_prepare(arn_setup *setup) {
+    packed_lstm_params params;
+    ARN_TRY(check_integer_lstm(setup, ARN_INT8, &params.lstm));
+    const arn_tensor *inputs = setup->inputs;
+    const lstm_shape *shape = &params.lstm.shape;
+    const uint32_t depths[] = {shape->depth, shape->units}, rows = GATES * shape->units;
+    for (uint32_t i = INPUT_WEIGHTS; i < HIDDEN_STATE; i++) {
+        if (TAKEN_INPUTS >> i & 1 && (inputs[i].data == NULL || inputs[i].bytes == 0)) {
+            return ARN_DECLINED;
+        }
+        setup->absorbed |= TAKEN_INPUTS & 1u << i;
+    }
+    uint64_t bytes = 0, cycles = 120 * (uint64_t)rows;
+    for (int side = 0; side < 2; side++) {
+        params.matrices[side] = arn_plan_matrix(arn_best_rows(setup), rows, depths[side], 0);
+        setup->scratch_bytes += params.matrices[side].depth;
+        bytes += arn_matrix_bytes(&params.matrices[side]);
+        cycles += arn_matrix_cycles(&params.matrices[side]);
+    }
+    setup->cost = cycles * shape->batches * shape->steps;
+    uint8_t *packed = arn_reserve_weights(setup, bytes + 8 * (uint64_t)rows);
+    for (uint32_t i = 0; i < 2 * params.matrices[0].rows && packed != NULL; i++) {
+        const uint32_t side = i % 2, row = i / 2, gate = row % GATES,
+                       unit = row < rows ? row / GATES : 0;
+        const int8_t *weights = inputs[(side ? RECURRENT_WEIGHTS : INPUT_WEIGHTS) + gate].data;
+        const uint32_t total = (uint32_t)arn_pack_row(
+            &params.matrices[side], packed + side * arn_matrix_bytes(&params.matrices[0]), row,
+            weights + unit * depths[side], depths[side]);
+        if (row < rows) {
+            ((arn_word *)(void *)(packed + bytes))[i] =
+                side ? 0u - total * (uint32_t)params.lstm.hidden_zero_point
+                     : ((const arn_word *)inputs[GATE_BIASES + gate].data)[unit] -
+                           total * (uint32_t)params.lstm.input_zero_point;
+        }
+    }
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+ARN_HOT static void advance_packed(const arn_call *call, const lstm_step *step) {
+    const packed_lstm_params *params = arn_call_params(call);
+    const integer_lstm_params *lstm = &params->lstm;
+    const arn_matrix *matrices = params->matrices;
+    const uint8_t *packed = arn_call_weights(call),
+                  *recurrent = packed + arn_matrix_bytes(matrices);
+    const arn_word *biases = (const void *)(recurrent + arn_matrix_bytes(matrices + 1));
+    uint8_t *room = arn_call_scratch(call);
+    arn_gemv_job jobs[2];
+    arn_start_vector(jobs, matrices, packed, step->input, lstm->shape.depth, room);
+    arn_start_vector(jobs + 1, matrices + 1, recurrent, step->hidden, lstm->shape.units,
+                     room + matrices->depth);
+    for (uint32_t unit = 0; unit < lstm->shape.units;) {
+        int32_t sums[ARN_SUMS_AT_ONCE], more[ARN_SUMS_AT_ONCE];
+        const uint32_t left = GATES * (lstm->shape.units - unit);
+        const uint32_t count = arn_next_sums(jobs, arn_loop_for(matrices), left, sums);
+        arn_next_sums(jobs + 1, arn_loop_for(matrices), left, more);
+        for (uint32_t i = 0; i < count; i++, biases += 2) {
+            const int32_t one = (int32_t)((uint32_t)sums[i] + biases[0]),
+                          other = (int32_t)((uint32_t)more[i] + biases[1]);
+            sums[i] = rescale16(one, &lstm->from_input[i % GATES]) +
+                      rescale16(other, &lstm->from_hidden[i % GATES]);
+        }
+        for (uint32_t i = 0; i < count; i += GATES) {
+            update_integer_unit(lstm, step, unit++, sums + i, ARN_INT8);
+        }
+    }
+}
+
+static arn_status rows_invoke(const arn_call *call) {
+    return each_step(call, sizeof(int8_t), sizeof(int16_t), advance_packed);
+}
+
+ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, rows, 1, rows_prepare, rows_invoke);

@@ -1,5 +1,7 @@
 #include "arenite/ops/recurrent/recurrent.h"
 
+#include "arenite/math/walk.h"
+
 arn_status arn_require_real_activation(arn_setup *setup, uint32_t option,
                                        arn_real_activation *activation) {
     ARN_TRY(arn_require_option(setup, option, ARN_SIGN_BIT_ACTIVATION));
@@ -62,4 +64,25 @@ ARN_HOT uint32_t arn_int8_dot(const int8_t *values, int32_t zero_point, const in
         sum += (uint32_t)((values[i] - zero_point) * weights[i]);
     }
     return sum;
+}
+
+int32_t arn_pack_row(const arn_matrix *matrix, uint8_t *packed, uint32_t row, const int8_t *weights,
+                     uint32_t depth) {
+    uint32_t total = 0;
+    for (uint32_t term = 0; term < matrix->depth; term++) {
+        const int32_t weight = term < depth ? weights[term] : 0;
+        arn_pack_weight(matrix, packed, row, term, weight);
+        total += (uint32_t)weight;
+    }
+    return (int32_t)total;
+}
+
+ARN_ONE_COPY void arn_start_vector(arn_gemv_job *job, const arn_matrix *matrix,
+                                   const uint8_t *packed, const void *values, uint32_t depth,
+                                   void *room) {
+    if (depth != matrix->depth) {
+        arn_copy(room, values, depth);
+        values = room;
+    }
+    arn_start_product(job, matrix, packed, values);
 }

@@ -124,9 +124,9 @@ static arn_status real_svdf_invoke(const arn_call *call) {
 
 /* ---- int8, with a state of int8 or int16 ---- */
 
-static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
-    integer_svdf_params params;
-    ARN_TRY(check_svdf(setup, state_type, &params.shape));
+static arn_status check_integer_svdf(arn_setup *setup, uint32_t state_type,
+                                     integer_svdf_params *params) {
+    ARN_TRY(check_svdf(setup, state_type, &params->shape));
     const arn_tensor *input = &setup->inputs[SVDF_INPUT], *state = &setup->inputs[SVDF_STATE],
                      *features = &setup->inputs[FEATURE_WEIGHTS],
                      *times = &setup->inputs[TIME_WEIGHTS], *output = &setup->outputs[0];
@@ -135,25 +135,55 @@ static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
     ARN_TRY(arn_require_symmetric(setup, times));
     ARN_TRY(arn_require_quantized(setup, state));
     ARN_TRY(arn_require_quantized(setup, output));
-    params.input_zero_point = (int32_t)input->zero_points[0];
-    params.state_zero_point = (int32_t)state->zero_points[0];
-    params.output_zero_point = (int32_t)output->zero_points[0];
+    params->input_zero_point = (int32_t)input->zero_points[0];
+    params->state_zero_point = (int32_t)state->zero_points[0];
+    params->output_zero_point = (int32_t)output->zero_points[0];
     /* TensorFlow Lite Micro saturates a feature before it adds the zero point, and lets that sum
      * wrap. Here both saturate. */
-    const int32_t zero = params.state_zero_point;
-    params.least_feature = (int32_t)arn_type_min(state_type) - (zero < 0 ? zero : 0);
-    params.most_feature = (int32_t)arn_type_max(state_type) - (zero > 0 ? zero : 0);
-    params.to_state =
+    const int32_t zero = params->state_zero_point;
+    params->least_feature = (int32_t)arn_type_min(state_type) - (zero < 0 ? zero : 0);
+    params->most_feature = (int32_t)arn_type_max(state_type) - (zero > 0 ? zero : 0);
+    params->to_state =
         arn_product_multiplier(input->scales[0], features->scales[0], state->scales[0]);
-    params.to_output =
+    params->to_output =
         arn_product_multiplier(state->scales[0], times->scales[0], output->scales[0]);
+    return ARN_OK;
+}
+
+static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
+    integer_svdf_params params;
+    ARN_TRY(check_integer_svdf(setup, state_type, &params));
     return arn_save_params(setup, &params, sizeof params);
+}
+
+/* A filter's feature, from its product with the input. */
+ARN_INLINE int32_t feature_of(const integer_svdf_params *params, uint32_t dot) {
+    return params->state_zero_point + arn_clamp32(arn_rescale_word((int32_t)dot, &params->to_state),
+                                                  params->least_feature, params->most_feature);
+}
+
+/* Moves a filter's features on by one, from that slot of the state, and weighs them. */
+ARN_INLINE uint32_t remember(const integer_svdf_params *params, void *state, uint32_t slot,
+                             const void *times, uint32_t weight, int32_t newest, uint32_t type) {
+    const int32_t zero = params->state_zero_point;
+    uint32_t sum = 0; /* which wraps */
+    for (uint32_t left = params->shape.memory; left > 0; left--, slot++, weight++) {
+        const int32_t value = left > 1 ? arn_load_int(state, slot + 1, type) : newest;
+        arn_store_int(state, slot, type, value);
+        sum += (uint32_t)((value - zero) * arn_load_int(times, weight, type));
+    }
+    return sum;
+}
+
+ARN_INLINE int8_t result_of(const integer_svdf_params *params, uint32_t sum) {
+    const int32_t code =
+        arn_rescale_word((int32_t)sum, &params->to_output) + params->output_zero_point;
+    return (int8_t)ARN_SATURATE(code, 8);
 }
 
 ARN_INLINE arn_status integer_svdf(const arn_call *call, uint32_t type) {
     const integer_svdf_params *params = arn_call_params(call);
     const svdf_shape shape = params->shape;
-    const int32_t zero = params->state_zero_point;
     const int8_t *in = arn_call_input(call, SVDF_INPUT);
     const void *times = arn_call_input(call, TIME_WEIGHTS);
     const arn_word *bias = shape.has_bias ? arn_call_input(call, SVDF_BIAS) : NULL;
@@ -166,17 +196,10 @@ ARN_INLINE arn_status integer_svdf(const arn_call *call, uint32_t type) {
             for (uint32_t filter = 0; filter < shape.rank; filter++, features += shape.depth) {
                 const uint32_t dot =
                     arn_int8_dot(in, params->input_zero_point, features, shape.depth);
-                const int32_t newest =
-                    zero + (int32_t)arn_clamp(arn_rescale((int32_t)dot, params->to_state),
-                                              params->least_feature, params->most_feature);
-                for (uint32_t left = shape.memory; left > 0; left--, slot++, weight++) {
-                    const int32_t value = left > 1 ? arn_load_int(state, slot + 1, type) : newest;
-                    arn_store_int(state, slot, type, value);
-                    sum += (uint32_t)((value - zero) * arn_load_int(times, weight, type));
-                }
+                sum += remember(params, state, slot, times, weight, feature_of(params, dot), type);
+                slot += shape.memory, weight += shape.memory;
             }
-            const int64_t steps = arn_rescale((int32_t)sum, params->to_output);
-            *out++ = (int8_t)arn_clamp(steps + params->output_zero_point, INT8_MIN, INT8_MAX);
+            *out++ = result_of(params, sum);
         }
     }
     return ARN_OK;
@@ -201,3 +224,117 @@ static arn_status svdf_state16_invoke(const arn_call *call) {
 ARN_KERNEL(SVDF, reference, 1, real_svdf_prepare, real_svdf_invoke);
 ARN_KERNEL(SVDF, reference_int8, 1, svdf_int8_prepare, svdf_int8_invoke);
 ARN_KERNEL(SVDF, reference_state16, 1, svdf_state16_prepare, svdf_state16_invoke);
+
+/* ---- rows: the same, with the feature weights as a packed matrix. After it, the weights have a
+ * bias for each filter, which takes off the input's zero point. ---- */
+
+typedef struct {
+    integer_svdf_params svdf;
+    arn_matrix matrix;
+    uint32_t state_type;
+    uint32_t paired; /* nonzero if its features are int16 that come in fours, with no zero point */
+} packed_svdf_params;
+
+static arn_status rows_prepare(arn_setup *setup) {
+    const arn_tensor *state = arn_optional_input(setup, SVDF_STATE);
+    packed_svdf_params params = {
+        .state_type = state != NULL && state->type == ARN_INT16 ? ARN_INT16 : ARN_INT8};
+    ARN_TRY(check_integer_svdf(setup, params.state_type, &params.svdf));
+    const svdf_shape *shape = &params.svdf.shape;
+    const uint32_t filters = shape->units * shape->rank;
+    const int8_t *features = setup->inputs[FEATURE_WEIGHTS].data;
+    if (features == NULL || filters == 0 || shape->depth == 0) {
+        return ARN_DECLINED;
+    }
+    const arn_matrix *matrix = &params.matrix;
+    params.matrix = arn_plan_matrix(arn_best_rows(setup), filters, shape->depth, 0);
+    params.paired = params.state_type == ARN_INT16 && shape->memory % 4 == 0 &&
+                    params.svdf.state_zero_point == 0 && setup->core & ARN_CORE_DSP;
+    setup->absorbed = 1u << FEATURE_WEIGHTS;
+    setup->scratch_bytes = matrix->depth != shape->depth ? matrix->depth : 0;
+    setup->cost = shape->batches *
+                  (arn_matrix_cycles(matrix) + (uint64_t)filters * (6 * shape->memory + 100));
+    uint8_t *packed =
+        arn_reserve_weights(setup, arn_matrix_bytes(matrix) + 4 * (uint64_t)matrix->rows);
+    for (uint32_t row = 0; row < matrix->rows && packed != NULL; row++) {
+        const int8_t *own = features + (row < filters ? row : 0) * shape->depth;
+        const uint32_t total = (uint32_t)arn_pack_row(matrix, packed, row, own, shape->depth);
+        ((arn_word *)(void *)(packed + arn_matrix_bytes(matrix)))[row] =
+            0u - total * (uint32_t)params.svdf.input_zero_point;
+    }
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+/* `remember`, for `count` filters in a row. Their sums take the place of their features. */
+ARN_HOT ARN_ONE_COPY static void remember_pairs(arn_word *state, const arn_word *times,
+                                                uint32_t words, int32_t *values, uint32_t count) {
+    for (; count > 0; count--, state += words, times += words) {
+        uint32_t sum = 0, later = (uint32_t)*values;
+        for (uint32_t i = words; i > 0; i -= 2) {
+            uint32_t one = state[i - 2], other = state[i - 1], first = times[i - 2],
+                     second = times[i - 1];
+            ARN_SETTLE(one, other, first, second);
+            sum = arn_dot_halves(sum, state[i - 1] = arn_low_halves(other >> 16, later), second);
+            sum = arn_dot_halves(sum, state[i - 2] = arn_low_halves(one >> 16, other), first);
+            later = one;
+        }
+        *values++ = (int32_t)sum;
+    }
+}
+
+/* Turns the products of `count` filters with the input into their sums over time. */
+ARN_HOT ARN_ONE_COPY static void weigh_filters(const arn_call *call, uint32_t batch, uint32_t first,
+                                               int32_t *values, uint32_t count) {
+    const packed_svdf_params *params = arn_call_params(call);
+    const integer_svdf_params *svdf = &params->svdf;
+    const arn_word *offsets =
+        (const void *)((const uint8_t *)arn_call_weights(call) + arn_matrix_bytes(&params->matrix));
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = feature_of(svdf, (uint32_t)values[i] + offsets[first + i]);
+    }
+    const void *times = arn_call_input(call, TIME_WEIGHTS);
+    void *state = arn_call_variable(call, SVDF_STATE);
+    const uint32_t memory = svdf->shape.memory;
+    uint32_t weight = first * memory,
+             slot = batch * svdf->shape.units * svdf->shape.rank * memory + weight;
+    if (params->paired) {
+        remember_pairs((arn_word *)state + slot / 2, (const arn_word *)times + weight / 2,
+                       memory / 2, values, count);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++, slot += memory, weight += memory) {
+        values[i] =
+            (int32_t)(params->state_type == ARN_INT16
+                          ? remember(svdf, state, slot, times, weight, values[i], ARN_INT16)
+                          : remember(svdf, state, slot, times, weight, values[i], ARN_INT8));
+    }
+}
+
+ARN_HOT static arn_status rows_invoke(const arn_call *call) {
+    const packed_svdf_params *params = arn_call_params(call);
+    const svdf_shape *shape = &params->svdf.shape;
+    const uint32_t rank = shape->rank, filters = shape->units * rank;
+    const uint8_t *in = arn_call_input(call, SVDF_INPUT);
+    int8_t *out = arn_call_output(call, 0);
+    for (uint32_t batch = 0; batch < shape->batches; batch++, in += shape->depth) {
+        const arn_word *bias = shape->has_bias ? arn_call_input(call, SVDF_BIAS) : NULL;
+        arn_gemv_job job;
+        arn_start_vector(&job, &params->matrix, arn_call_weights(call), in, shape->depth,
+                         arn_call_scratch(call));
+        for (uint32_t first = 0, sum = 0, left = rank, count; first < filters; first += count) {
+            int32_t values[ARN_SUMS_AT_ONCE];
+            count = arn_next_sums(&job, arn_loop_for(&params->matrix), filters - first, values);
+            weigh_filters(call, batch, first, values, count);
+            for (uint32_t i = 0; i < count; i++) {
+                sum += (uint32_t)values[i];
+                if (--left == 0) {
+                    *out++ = result_of(&params->svdf, sum + (bias != NULL ? *bias++ : 0));
+                    sum = 0, left = rank;
+                }
+            }
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(SVDF, rows, 1, rows_prepare, rows_invoke);

@@ -1,5 +1,6 @@
 /* An average over all the pixels of one image, as MEAN or AVERAGE_POOL_2D. It keeps a sum for each
  * channel in its scratch, so that it can take its input band by band. */
+#include "arenite/math/column_sums.h"
 #include "arenite/ops/reduce/reduce.h"
 
 enum {
@@ -97,12 +98,21 @@ ARN_INLINE arn_status add_integers(const arn_call *call, uint32_t type) {
     const uint32_t channels = params->channels, elements = params->elements;
     const void *in = arn_call_input(call, 0);
     arn_i32 *sums = arn_call_scratch(call);
-    for (uint32_t channel = 0; channel < channels; channel++) {
-        int32_t sum = params->begins ? 0 : sums[channel];
+    for (uint32_t channel = 0; params->begins && channel < channels; channel++) {
+        sums[channel] = 0;
+    }
+    for (uint32_t channel = 0; channel < channels;) {
+        if (type == ARN_INT8 && channels % 4 == 0) {
+            arn_add_column((const int8_t *)in + channel, elements / channels, channels,
+                           sums + channel);
+            channel += 4;
+            continue;
+        }
+        int32_t sum = 0;
         for (uint32_t i = channel; i < elements; i += channels) {
             sum += arn_load_int(in, i, type);
         }
-        sums[channel] = sum;
+        sums[channel++] += sum;
     }
     for (uint32_t channel = 0; params->ends && channel < channels; channel++) {
         arn_store_int(arn_call_output(call, 0), channel, type, finish(params, sums[channel]));

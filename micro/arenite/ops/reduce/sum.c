@@ -1,5 +1,6 @@
 /* SUM and MEAN. int32 and int64 wrap, and their mean is rounded towards zero. The narrower integers
  * are quantized. The mean of no elements is 0. */
+#include "arenite/math/column_sums.h"
 #include "arenite/ops/reduce/reduce.h"
 
 #define TYPES (ARN_REAL_TYPES | ARN_INTEGER_TYPES)
@@ -14,13 +15,18 @@ static arn_multiplier divided(arn_multiplier multiplier, uint32_t count) {
     return (arn_multiplier){(int32_t)mantissa, multiplier.shift - bits};
 }
 
+static arn_status check(arn_setup *setup, uint32_t own, bool mean, arn_reduce_params *params) {
+    ARN_TRY(arn_check_reduction(setup, own, TYPES, params));
+    if (ARN_TYPE_BIT(params->type) & ARN_NARROW_TYPES) {
+        ARN_TRY(arn_check_sum_scales(setup, params));
+        params->multiplier = mean ? divided(params->multiplier, params->count) : params->multiplier;
+    }
+    return ARN_OK;
+}
+
 static arn_status prepare(arn_setup *setup, uint32_t own, bool mean) {
     arn_reduce_params params;
-    ARN_TRY(arn_check_reduction(setup, own, TYPES, &params));
-    if (ARN_TYPE_BIT(params.type) & ARN_NARROW_TYPES) {
-        ARN_TRY(arn_check_sum_scales(setup, &params));
-        params.multiplier = mean ? divided(params.multiplier, params.count) : params.multiplier;
-    }
+    ARN_TRY(check(setup, own, mean, &params));
     return arn_save_params(setup, &params, sizeof params);
 }
 
@@ -72,12 +78,14 @@ ARN_INLINE void sum_plain(arn_group group) {
 }
 
 /* With a sum of 32 bits, which holds 2^23 elements. */
+ARN_INLINE uint8_t mean_of(const arn_reduce_params *params, uint32_t total, uint32_t type) {
+    const uint32_t sum = total - (uint32_t)params->input_zero_point * params->count;
+    return (uint8_t)arn_saturate_steps(params, arn_rescale((int32_t)sum, params->multiplier), type);
+}
+
 ARN_INLINE void average_bytes(arn_group group, uint32_t type) {
-    const arn_reduce_params *params = group.params;
-    const uint32_t sum =
-        (uint32_t)integer_total(group, type) - (uint32_t)params->input_zero_point * params->count;
-    const int64_t steps = arn_rescale((int32_t)sum, params->multiplier);
-    ((uint8_t *)group.out)[group.k] = (uint8_t)arn_saturate_steps(params, steps, type);
+    ((uint8_t *)group.out)[group.k] =
+        mean_of(group.params, (uint32_t)integer_total(group, type), type);
 }
 
 ARN_INLINE void average(arn_group group) {
@@ -126,3 +134,40 @@ ARN_KERNEL(SUM, reference_quantized, 1, sum_quantized_prepare, quantized_invoke)
 ARN_KERNEL(MEAN, reference, 1, arn_mean_prepare, mean_invoke);
 ARN_KERNEL(MEAN, reference_int16, 1, arn_mean_int16_prepare, quantized_invoke);
 ARN_KERNEL(MEAN, reference_integer, 1, mean_integer_prepare, mean_integer_invoke);
+
+/* ---- words: an int8 MEAN along axes that follow each other, four elements at a time. Those are
+ * four outputs' if any axis follows, and otherwise all one output's. ---- */
+
+static arn_status words_prepare(arn_setup *setup) {
+    arn_reduce_params params;
+    ARN_TRY(check(setup, ARN_TYPE_BIT(ARN_INT8), true, &params));
+    const uint32_t inner = (uint32_t)params.reduced.strides[0][0];
+    if (params.reduced.rank != 1 || params.count < 2 || params.count > 1 << 23 ||
+        setup->inputs[0].bytes == 0 || (inner == 1 ? params.count : inner) % 4 != 0) {
+        return ARN_DECLINED;
+    }
+    setup->cost = 3 * (uint64_t)setup->inputs[0].bytes + 50 * (uint64_t)setup->outputs[0].bytes;
+    return arn_save_params(setup, &params, sizeof params);
+}
+
+ARN_HOT static arn_status words_invoke(const arn_call *call) {
+    const arn_reduce_params *params = arn_call_params(call);
+    const uint32_t inner = (uint32_t)params->reduced.strides[0][0], count = params->count;
+    const uint32_t outputs = params->kept.rows * params->kept.lengths[0];
+    const int8_t *in = arn_call_input(call, 0);
+    uint8_t *out = arn_call_output(call, 0);
+    for (uint32_t k = 0; k < outputs;) {
+        int32_t sums[4] = {0, 0, 0, 0};
+        arn_add_column(in + k / inner * inner * count + k % inner, inner == 1 ? count / 4 : count,
+                       inner == 1 ? 4 : inner, sums);
+        if (inner == 1) {
+            sums[0] += sums[1] + sums[2] + sums[3];
+        }
+        for (uint32_t lane = 0; lane < (inner == 1 ? 1 : 4); lane++) {
+            out[k++] = mean_of(params, (uint32_t)sums[lane], ARN_INT8);
+        }
+    }
+    return ARN_OK;
+}
+
+ARN_KERNEL(MEAN, words, 1, words_prepare, words_invoke);

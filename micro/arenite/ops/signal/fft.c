@@ -310,3 +310,75 @@ ARN_KERNEL(SignalRfft, reference_int32, 1, int32_rfft_prepare, int32_rfft);
 ARN_KERNEL(SignalIrfft, reference, 1, float32_irfft_prepare, float32_irfft);
 ARN_KERNEL(SignalIrfft, reference_int16, 1, int16_irfft_prepare, int16_irfft);
 ARN_KERNEL(SignalIrfft, reference_int32, 1, int32_irfft_prepare, int32_irfft);
+
+/* ---- packed: int16 SignalRfft of a power of two, with a point in a word ---- */
+
+/* As `shrink`. Twice the share puts each result in the top half of its product. */
+ARN_INLINE uint32_t shrink_word(uint32_t a, int16_t count) {
+    const uint32_t twice = INT16_MAX / (uint32_t)count * 2;
+    return arn_high_halves(arn_dot_halves(1 << 15, a, twice),
+                           arn_dot_halves(1 << 15, a, twice << 16));
+}
+
+ARN_INLINE uint32_t rotate_word(uint32_t a, uint32_t twiddle) {
+    return arn_high_halves(arn_real_part(1 << 14, a, twiddle) << 1,
+                           arn_imaginary_part(1 << 14, a, twiddle) << 1);
+}
+
+/* The butterflies of one stage that share their twiddles. */
+ARN_HOT ARN_ONE_COPY static void packed_radix_4(arn_word *at, const arn_word *end, uint32_t span,
+                                                const arn_word *twiddles, uint32_t turn) {
+    const uint32_t one = twiddles[turn], two = twiddles[2 * turn], three = twiddles[3 * turn];
+    for (;; at += 4 * span) {
+        const uint32_t a = shrink_word(at[0], 4),
+                       c = rotate_word(shrink_word(at[2 * span], 4), two);
+        uint32_t sum = arn_halves_sum(a, c), gap = arn_halves_difference(a, c);
+        uint32_t b = at[span], d = at[3 * span];
+        ARN_SETTLE(sum, gap, b, d);
+        b = rotate_word(shrink_word(b, 4), one);
+        d = rotate_word(shrink_word(d, 4), three);
+        at[0] = arn_halves_sum(sum, arn_halves_sum(b, d));
+        at[2 * span] = arn_halves_difference(sum, arn_halves_sum(b, d));
+        const uint32_t turned =
+            arn_low_halves(arn_halves_difference(d, b) >> 16, arn_halves_difference(b, d));
+        at[3 * span] = arn_halves_sum(gap, turned);
+        at[span] = arn_halves_difference(gap, turned);
+        if ((size_t)(end - at) <= 4 * span) {
+            return;
+        }
+    }
+}
+
+static void packed_transform(const arn_fft_plan *plan, void *data) {
+    arn_word *points = data;
+    const arn_word *twiddles = (const void *)(plan + 1);
+    for (uint32_t s = plan->stage_count; s-- > 0;) {
+        const uint32_t span = plan->stages[s].span, groups = plan->stages[s].groups;
+        for (uint32_t k = 0; k < span; k++) {
+            if (plan->stages[s].radix == 4) {
+                packed_radix_4(points + k, points + plan->points, span, twiddles, k * groups);
+                continue;
+            }
+            for (uint32_t i = k; i < plan->points; i += 2 * span) {
+                const uint32_t a = shrink_word(points[i], 2);
+                const uint32_t b =
+                    rotate_word(shrink_word(points[i + span], 2), twiddles[k * groups]);
+                points[i] = arn_halves_sum(a, b);
+                points[i + span] = arn_halves_difference(a, b);
+            }
+        }
+    }
+}
+
+static arn_status packed_prepare(arn_setup *setup) {
+    const uint32_t length = (uint32_t)arn_option(setup, FFT_LENGTH);
+    ARN_TRY(int16_rfft_prepare(setup));
+    setup->cost = 4 * setup->work;
+    return (length & (length - 1)) == 0 ? ARN_OK : ARN_DECLINED;
+}
+
+static arn_status packed_rfft(const arn_call *call) {
+    return rfft(ARN_INT16, call, packed_transform);
+}
+
+ARN_KERNEL_FOR(DSP, SignalRfft, packed, 1, packed_prepare, packed_rfft);

@@ -17,8 +17,12 @@ static arn_status auto_scale_invoke(const arn_call *call) {
     arn_i16 *out = arn_call_output(call, 0);
     /* The peak is an int16, as in TensorFlow Lite Micro. A sample of -32768 makes it negative, so
      * that only the samples after that one count. */
-    int16_t peak = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    uint32_t bits = 0; /* of all the sizes, whose highest is that of the true peak */
+    for (const arn_i16 *at = in, *end = in + count; at != end; at++) {
+        bits |= (uint32_t)(*at < 0 ? -*at : *at);
+    }
+    int16_t peak = (int16_t)(bits > INT16_MAX ? 0 : bits);
+    for (uint32_t i = 0; bits > INT16_MAX && i < count; i++) {
         peak = (int16_t)(in[i] > peak ? in[i] : -in[i] > peak ? -in[i] : peak);
     }
     const uint32_t shift = peak > 0 ? 15 - arn_significant_bits((uint32_t)peak) : 0;

@@ -13,21 +13,31 @@ static arn_status root_prepare(arn_setup *setup) {
     return arn_save_params(setup, &count, sizeof count);
 }
 
-/* To the nearest whole number, but within 16 bits if the square is within 32. */
+/* Rounded down. Newton's steps from above stay above it until they reach it. */
+static uint32_t short_root(uint32_t square) {
+    uint32_t root = UINT32_C(1) << (arn_significant_bits(square) + 1) / 2;
+    for (uint32_t next; square > 0 && (next = (root + square / root) / 2) < root;) {
+        root = next;
+    }
+    return square > 0 ? root : 0;
+}
+
+/* To the nearest whole number, but within 16 bits if the square is within 32. The root of its top
+ * 32 bits, and one more of Newton's steps, come within a few of that. */
 static uint32_t nearest_root(uint64_t square) {
     const uint32_t high = (uint32_t)(square >> 32), most = high != 0 ? UINT32_MAX : UINT16_MAX;
-    const uint32_t bits =
-        high != 0 ? 32 + arn_significant_bits(high) : arn_significant_bits((uint32_t)square | 1);
-    uint64_t root = 0, rest = square;
-    for (uint64_t place = UINT64_C(1) << (bits - 1) / 2 * 2; place != 0; place >>= 2) {
-        const uint64_t trial = root + place;
-        root >>= 1;
-        if (rest >= trial) {
-            rest -= trial;
-            root += place;
+    const uint32_t shift = (arn_significant_bits(high) + 1) / 2;
+    uint32_t root = short_root((uint32_t)(square >> 2 * shift));
+    if (shift > 0) {
+        const uint64_t rest = square - ((uint64_t)(root * root) << 2 * shift);
+        const uint64_t guess =
+            ((uint64_t)root << shift) + (uint32_t)(rest >> (shift + 2)) / root * 2 + 2;
+        root = guess < most ? (uint32_t)guess : most;
+        while ((uint64_t)root * root > square) {
+            root--;
         }
     }
-    return (uint32_t)root + (rest > root && root < most);
+    return root + (square - (uint64_t)root * root > root && root < most);
 }
 
 static arn_status root_invoke(const arn_call *call) {

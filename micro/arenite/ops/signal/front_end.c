@@ -41,14 +41,3 @@ arn_status arn_require_rows(arn_setup *setup, int64_t dims[ARN_MAX_RANK], uint32
     *length = (uint32_t)input->dims[input->rank - 1];
     return ARN_OK;
 }
-
-uint32_t arn_significant_bits(uint32_t value) {
-    uint32_t bits = 0;
-    for (uint32_t step = 16; step > 0; step /= 2) {
-        if (value >> step != 0) {
-            value >>= step;
-            bits += step;
-        }
-    }
-    return bits + value;
-}

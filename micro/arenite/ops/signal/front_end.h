@@ -3,6 +3,7 @@
 #ifndef ARENITE_OPS_SIGNAL_FRONT_END_H
 #define ARENITE_OPS_SIGNAL_FRONT_END_H
 
+#include "arenite/arch/intrinsics.h"
 #include "arenite/arch/scalar.h"
 #include "arenite/prepare/built_in.h"
 
@@ -23,8 +24,5 @@ arn_status arn_require_at_least(arn_setup *setup, const arn_tensor *tensor, uint
 /* Sees input 0 as rows along its last axis. `dims` gets its shape. */
 arn_status arn_require_rows(arn_setup *setup, int64_t dims[ARN_MAX_RANK], uint32_t *rows,
                             uint32_t *length);
-
-/* The number of bits up to the highest that is set, and so 0 for 0. */
-uint32_t arn_significant_bits(uint32_t value);
 
 #endif

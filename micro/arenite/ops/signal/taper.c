@@ -29,7 +29,8 @@ static arn_status taper_invoke(const arn_call *call) {
     arn_i16 *out = arn_call_output(call, 0);
     for (uint32_t frame = 0; frame < params.frames; frame++) {
         for (uint32_t i = 0; i < params.size; i++) {
-            *out++ = (int16_t)arn_clamp32(*in++ * weights[i] >> params.shift, INT16_MIN, INT16_MAX);
+            const int32_t product = *in++ * weights[i] >> params.shift;
+            *out++ = (int16_t)ARN_SATURATE(product, 16);
         }
     }
     return ARN_OK;

@@ -65,7 +65,7 @@ function arn_gemv_stretch_dsp
     push    {r4-r11, lr}
     mov     r9, r1
     ldm     r0, {r0, r1, r3-r7}
-    cmp     r5, #16
+    cmp     r5, #32
     blo     1f
     .irp    at, 0, 16, 32, 48, 64, 80, 96, 112, 124
     ldr     r2, [r1, #\at]

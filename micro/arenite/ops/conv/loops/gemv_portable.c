@@ -51,22 +51,26 @@ enum {
     STRETCH = 496 /* of inputs, whose products with int8 add up to under 2^23 */
 };
 
-/* After the first stretch, each further one is added. */
+/* After the first stretch, each further one is added. Half the rows at a time save stack. */
 ARN_HOT ARN_ONE_COPY static void run_stretches(const arn_gemv_job *job) {
     const size_t rows = (size_t)(job->sums_end - job->sums);
-    int32_t more[ARN_SUMS_AT_ONCE];
-    arn_gemv_job part = *job;
-    for (uint32_t done = 0; done < job->depth; done += STRETCH) {
-        part.inputs = job->inputs + done;
-        part.weights = job->weights + ARN_GEMV_ROWS * done;
-        part.depth = job->depth - done < STRETCH ? job->depth - done : STRETCH;
-        arn_gemv_stretch_dsp(&part, ARN_GEMV_ROWS * (job->depth - part.depth));
-        for (size_t row = 0; done > 0 && row < rows; row++) {
-            job->sums[row] = (int32_t)((uint32_t)job->sums[row] + (uint32_t)more[row]);
+    int32_t more[ARN_SUMS_AT_ONCE / 2];
+    for (size_t first = 0, count; first < rows; first += count) {
+        count = rows - first < ARN_SUMS_AT_ONCE / 2 ? rows - first : ARN_SUMS_AT_ONCE / 2;
+        arn_gemv_job part = *job;
+        int32_t *sums = part.sums += first;
+        for (uint32_t done = 0; done < job->depth; done += STRETCH) {
+            part.inputs = job->inputs + done;
+            part.weights = job->weights + first * job->depth + ARN_GEMV_ROWS * done;
+            part.sums_end = part.sums + count;
+            part.depth = job->depth - done < STRETCH ? job->depth - done : STRETCH;
+            arn_gemv_stretch_dsp(&part, ARN_GEMV_ROWS * (job->depth - part.depth));
+            for (size_t row = 0; done > 0 && row < count; row++) {
+                sums[row] = (int32_t)((uint32_t)sums[row] + (uint32_t)more[row]);
+            }
+            part.sums = more;
+            part.starts[0] = part.starts[1] = 0;
         }
-        part.sums = more;
-        part.sums_end = more + rows;
-        part.starts[0] = part.starts[1] = 0;
     }
 }
 

@@ -48,7 +48,7 @@ function arn_sums_of_halves
     step    0, first=1
     b       .Lrest
     .balign 16
-    nop.w                           /* never run; it only places the steps */
+    .space 12                        /* never run; it only places the steps */
 .Lturn:
     step    0
 .Lrest:

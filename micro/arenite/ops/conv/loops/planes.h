@@ -39,6 +39,11 @@ void arn_planes_dsp(const arn_planes_job *job);
 /* For stride 2. A record has two steps or more. */
 void arn_strided_planes_dsp(const arn_planes_job *job);
 
+/* For any core, one channel. Its cells hold unsigned values, which are 128 too high. It rounds
+ * every negative tie down, which does no harm where negatives are clamped. */
+void arn_slide_channel(const arn_word *cells, const arn_plane_scaling *record, uint8_t *out,
+                       const uint8_t *out_end, uint32_t strided);
+
 /* Widens rows of pixels, which are words, into cells. Neither count is 0. */
 typedef struct {
     arn_word *cell;
@@ -51,6 +56,9 @@ typedef struct {
 } arn_cells_job;
 
 void arn_fill_cells(const arn_cells_job *job);
+
+/* The same for arn_slide_channel. */
+void arn_fill_unsigned_cells(const arn_cells_job *job);
 
 /* Copies rows of words to pixels that are `across` bytes apart. Neither count is 0. */
 typedef struct {

@@ -50,27 +50,99 @@ void arn_strided_planes_dsp(const arn_planes_job *job) {
 
 #endif
 
-#if !defined(ARN_HAS_DSP) || !defined(ARN_HAS_THUMB2)
+#ifndef ARN_HAS_THUMB1
 
-void arn_fill_cells(const arn_cells_job *job) {
-    size_t read = 0, written = 0;
-    for (uint32_t row = 0; row < job->rows; written += (size_t)(job->skips[row++ % 2] / 4)) {
-        for (uint32_t x = 0; x < job->width; x++, read += job->across) {
-            const uint8_t *pixel = job->from + read;
-            arn_i16 *halves = (arn_i16 *)(job->cell + written);
-            for (uint32_t channel = 0; channel < 4; channel++) {
-                halves[2 * channel + 1] = (int8_t)job->blank;
-                halves[2 * channel + x % 2] = (int8_t)pixel[channel];
+/* Adds one tap to six sums. Its inputs are `next` and then `after` halves apart, by turns. */
+ARN_INLINE void add_tap(uint32_t sums[ARN_PLANE_OUTPUTS], const arn_i16 *in, uint32_t next,
+                        uint32_t after, int32_t weight) {
+    sums[0] += (uint32_t)(in[0] * weight);
+    sums[1] += (uint32_t)(in[next] * weight);
+    sums[2] += (uint32_t)(in[next + after] * weight);
+    sums[3] += (uint32_t)(in[2 * next + after] * weight);
+    sums[4] += (uint32_t)(in[2 * (next + after)] * weight);
+    sums[5] += (uint32_t)(in[3 * next + 2 * after] * weight);
+}
+
+ARN_INLINE uint8_t scale(arn_plane_scaling own, uint32_t sum) {
+    return arn_requantize_biased((int32_t)sum, own.multiplier, own.offset, -1, (uint32_t)own.right);
+}
+
+ARN_HOT void arn_slide_channel(const arn_word *cells, const arn_plane_scaling *record, uint8_t *out,
+                               const uint8_t *out_end, uint32_t strided) {
+    const arn_plane_scaling own = *record;
+    const uint32_t bias = (uint32_t)own.bias;
+    for (; out != out_end; out += 4 * ARN_PLANE_OUTPUTS) {
+        uint32_t sums[ARN_PLANE_OUTPUTS] = {bias, bias, bias, bias, bias, bias};
+        const arn_i16 *step = (const void *)(record + 1);
+        for (int32_t jump = 0; (jump & 1) == 0; cells += jump >> 2) {
+            const arn_i16 *in = (const void *)cells;
+            for (uint32_t tap = 0; strided && tap < 4; tap++) {
+                if (step[tap] != 0) {
+                    add_tap(sums, in + tap / 2 * 16 + tap % 2, 16, 16, step[tap]);
+                }
             }
-            written += x % 2 * job->cell_bytes / 4;
+            if (!strided) {
+                add_tap(sums, in, 1, 7, step[1]);
+                add_tap(sums, in + 1, 7, 1, step[0]);
+                add_tap(sums, in + 8, 1, 7, step[3]);
+            }
+            jump = step[strided ? 4 : 2];
+            step += strided ? 6 : 4;
         }
+        out[0] = scale(own, sums[0]);
+        out[4] = scale(own, sums[1]);
+        out[8] = scale(own, sums[2]);
+        out[12] = scale(own, sums[3]);
+        out[16] = scale(own, sums[4]);
+        out[20] = scale(own, sums[5]);
     }
 }
 
-void arn_spread_words(const arn_spread_job *job) {
-    for (size_t i = 0; i < (size_t)job->rows * job->width; i++) {
-        arn_store_word(job->to + i * job->across,
-                       job->from[i + i / job->width * job->skip_bytes / 4]);
+#endif
+
+ARN_INLINE void fill_halves(arn_i16 *halves, const uint8_t *pixel, bool is_signed) {
+    halves[0] = (int16_t)(is_signed ? (int8_t)pixel[0] : pixel[0] ^ 0x80);
+    halves[2] = (int16_t)(is_signed ? (int8_t)pixel[1] : pixel[1] ^ 0x80);
+    halves[4] = (int16_t)(is_signed ? (int8_t)pixel[2] : pixel[2] ^ 0x80);
+    halves[6] = (int16_t)(is_signed ? (int8_t)pixel[3] : pixel[3] ^ 0x80);
+}
+
+ARN_INLINE void fill_cells(const arn_cells_job *job, bool is_signed) {
+    const uint32_t across = job->across, step = job->cell_bytes / 2;
+    arn_i16 *const cells = (arn_i16 *)job->cell;
+    const uint8_t *const from = job->from;
+    for (uint32_t row = 0, read = 0, written = 0; row < job->rows; row++) {
+        for (uint32_t left = job->width / 2; left > 0;
+             left--, read += 2 * across, written += step) {
+            fill_halves(cells + written, from + read, is_signed);
+            fill_halves(cells + written + 1, from + read + across, is_signed);
+        }
+        if (job->width % 2 != 0) {
+            fill_halves(cells + written, from + read, is_signed);
+            fill_halves(cells + written + 1, (const uint8_t *)&job->blank, is_signed);
+            read += across;
+        }
+        written += (uint32_t)(job->skips[row % 2] / 2);
+    }
+}
+
+ARN_HOT void arn_fill_unsigned_cells(const arn_cells_job *job) {
+    fill_cells(job, false);
+}
+
+#if !defined(ARN_HAS_DSP) || !defined(ARN_HAS_THUMB2)
+
+void arn_fill_cells(const arn_cells_job *job) {
+    fill_cells(job, true);
+}
+
+ARN_HOT void arn_spread_words(const arn_spread_job *job) {
+    const arn_spread_job own = *job;
+    for (uint32_t row = 0, read = 0, written = 0; row < own.rows;
+         row++, read += own.skip_bytes / 4) {
+        for (const uint32_t end = read + own.width; read != end; written += own.across) {
+            *(arn_word *)(void *)(own.to + written) = own.from[read++];
+        }
     }
 }
 

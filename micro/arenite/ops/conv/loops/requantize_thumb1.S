@@ -1,76 +1,99 @@
-/* arn_requantize_row of math/requantize.h, for cores whose products have only 32 bits.
+/* arn_requantize_row of math/requantize.h. It takes four channels at once where their left shifts
+ * are 1 and their signs 0, and otherwise one at a time.
  *
- * r0 scaling    r1 its bytes    r2 out    r3 to r7 working    r12 sums    lr count */
+ * r0 scaling    r1 out    r2 to r7 working    r12 sums    lr count */
 #include "arenite/arch/assembly.h"
 
 #ifdef ARN_HAS_THUMB1
+#include "arenite/ops/conv/loops/requantize_thumb1.h"
 
-.macro lane index
+.macro plain_lane index
     mov     r3, r12
     ldr     r3, [r3, #4 * \index]
-    ldrb    r4, [r1, #LEFT - RIGHT + \index]
-    lsls    r3, r4
     ldr     r4, [r0, #BIAS + 4 * \index]
-    adds    r3, r4
-    asrs    r4, r3, #16
-    uxth    r3, r3
     ldrh    r5, [r0, #MULTIPLIER + 4 * \index]
     ldrh    r6, [r0, #MULTIPLIER + 4 * \index + 2]
-    movs    r7, r5
-    muls    r7, r3, r7              /* low * low */
-    muls    r5, r4, r5
-    lsrs    r7, r7, #16
-    adds    r5, r7
-    muls    r3, r6, r3
-    muls    r6, r4, r6              /* high * high */
-    uxth    r7, r5
-    asrs    r5, r5, #16
-    adds    r6, r5
-    adds    r3, r7
-    lsrs    r3, r3, #16             /* which leaves the half that rounds in the carry */
-    adcs    r6, r3
-    ldrb    r3, [r1, #SIGN - RIGHT + \index]
-    lsrs    r4, r4, #31
-    ands    r4, r3
-    subs    r6, r4
+    adds    r3, r3
+    adds    r3, r4
+    high_product
     ldr     r3, [r0, #OFFSET + 4 * \index]
-    adds    r6, r3
-    ldrb    r3, [r1, #\index]
-    asrs    r6, r3
-    sxtb    r3, r6
-    cmp     r3, r6
-    beq     1f
-    lsrs    r3, r6, #31
-    adds    r3, #127
-1:  strb    r3, [r2, #\index]
-.endm
-
-.macro stop_after count
-    mov     r3, lr
-    cmp     r3, #\count
-    bne     2f
-    pop     {r4-r7, pc}
-2:
+    adds    r4, r3
+    ldrh    r3, [r0, #RIGHT + (\index & 2)]
+  .if \index & 1
+    lsrs    r3, r3, #8
+  .endif
+    asrs    r4, r3                  /* which reads only the low byte */
+    store_int8 #\index
 .endm
 
 function arn_requantize_row
     push    {r4-r7, lr}
     mov     r12, r1
-    mov     lr, r3
-.Lfour:
-    movs    r1, #RIGHT
-    adds    r1, r0
-    .irp    index, 0, 1, 2, 3
-    lane    \index
-    stop_after (\index + 1)
-    .endr
-    subs    r3, #4
-    mov     lr, r3
-    movs    r3, #16
-    add     r12, r3
+    movs    r1, r2
+    b       .Ldecide
+
+/* Up to four. The lane is on the stack, since every register is taken. */
+.Lsingly:
+    movs    r7, #0
+1:  lsls    r2, r7, #2
+    mov     r3, r12
+    ldr     r3, [r3, r2]
+    adds    r2, r0
+    adds    r4, r0, r7
+    adds    r4, #RIGHT
+    push    {r2, r4, r7}
+    ldrb    r4, [r4, #LEFT - RIGHT]
+    lsls    r3, r4
+    ldr     r4, [r2, #BIAS]
+    ldrh    r5, [r2, #MULTIPLIER]
+    ldrh    r6, [r2, #MULTIPLIER + 2]
+    adds    r3, r4
+    high_product
+    pop     {r2, r5, r7}
+    ldrb    r3, [r5, #SIGN - RIGHT]
+    lsrs    r6, r4, #31
+    ands    r6, r3
+    subs    r4, r6
+    ldr     r3, [r2, #OFFSET]
+    adds    r4, r3
+    ldrb    r3, [r5]
+    asrs    r4, r3
+    store_int8 r7
+    adds    r7, #1
+    cmp     r7, lr
+    beq     2f
+    cmp     r7, #4
+    bne     1b
+    b       .Lnext
+2:  pop     {r4-r7, pc}
+
+.Lonwards:
+    movs    r2, #16
+    add     r12, r2
     adds    r0, #REQUANTIZER_BYTES
-    adds    r2, #4
-    b       .Lfour
+    adds    r1, #4
+.Ldecide:
+    mov     lr, r3
+    cmp     r3, #4
+    blo     .Lsingly
+    ldr     r2, [r0, #LEFT]
+    ldr     r3, [r0, #SIGN]
+    ldr     r4, .Lones
+    eors    r2, r4
+    orrs    r2, r3
+    bne     .Lsingly
+    .irp    index, 0, 1, 2, 3
+    plain_lane \index
+    .endr
+.Lnext:
+    mov     r3, lr
+    subs    r3, #4
+    beq     3f
+    b       .Lonwards
+3:  pop     {r4-r7, pc}
+    .balign 4
+.Lones:
+    .word   0x01010101
 end_function arn_requantize_row
 
 #endif
