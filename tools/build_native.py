@@ -19,7 +19,7 @@ def build(folder: Path, flags: list[str]) -> None:
     with contextlib.redirect_stdout(io.StringIO()):
         described["builder"].emit_c_code(text)
     glue = cached("native.c", text.getvalue(), lambda file: file.write_text(text.getvalue()))
-    flags = ["-fPIC", *(flags or ["-O2", "-g"])]
+    flags = ["-fPIC", f"-I{Path('host/native').resolve()}", *(flags or ["-O2", "-g"])]
     objects = compile_sources("cc", flags, [*map(Path, described["SOURCES"])])
     objects += compile_sources("cc", [*flags, f"-I{sysconfig.get_path('include')}"], [glue])
     run_tool("cc", "-shared", *flags, *objects, "-o", folder / "_native.abi3.so")

@@ -92,5 +92,9 @@ class LinkError(BoardError):
     """The serial port failed, or the board stopped answering."""
 
 
+class AbsentError(LinkError):
+    """No such board is plugged in."""
+
+
 class ToolchainError(BoardError):
     """A compiler or an emulator is missing, or failed."""

@@ -86,7 +86,7 @@ def layers_for(kernel):
         (LEADS[key] for key in (kernel.name, kernel.variant, kernel.operator) if key in LEADS), {}
     )
     declined = dict.fromkeys(range(len(kinds)), 0)
-    for seed in range(4000):
+    for seed in range(20_000):
         kind = min(declined, key=declined.get)  # soon, only the kinds that it takes
         declaration, dtype = kinds[kind]
         random = np.random.default_rng(seed)

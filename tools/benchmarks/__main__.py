@@ -11,9 +11,10 @@ def main(arguments: list[str]) -> str | None:
             return record.check()
         case ["record"]:
             record.update()
-        case ["profile", model]:
-            found = trace(Path(model), "cortex-m4")
-            for name, cycles in [*found.costs.most_common(), ("in all", found.costs.total())]:
+        case ["profile", model, *core] if len(core) < 2:
+            found = trace(Path(model), [*core, "cortex-m4"][0])
+            stalls = [(f"({cause} stalls)", cycles) for cause, cycles in found.stalls.items()]
+            for name, cycles in [*found.costs.most_common(), *stalls, ("in all", found.cycles)]:
                 print(f"{cycles:>13,}  {name}")
         case [] if GOLDENS.is_dir():
             from benchmarks import report
@@ -22,7 +23,7 @@ def main(arguments: list[str]) -> str | None:
         case []:
             return "The benchmark's models are not here. Set ARENITE_GOLDENS to their folder."
         case _:
-            return "usage: tools/benchmark [record | check | profile MODEL]"
+            return "usage: tools/benchmark [record | check | profile MODEL [CORE]]"
     return None
 
 

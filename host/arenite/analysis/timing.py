@@ -25,6 +25,8 @@ class Timing:
     cycles: int | None = None  # the least of several runs
     cycles_median: int | None = None
     seconds: float | None = None  # the least, too
+    estimated_cycles: int | None = None  # from a model of the chip
+    estimated_seconds: float | None = None
 
 
 class _Part(NamedTuple):

@@ -1,15 +1,19 @@
 """`arenite bench`"""
 
 from argparse import Namespace
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 from arenite.analysis.timing import Timing, measure
 from arenite.cli.common import about, chosen_options, loop_note, one_setup, table, write_json
 from arenite.compiler.check import check
-from arenite.formats.golden import read_golden
+from arenite.compiler.program import Program, compile_graph
+from arenite.errors import AbsentError, KernelError, ToolchainError
+from arenite.formats.board_manifest import Board, find_board, shipped_boards
+from arenite.formats.golden import Golden, read_golden
 from arenite.targets.compiling import compile_for
 from arenite.targets.connect import open_target
+from arenite.targets.setup import Setup
 from arenite.targets.streaming import has_gates, never_stopping
 from arenite.testing.inputs import first_inputs
 from arenite.toolchains.cross import code_bytes
@@ -18,32 +22,44 @@ _STREAMING_NOTE = "This is an invoke that runs every layer. CIRCULAR_BUFFER may 
 _ROWS_NOTE = "The time that your firmware takes to deliver each row is not counted.\n"
 
 
+class _Run(NamedTuple):
+    program: Program
+    title: str
+    facts: dict[str, Any]  # for the report
+    whole: Timing
+    by_node: list[Timing]
+    note: str = ""
+
+
 def run(args: Namespace) -> int:
     setup = one_setup(args)
     with about(args.model):
         golden = read_golden(args.model)
         check(golden.graph, chosen_options(args)).require_accepted()
+    board = find_board(setup.board) if setup.board else None
+    modelled = board if board and board.manifest.timing else None
+    if modelled and setup.emulate and not modelled.manifest.emulator:
+        found = _on_paper(args, golden, modelled, "has no emulator")
+    else:
+        try:
+            found = _on_target(args, golden, setup)
+        except AbsentError:
+            if not modelled or setup.serial or setup.flash:  # which ask for a very board
+                raise
+            found = _on_paper(args, golden, modelled, "is not plugged in")
+    board = board or next((b for b in shipped_boards() if b.name == found.facts["board"]), None)
+    if board and board.manifest.timing:
+        found = _with_estimate(found, golden, board)
 
-    with open_target(setup) as target, about(args.model):
-        target.prefer_flash = setup.flash
-        program = compile_for(target, never_stopping(golden.graph), chosen_options(args))
-        graph, inputs = program.graph, first_inputs(golden)
-        whole, timings = measure(target, program, inputs)
-        peak = target.transcript().dynamic_peak if program.layout.heap else None
+    program, graph = found.program, found.program.graph
     shown = [layer for layer in program.layers if layer[0][0] == 0]
     document = {
         "model": str(args.model),
-        "where": target.where,
-        "board": target.board,
-        "core": target.core,
-        "build_id": target.build_id,
-        "clock_hz": target.clock_hz,
-        **asdict(whole),
+        **found.facts,
+        **asdict(found.whole),
         "arena_bytes": program.layout.arena_bytes,
-        "dynamic_peak": peak,
-        "code_bytes": code_bytes(program, target.core),
+        "code_bytes": code_bytes(program, program.options.core),
         "weights_bytes": len(program.data),
-        "weights_in": target.weights_in,
         "macs": graph.macs,
         "has_loops": graph.has_loops,
         "layers": [
@@ -52,19 +68,79 @@ def run(args: Namespace) -> int:
                 "operator": node.operator,
                 "kernel": step.kernel.name,
                 "macs": node.report.macs,
-                **asdict(timings[site[1]]),
+                **asdict(found.by_node[site[1]]),
             }
             for site, node, step in shown
         ],
     }
     if not write_json(args, document):
-        clock = f" at {target.clock_hz / 1e6:g} MHz" if whole.cycles and target.clock_hz else ""
-        print(f"{args.model} on {target}, for {target.core}{clock}\n")
-        note = (
-            loop_note(graph) + _STREAMING_NOTE * has_gates(graph) + _ROWS_NOTE * args.stream_input
-        )
-        _show(document, whole, [timings[site[1]] for site, _, _ in shown], note)
+        print(f"{args.model} on {found.title}\n")
+        note = loop_note(graph) + _STREAMING_NOTE * has_gates(graph)
+        note += _ROWS_NOTE * args.stream_input + found.note
+        _show(document, found.whole, [found.by_node[site[1]] for site, _, _ in shown], note)
     return 0
+
+
+def _on_target(args: Namespace, golden: Golden, setup: Setup) -> _Run:
+    with open_target(setup) as target, about(args.model):
+        target.prefer_flash = setup.flash
+        program = compile_for(target, never_stopping(golden.graph), chosen_options(args))
+        whole, by_node = measure(target, program, first_inputs(golden))
+        peak = target.transcript().dynamic_peak if program.layout.heap else None
+    names = ("where", "board", "core", "build_id", "clock_hz", "weights_in")
+    facts = {name: getattr(target, name) for name in names} | {"dynamic_peak": peak}
+    clock = f" at {target.clock_hz / 1e6:g} MHz" if whole.cycles and target.clock_hz else ""
+    note = "This emulator's time cannot be trusted. Use --emulate to count instructions.\n"
+    title = f"{target}, for {target.core}{clock}"
+    return _Run(program, title, facts, whole, by_node, note * (whole == Timing()))
+
+
+def _on_paper(args: Namespace, golden: Golden, board: Board, reason: str) -> _Run:
+    """With nothing measured, for the estimate to fill in."""
+    manifest = board.manifest
+    assert manifest.timing
+    with about(args.model):
+        options = replace(chosen_options(args), core=manifest.core)
+        program = compile_graph(never_stopping(golden.graph), options)
+    facts = {"where": "estimate", "board": board.name, "core": manifest.core, "build_id": None}
+    facts |= {"clock_hz": manifest.timing.clock_hz, "weights_in": "flash", "dynamic_peak": None}
+    note = "".join(
+        f"It needs {needed:,} bytes of {name}, and the chip has only {memory.bytes:,}.\n"
+        for name, needed, memory in (
+            ("RAM", program.arena_bytes, manifest.ram),
+            ("flash", len(program.data), manifest.flash),
+        )
+        if needed > memory.bytes
+    )
+    title = f"{board.name}, which {reason}, so nothing was measured"
+    return _Run(program, title, facts, Timing(), [Timing()] * len(program.graph.main.nodes), note)
+
+
+def _with_estimate(found: _Run, golden: Golden, board: Board) -> _Run:
+    from arenite.analysis.estimate import estimate  # unicorn is slow to load
+    from arenite.analysis.machine import Machine
+
+    chip = board.manifest.timing
+    assert chip
+    try:
+        traced = estimate(Machine(found.program), chip, first_inputs(golden))
+    except (ToolchainError, KernelError) as error:
+        if found.facts["where"] == "estimate":
+            raise
+        return found._replace(note=f"{found.note}There is no estimate of cycles: {error}\n")
+
+    def adding(timing: Timing, cycles: int) -> Timing:
+        return replace(timing, estimated_cycles=cycles, estimated_seconds=cycles / chip.clock_hz)
+
+    note = (
+        f"The estimate is for {chip.clock_hz / 1e6:g} MHz, and flash with {chip.wait_states} wait "
+        f"states. Silicon may take some 15% longer.\n{chip.remark}"
+    )
+    return found._replace(
+        whole=adding(found.whole, traced.cycles),
+        by_node=list(map(adding, found.by_node, traced.by_node)),
+        note=f"{found.note}{note.strip()}\n",
+    )
 
 
 def _columns(timing: Timing) -> dict[str, object]:
@@ -73,6 +149,8 @@ def _columns(timing: Timing) -> dict[str, object]:
         "Cycles (least)": timing.cycles,
         "Cycles (median)": timing.cycles_median,
         "Time": timing.seconds and f"{timing.seconds * 1e6:,.1f} us",
+        "Cycles (estimate)": timing.estimated_cycles,
+        "Time (estimate)": timing.estimated_seconds and f"{timing.estimated_seconds * 1e3:,.3f} ms",
     }
     return {title: value for title, value in columns.items() if value is not None}
 
@@ -90,8 +168,6 @@ def _show(document: dict[str, Any], whole: Timing, layers: list[Timing], note: s
     total = ("", "total", document["macs"] or None, *_columns(whole).values())
     print(table(("Op", "Kernel", "MACs", *_columns(whole)), [*rows, total]))
     print(note, end="")
-    if not _columns(whole):
-        print("This emulator's time cannot be trusted. Use --emulate to count instructions.")
     code, memory = document["code_bytes"], document["weights_in"].replace("ram", "RAM")
     sizes = [
         ("arena", document["arena_bytes"], "bytes"),

@@ -24,12 +24,12 @@ class Goal(NamedTuple):
     """Of the plans that are at most `slower`, the best has the least
     (arena + flash * `flash_weight`) * cycles ** `haste`."""
 
-    slower: float  # a little under what is promised, since the cycles are an estimate
+    slower: float  # by the kernels' estimates of their cycles
     flash_weight: float
     haste: float
 
 
-_GOALS = {None: Goal(0.023, 0.5, 2), "ram": Goal(0.08, 0.02, 0.2), "speed": Goal(0, 0, 0)}
+_GOALS = {None: Goal(0.028, 0.5, 1), "ram": Goal(0.1, 0.02, 0.2), "speed": Goal(0, 0, 0)}
 
 
 class StreamError(InputError):

@@ -28,7 +28,7 @@ _FREE_EFFORT, _EFFORT_PER_NODE = 16_000, 4  # in stages that are tried, which bo
 _STEP = 0.01  # by which each plan is smaller than the last, or more
 # In cycles: for a band, for a stage at a tick, for a row of a streamed input, and for a moved byte.
 _BAND, _TICK, _ROW, _MOVE = 600, 28, 20, 0.9
-_DOUBT = 1.5  # costs are rough, so a slower variant is taken to lose that much more again
+_DOUBT = 0.25  # costs are rough, so a slower variant is taken to lose that much more again
 _STAGE_BYTES, _KERNEL_BYTES = 150, 1000  # of flash
 
 

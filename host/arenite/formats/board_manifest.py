@@ -40,6 +40,33 @@ class Flashing:
 
 
 @dataclass(frozen=True)
+class ChipTiming:
+    """What `arenite bench` needs to estimate the cycles of a Cortex-M4: its clock and flash."""
+
+    clock_hz: int
+    wait_states: int = 0
+    read_bytes: int = 4  # that one read of the flash gives
+    line_bytes: int = 16  # of both caches
+    code_cache_bytes: int = 0
+    data_cache_bytes: int = 0
+    prefetch: bool = False  # of code
+    remark: str = ""  # which is shown with each estimate
+
+    def __post_init__(self) -> None:
+        lines = range(0, 1024 * self.line_bytes + 1, max(1, self.line_bytes))
+        for name, allowed, words in (
+            ("clock_hz", range(1, 2**32), "a rate such as 64_000_000"),
+            ("wait_states", range(100), "a number from 0 to 99"),
+            ("read_bytes", (4, 8, 16, 32), "4, 8, 16 or 32"),
+            ("line_bytes", [self.read_bytes << n for n in range(4)], "1, 2, 4 or 8 reads"),
+            ("code_cache_bytes", lines, "up to 1,024 whole lines"),
+            ("data_cache_bytes", lines, "up to 1,024 whole lines"),
+        ):
+            if getattr(self, name) not in allowed:
+                raise InputError(f"{name} is {getattr(self, name)}; it needs {words}.")
+
+
+@dataclass(frozen=True)
 class Manifest:
     title: str
     core: str
@@ -56,12 +83,15 @@ class Manifest:
     usb_interface: int | None = None
     emulator: tuple[str, ...] = ()
     flashing: Flashing = Flashing()
+    timing: ChipTiming | None = None
     verified: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         buildable = [name for name, core in CORES.items() if core.toolchain]
         if self.core not in buildable:
             raise InputError(f"core is {self.core!r}; it needs one of {', '.join(buildable)}.")
+        if self.timing and self.core != "cortex-m4":
+            raise InputError(f"timing describes a cortex-m4, and core is {self.core!r}. Remove it.")
         if self.baud <= 0:
             raise InputError(f"baud is {self.baud}; it needs a rate such as {DEFAULT_BAUD}.")
         for usb_id in self.usb_ids:

@@ -13,7 +13,7 @@ import serial
 from filelock import FileLock, Timeout
 from serial.tools import list_ports
 
-from arenite.errors import BoardError, InputError, LinkError
+from arenite.errors import AbsentError, BoardError, InputError, LinkError
 from arenite.formats.board_manifest import Board, shipped_boards
 from arenite.toolchains.object_cache import cache_folder
 
@@ -121,7 +121,9 @@ def find_port(board: Board | None, number: str | None) -> UsbPort:
         if board and number is None and port.has_ids_of(board):
             refuse_lookalike(board, port.serial or "")
     emulate = ", or use --emulate" if board and board.manifest.emulator else ""
-    raise LinkError(f"no {wanted} is plugged in ({_listed()}). Plug it in or give --port{emulate}.")
+    raise AbsentError(
+        f"no {wanted} is plugged in ({_listed()}). Plug it in or give --port{emulate}."
+    )
 
 
 def _listed() -> str:

@@ -60,13 +60,19 @@ void arn_im2col(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
  * and otherwise it is gathered at the start of the scratch. */
 ARN_INLINE const uint8_t *arn_next_patch(const arn_call *call, const arn_layer *layer,
                                          bool in_place, arn_cursor *at) {
+    const uint8_t *pixel = at->image;
     if (in_place) {
         at->image += layer->pixel_bytes;
-        return at->image - layer->pixel_bytes;
+        return pixel;
     }
     uint8_t *patch = arn_call_scratch(call);
-    arn_im2col(layer, at, patch);
-    arn_advance(layer, at, 1);
+    if (layer->pointwise) {
+        arn_move(patch, pixel, layer->pixel_bytes);
+        at->image += layer->pixel_bytes;
+    } else {
+        arn_im2col(layer, at, patch);
+        arn_advance(layer, at, 1);
+    }
     return patch;
 }
 

@@ -109,13 +109,19 @@ ARN_HOT ARN_ONE_COPY static uint32_t spread(const uint8_t *patch, uint32_t terms
     return sum;
 }
 
-ARN_INLINE void write_four(const uint8_t *scaling, uint32_t *sums, uint32_t excess, uint8_t *out,
-                           uint32_t count) {
-    sums[0] -= excess;
-    sums[1] -= excess;
-    sums[2] -= excess;
-    sums[3] -= excess;
-    arn_requantize_row((const void *)scaling, (const int32_t *)sums, out, count);
+/* Two pixels' channels, from their inputs and the starts of their sums. */
+ARN_HOT ARN_ONE_COPY static void write_pair(const arn_layer *layer, const arn_word *inputs,
+                                            uint32_t *sums, const uint8_t *record, uint8_t *out,
+                                            uint32_t apart) {
+    const uint32_t terms = layer->terms;
+    for (uint32_t left = layer->channels, count; left > 0; left -= count, out += count) {
+        arn_pair_sums(inputs, record, terms, sums);
+        const arn_requantizer *scaling = (const void *)(record + 4 * terms);
+        count = left < 4 ? left : 4;
+        arn_requantize_row(scaling, (const int32_t *)sums, out, count);
+        arn_requantize_row(scaling, (const int32_t *)sums + 4, out + apart, count);
+        record = (const uint8_t *)(scaling + 1);
+    }
 }
 
 ARN_HOT static arn_status pairs_invoke(const arn_call *call) {
@@ -127,20 +133,13 @@ ARN_HOT static arn_status pairs_invoke(const arn_call *call) {
     arn_cursor at = {arn_call_input(call, 0), 0, 0};
     for (uint32_t pixel = 0; pixel < layer->pixels; pixel += 2) {
         const bool alone = pixel + 1 == layer->pixels;
-        const uint8_t *patch = patch_of(pairs, &at, pixel, room), *record = arn_call_weights(call);
-        const uint32_t one = pairs->excess * spread(patch, terms, (arn_i16 *)inputs);
+        const uint8_t *patch = patch_of(pairs, &at, pixel, room);
+        uint32_t sums[10];
+        sums[8] = 0u - pairs->excess * spread(patch, terms, (arn_i16 *)inputs);
         patch = alone ? patch : patch_of(pairs, &at, pixel + 1, room);
-        const uint32_t other = pairs->excess * spread(patch, terms, (arn_i16 *)inputs + 1);
-        uint8_t *out = start + pixel * channels;
-        for (uint32_t left = channels, count; left > 0; left -= count, out += count) {
-            uint32_t sums[8];
-            arn_pair_sums(inputs, record, terms, sums);
-            record += 4 * terms;
-            count = left < 4 ? left : 4;
-            write_four(record, sums, one, out, count);
-            write_four(record, sums + 4, other, alone ? out : out + channels, count);
-            record += sizeof(arn_requantizer);
-        }
+        sums[9] = 0u - pairs->excess * spread(patch, terms, (arn_i16 *)inputs + 1);
+        write_pair(layer, inputs, sums, arn_call_weights(call), start + pixel * channels,
+                   alone ? 0 : channels);
     }
     arn_clamp_tensor(start, layer->pixels * channels, &layer->range);
     return ARN_OK;

@@ -183,10 +183,11 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
     const uint64_t window =
         4 * (count_steps(&planes) * (planes.stride == 1 ? 23 : 27) + 40) / (dsp ? 6 : 2);
     const uint64_t rows_in = planes.stride * ((uint32_t)y->outputs + planes.kept);
-    const uint64_t strip =
-        200 + planes.kept * line_bytes(&planes) / 2 + count_windows(&planes, planes.rows) * window;
+    const uint64_t each = (strips > 1 ? 360 : 150) +
+                          (strips > 1) * planes.kept * line_bytes(&planes) / 2 +
+                          count_windows(&planes, planes.rows) * window;
     setup->cost = (uint64_t)planes.window.batches * planes.channels / 4 *
-                      (strips * strip + rows_in * (30 + (dsp ? 9 : 25) * (uint32_t)x->inputs) +
+                      (strips * each + rows_in * (16 + (dsp ? 9 : 25) * (uint32_t)x->inputs) +
                        (uint32_t)y->outputs * (14 + 6 * (uint64_t)x->outputs) +
                        arn_flash_cycles(4 * planes.record_bytes)) +
                   500 + planes.results / 2;
@@ -204,93 +205,131 @@ static arn_status prepare(arn_setup *setup, bool dsp) {
     return arn_save_params(setup, &planes, sizeof planes);
 }
 
-/* Widens the rows from `first` up to `end` of four channels, into the lines from `line` on. Rows of
- * padding are read from one blank pixel. */
-ARN_INLINE void load_rows(const planes_params *planes, const uint8_t *image, int32_t first,
-                          int32_t end, arn_word *line, bool dsp) {
+/* The work of one strip, for the first four channels of an image. */
+typedef struct {
+    uint32_t first;         /* of its rows of output */
+    arn_cells_job loads[3]; /* of the rows above the image, in it and below it; some have none */
+    uint32_t read, written; /* the offsets of its first input and output */
+    arn_planes_job slide;
+    arn_spread_job store;
+} strip;
+
+/* The rows from `first` up to `end`, of those from `top` on that go into the lines from `line` on.
+ */
+ARN_INLINE void plan_load(const planes_params *planes, int32_t top, int32_t first, int32_t end,
+                          arn_word *line, arn_cells_job *job) {
     const uint32_t width = (uint32_t)planes->window.x.inputs, stride = planes->stride;
-    const int32_t height = planes->window.y.inputs, whole = (int32_t)line_bytes(planes);
+    const uint32_t index = (uint32_t)(first - top), odd = index & (stride - 1),
+                   whole = line_bytes(planes);
     const int32_t filled = (int32_t)(width / 2 * stride * ARN_CELL_BYTES);
-    arn_cells_job job;
-    job.width = width;
-    job.cell_bytes = stride * ARN_CELL_BYTES;
-    job.blank = planes->blank;
-    for (int32_t row = first, stop; row < end; row = stop) {
-        const bool inside = row >= 0 && row < height;
-        stop = row < 0 ? 0 : inside ? height : end;
-        stop = stop < end ? stop : end;
-        const uint32_t index = (uint32_t)(row - first), odd = index & (stride - 1);
-        job.cell = line + (index >> (stride - 1)) * (uint32_t)whole / 4 +
-                   4 * (planes->lead * stride + odd);
-        job.rows = (uint32_t)(stop - row);
-        job.across = inside ? planes->channels : 0;
-        job.from =
-            inside ? image + (uint32_t)row * width * job.across : (const uint8_t *)&planes->blank;
-        job.skips[odd] = (stride == 2 ? ARN_CELL_BYTES : whole) - filled;
-        job.skips[!odd] = (stride == 2 ? whole - ARN_CELL_BYTES : whole) - filled;
-        (dsp ? arn_fill_cells : arn_fill_unsigned_cells)(&job);
-    }
+    job->cell = line + (index >> (stride - 1)) * whole / 4 + 4 * (planes->lead * stride + odd);
+    job->from = (const uint8_t *)&planes->blank;
+    job->rows = (uint32_t)(end - first);
+    job->width = width;
+    job->across = 0;
+    job->cell_bytes = stride * ARN_CELL_BYTES;
+    job->skips[odd] = (int32_t)(stride == 2 ? ARN_CELL_BYTES : whole) - filled;
+    job->skips[!odd] = (int32_t)(stride == 2 ? whole - ARN_CELL_BYTES : whole) - filled;
+    job->blank = planes->blank;
 }
 
-ARN_INLINE void filter_channels(const planes_params *planes, arn_planes_job *job, arn_word *lines,
-                                const uint8_t *image, uint8_t *out, bool dsp) {
-    const arn_window_axis *y = &planes->window.y;
-    const uint32_t row_bytes = (uint32_t)planes->window.x.outputs * planes->channels;
-    const uint32_t line_words = line_bytes(planes) / 4;
-    int32_t next = -y->before;
-    for (uint32_t done = 0, kept = 0, rows; done < (uint32_t)y->outputs; done += rows) {
-        rows = (uint32_t)y->outputs - done;
-        rows = rows < planes->rows ? rows : planes->rows;
-        if (done > 0) {
-            kept = planes->kept;
-            arn_copy(lines, lines + planes->rows * line_words,
-                     4 * kept * line_words + planes->lead * planes->stride * ARN_CELL_BYTES);
+ARN_HOT ARN_ONE_COPY static void plan_strip(const planes_params *planes, uint32_t first,
+                                            arn_word *lines, strip *own) {
+    const arn_window_axis *y = &planes->window.y, *x = &planes->window.x;
+    const uint32_t left = (uint32_t)y->outputs - first,
+                   rows = left < planes->rows ? left : planes->rows;
+    const uint32_t kept = first > 0 ? planes->kept : 0, width = (uint32_t)x->outputs;
+    const int32_t top = (int32_t)((first + kept) * planes->stride) - y->before;
+    /* The last line's odd row may lie beyond the last window. */
+    const int32_t wanted = arn_window_origin(y, y->outputs - 1) + (y->taps - 1) * y->dilation + 1;
+    const int32_t end =
+        arn_clamp32(wanted, top, top + (int32_t)((rows + planes->kept - kept) * planes->stride));
+    const int32_t edges[] = {top, arn_clamp32(0, top, end), arn_clamp32(y->inputs, top, end), end};
+    for (int i = 0; i < 3;
+         i++) { /* if there is only one strip, its padding never gets overwritten */
+        own->loads[i].rows = 0;
+        if (edges[i] < edges[i + 1] && (i == 1 || rows < (uint32_t)y->outputs)) {
+            plan_load(planes, top, edges[i], edges[i + 1], lines + kept * line_bytes(planes) / 4,
+                      &own->loads[i]);
         }
-        const int32_t end = next + (int32_t)((rows + planes->kept - kept) * planes->stride);
-        /* The last line's odd row may lie beyond the last window. */
-        const int32_t wanted = arn_window_origin(y, y->outputs - 1) + (y->taps - 1) * y->dilation;
-        load_rows(planes, image, next, end <= wanted ? end : wanted + 1, lines + kept * line_words,
-                  dsp);
-        next = end;
-        job->out_end = job->out + count_windows(planes, rows);
-        if (dsp) {
-            (planes->stride == 1 ? arn_planes_dsp : arn_strided_planes_dsp)(job);
-        }
-        for (uint32_t i = 0; i < 4 && !dsp; i++) {
-            arn_slide_channel(lines + i, (const void *)(job->records + i * job->record_bytes),
-                              (uint8_t *)job->out + i, (const uint8_t *)job->out_end + i,
-                              planes->stride - 1);
-        }
-        const uint32_t width = (uint32_t)planes->window.x.outputs;
-        arn_spread_words(&(arn_spread_job){out + done * row_bytes, job->out + planes->skip, rows,
-                                           width, planes->channels, 4 * (planes->windows - width)});
     }
+    own->first = first;
+    own->loads[1].across = planes->channels;
+    own->read = (uint32_t)(edges[1] * x->inputs) * planes->channels;
+    own->written = first * width * planes->channels;
+    arn_word *results = lines + planes->results / 4;
+    own->slide = (arn_planes_job){lines,
+                                  NULL,
+                                  results,
+                                  results + count_windows(planes, rows),
+                                  planes->record_bytes,
+                                  arn_has_negatives(planes->range)};
+    own->store = (arn_spread_job){NULL,  results + planes->skip, rows,
+                                  width, planes->channels,       4 * (planes->windows - width)};
+}
+
+ARN_INLINE void run_strip(strip *own, uint32_t stride, const uint8_t *image, const uint8_t *records,
+                          uint8_t *out, bool dsp) {
+    void (*const fill)(const arn_cells_job *) = dsp ? arn_fill_cells : arn_fill_unsigned_cells;
+    if (own->loads[0].rows > 0) {
+        fill(&own->loads[0]);
+    }
+    if (own->loads[1].rows > 0) {
+        own->loads[1].from = image + own->read;
+        fill(&own->loads[1]);
+    }
+    if (own->loads[2].rows > 0) {
+        fill(&own->loads[2]);
+    }
+    arn_planes_job *job = &own->slide;
+    job->records = records;
+    if (dsp) {
+        (stride == 1 ? arn_planes_dsp : arn_strided_planes_dsp)(job);
+    }
+    for (uint32_t i = 0; i < 4 && !dsp; i++) {
+        arn_slide_channel(job->cells + i, (const void *)(records + i * job->record_bytes),
+                          (uint8_t *)job->out + i, (const uint8_t *)job->out_end + i, stride - 1);
+    }
+    own->store.to = out + own->written;
+    arn_spread_words(&own->store);
 }
 
 ARN_INLINE arn_status run(const arn_call *call, bool dsp) {
     const planes_params *planes = arn_call_params(call);
     const arn_window *window = &planes->window;
-    const uint32_t channels = planes->channels;
+    const uint32_t channels = planes->channels, height = (uint32_t)window->y.outputs,
+                   rows = planes->rows;
     const uint32_t blank =
         dsp ? arn_even_bytes(planes->blank) : (planes->blank ^ 0x80808080) & 0x00FF00FF;
     const uint32_t in_bytes = (uint32_t)(window->y.inputs * window->x.inputs) * channels;
-    const uint32_t out_bytes = (uint32_t)(window->y.outputs * window->x.outputs) * channels;
-    const uint8_t *in = arn_call_input(call, 0), *records = arn_call_weights(call);
-    uint8_t *out = arn_call_output(call, 0);
-    arn_word *lines = arn_call_scratch(call), *results = lines + planes->results / 4;
-    for (arn_word *cell = lines; cell != results; cell += 4) {
+    const uint32_t out_bytes = height * (uint32_t)window->x.outputs * channels,
+                   stride = planes->stride;
+    const uint8_t *in = arn_call_input(call, 0);
+    uint8_t *const start = arn_call_output(call, 0), *out = start;
+    arn_word *lines = arn_call_scratch(call);
+    for (arn_word *cell = lines, *end = lines + planes->results / 4; cell != end; cell += 4) {
         cell[0] = cell[1] = cell[2] = cell[3] = blank;
     }
-    arn_planes_job job = {
-        lines, NULL, results, NULL, planes->record_bytes, arn_has_negatives(planes->range)};
-    for (uint32_t batch = 0; batch < (uint32_t)window->batches; batch++) {
-        for (uint32_t first = 0; first < channels; first += 4) {
-            job.records = records + first * planes->record_bytes;
-            filter_channels(planes, &job, lines, in + batch * in_bytes + first,
-                            out + batch * out_bytes + first, dsp);
+    strip own;
+    plan_strip(planes, 0, lines, &own);
+    for (int32_t batch = 0; batch < window->batches; batch++, in += in_bytes, out += out_bytes) {
+        const uint8_t *records = arn_call_weights(call);
+        for (uint32_t first = 0; first < channels;
+             first += 4, records += 4 * own.slide.record_bytes) {
+            for (uint32_t row = 0; row < height; row += rows) {
+                if (row != own.first) {
+                    plan_strip(planes, row, lines, &own);
+                }
+                if (row > 0) {
+                    arn_copy(lines, lines + rows * line_bytes(planes) / 4,
+                             planes->kept * line_bytes(planes) +
+                                 planes->lead * stride * ARN_CELL_BYTES);
+                }
+                run_strip(&own, stride, in + first, records, out + first, dsp);
+            }
         }
     }
-    arn_clamp_tensor(out, (uint32_t)window->batches * out_bytes, &planes->range);
+    arn_clamp_tensor(start, (uint32_t)(out - start), &planes->range);
     return ARN_OK;
 }
 

@@ -7,9 +7,10 @@
 
 /* For any core. A word has one unsigned input of each pixel, in its two halves, so one product with
  * an unsigned weight serves both. The weights go input by input. `depth` is a positive multiple of
- * 4. The four sums of the low halves come first, and then those of the high. */
+ * 4. The four sums of the low halves come first, and then those of the high. They start from the
+ * two values that follow them. */
 void arn_pair_sums(const arn_word *inputs, const uint8_t *weights, uint32_t depth,
-                   uint32_t sums[8]);
+                   uint32_t sums[10]);
 
 typedef struct {
     const uint8_t *records;

@@ -18,8 +18,9 @@ ARN_INLINE void add_input(uint32_t both[4], uint32_t high[4], uint32_t input,
 }
 
 ARN_HOT void arn_pair_sums(const arn_word *inputs, const uint8_t *weights, uint32_t depth,
-                           uint32_t sums[8]) {
-    uint32_t both[4] = {0, 0, 0, 0}, high[4] = {0, 0, 0, 0};
+                           uint32_t sums[10]) {
+    const uint32_t upper = sums[9], whole = sums[8] + (upper << 16);
+    uint32_t both[4] = {whole, whole, whole, whole}, high[4] = {upper, upper, upper, upper};
     for (const arn_word *end = inputs + depth; inputs != end; inputs += 2, weights += 8) {
         add_input(both, high, inputs[0], weights);
         add_input(both, high, inputs[1], weights + 4);

@@ -14,6 +14,16 @@
     add     \high, r3
 .endm
 
+.macro inputs first
+    .irp    at, 0, 4, 8, 12
+    ldmia   r0!, {r2}
+    channel (\first + \at), r4, r8
+    channel (\first + \at + 1), r5, r9
+    channel (\first + \at + 2), r6, r10
+    channel (\first + \at + 3), r7, r11
+    .endr
+.endm
+
 .macro separate at, both, high
     mov     r3, \high
     str     r3, [r0, #\at + 16]
@@ -29,29 +39,34 @@ function arn_pair_sums
     mov     r7, r11
     push    {r4-r7}
     mov     lr, r3
-    lsls    r2, r2, #2
-    adds    r2, r0
-    mov     r12, r2
-    .irp    sum, r4, r5, r6, r7
-    movs    \sum, #0
-    .endr
+    ldr     r4, [r3, #32]
+    ldr     r3, [r3, #36]
     .irp    sum, r8, r9, r10, r11
-    mov     \sum, r4
+    mov     \sum, r3
     .endr
+    lsls    r3, r3, #16
+    adds    r4, r3
+    .irp    sum, r5, r6, r7
+    movs    \sum, r4
+    .endr
+    lsls    r3, r2, #2
+    adds    r3, r0
+    mov     r12, r3
+    lsrs    r2, r2, #3
+    bcc     .Leight
+    subs    r1, #16                 /* an odd count of fours enters halfway */
+    b       .Lfour
 
+.Leight:
+    inputs  0
 .Lfour:
-    .irp    at, 0, 4, 8, 12
-    ldmia   r0!, {r2}
-    channel \at, r4, r8
-    channel (\at + 1), r5, r9
-    channel (\at + 2), r6, r10
-    channel (\at + 3), r7, r11
-    .endr
-    adds    r1, #16
+    inputs  16
+    adds    r1, #32
     cmp     r0, r12
-    bne     .Lfour
+    beq     1f
+    b       .Leight
 
-    mov     r0, lr
+1:  mov     r0, lr
     separate 0, r4, r8
     separate 4, r5, r9
     separate 8, r6, r10

@@ -11,7 +11,8 @@
     .equ RECORD, 4
     .equ OUT, 8
     .equ OUT_END, 12
-    .equ STRIDED, 16 + 36
+    .equ RESULT_OFFSET, 16
+    .equ STRIDED, 20 + 36
 
 .macro product at, sum
     ldrh    r3, [r0, #\at]
@@ -56,8 +57,7 @@
     high_product
     lsrs    r3, r4, #31
     subs    r4, r3
-    ldr     r3, [sp, #RECORD]
-    ldr     r3, [r3, #8]
+    ldr     r3, [sp, #RESULT_OFFSET]
     adds    r4, r3
     asrs    r4, r0
     store_int8 #\at
@@ -70,7 +70,8 @@ function arn_slide_channel
     mov     r6, r10
     mov     r7, r11
     push    {r4-r7}
-    push    {r0-r3}
+    ldr     r4, [r1, #8]
+    push    {r0-r4}
 
 .Lsix:
     ldr     r1, [sp, #RECORD]
@@ -126,7 +127,7 @@ function arn_slide_channel
     cmp     r1, r2
     beq     1f
     b       .Lsix
-1:  add     sp, #16
+1:  add     sp, #20
     pop     {r4-r7}
     mov     r8, r4
     mov     r9, r5
