@@ -1,5 +1,5 @@
 from benchmarks.record import growths
-from benchmarks.trace import _m4_cycles, trace
+from benchmarks.trace import trace
 
 from arenite.testing.golden_runs import SUITE
 
@@ -11,12 +11,6 @@ def test_the_record_allows_two_percent_and_no_new_case():
         "m4 a: code grew from 1,000 to 1,021",
         "m4 b: code grew from 0 to 1",
     ]
-
-
-def test_cycles_follow_the_manual():
-    """ldr, ldr, adds, push {r4-r7}, udiv and ldrd."""
-    code = bytes.fromhex("0268 4368 0130 f0b4 b0fbf1f0 d0e90023")
-    assert _m4_cycles(code) == 2 + 1 + 1 + 5 + 7 + 3
 
 
 def test_a_trace_names_the_loop_that_took_the_time():

@@ -251,6 +251,19 @@ def chain() -> Named:
     yield recorded("chain_quantize_pad_dequantize", graph, oracles.MICRO.credit, oracles.micro)
 
 
+def merged() -> Named:
+    """Two element-wise layers, which the compiler merges into one table."""
+    encoding, shape = INTEGERS["int8"], (1, 300)
+    tensors = (
+        [Tensor(np.zeros(shape), "int8", **encoding)],
+        [Tensor.empty(shape, "int8", **encoding)] * 2,
+    )
+    graph, _ = single_operator("", *tensors)
+    nodes = Node("HARD_SWISH", (0,), (1,)), Node("MUL", (0, 1), (2,))
+    graph = replace(graph, subgraphs=(Subgraph(nodes, (0,), (2,)),))
+    yield recorded("chain_hard_swish_mul", graph, oracles.MICRO.credit, oracles.micro)
+
+
 def declared() -> Named:
     """The goldens that the operators' tests ask for. Each must fit a micro:bit's RAM."""
     for declaration in cases.catalogue():
@@ -279,6 +292,6 @@ def declared() -> Named:
 def record(folder: Path) -> None:
     record_graphs.record(folder)
     for name, golden in itertools.chain(
-        worked(), refusals(), pad_sweep(), quantization_sweep(), chain(), declared()
+        worked(), refusals(), pad_sweep(), quantization_sweep(), chain(), merged(), declared()
     ):
         write_golden(folder / f"{name}.tflite", golden)

@@ -62,15 +62,25 @@ def built_in_definitions() -> dict[str, Definition]:
 
 
 def registry_source(definitions: Iterable[Definition]) -> str:
-    """The C that defines arn_registry. A build lists only the kernels that its core can use."""
+    """The C that defines arn_registry. A build lists only the kernels that its core can use.
+
+    Only the host prepares our tuned variants, so a firmware links just their invoke halves.
+    """
+
+    def entry(found: Definition) -> str:
+        tuned = found.symbol.startswith("arn_kernel_") and "_reference" not in found.symbol
+        return f"TUNED({found.symbol})" if tuned else found.symbol
+
     ordered = sorted(definitions, key=lambda found: (found.feature, found.symbol))
     lines = ["/* Generated from the ARN_KERNEL lines. In a checkout, tools/generate writes it. */"]
     lines += ["/* clang-format off */", '#include "arenite/arch/features.h"']
     lines += ['#include "arenite/kernel.h"', ""]
-    lines += [f"extern const arn_kernel {found.symbol};" for found in ordered]
+    lines += ["#ifdef ARN_EVERY_KERNEL", "#define TUNED(kernel) kernel", "#else"]
+    lines += ["#define TUNED(kernel) kernel##_invoke", "#endif", ""]
+    lines += [f"extern const arn_kernel {entry(found)};" for found in ordered]
     lines += ["", "const arn_kernel *const arn_registry[] = {"]
     for feature in dict.fromkeys(found.feature for found in ordered):
-        entries = [f"    &{found.symbol}," for found in ordered if found.feature == feature]
+        entries = [f"    &{entry(found)}," for found in ordered if found.feature == feature]
         test = f"#if defined(ARN_CORE_HAS_{feature}) || defined(ARN_EVERY_KERNEL)"
         lines += [test, *entries, "#endif"] if feature else entries
     return "\n".join([*lines, "    NULL,", "};", ""])

@@ -202,6 +202,9 @@ void timing_access(void *cpu, int kind, uint64_t address, int size, int64_t valu
     if ((first - state->nodes) / state->node_bytes < state->node_count) {
         state->node = (first - state->nodes) / state->node_bytes;
     }
+    if (state->wait_states == 0) {
+        return;
+    }
     for (uint32_t read = first / state->read_bytes; read <= (first + bytes - 1) / state->read_bytes;
          read++) {
         if (!holds(state, &state->data, read)) {

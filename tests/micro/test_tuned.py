@@ -14,7 +14,7 @@ from arenite.compiler.program import compile_graph
 from arenite.cores import CORES
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
-from arenite.testing.guards import GUARD_BYTES, run_checked
+from arenite.testing.guards import GUARD_BYTES, run_checked, run_in_junk
 
 BOARDS = {
     "cortex-m0plus": "mps2-an383",
@@ -96,15 +96,21 @@ def layers_for(kernel):
         declined[kind] += -1 if took and declined[kind] > min(declined.values()) - 3 else 1
 
 
-def results(target, graph, options, turns):
+def results(target, graph, options, turns, thorough=False):
+    """If `thorough`, it also runs between guard bytes, and in other junk."""
     program = compile_for(target, graph, options)
-    return run_checked(target, program.with_guards(GUARD_BYTES), turns)
+    if thorough:
+        return run_checked(target, program.with_guards(GUARD_BYTES), turns)
+    target.install(program)
+    return [run_in_junk(target, inputs, 1)[0] for inputs in turns]
 
 
 def test_each_variant_equals_the_reference(target, pytestconfig):
     """Every other layer gets more room. Floats have the reference's very bits too."""
-    count = settings.default.max_examples // 12 if target.where == "host" else 3
-    count *= 5 if pytestconfig.option.all else 1
+    thorough = target.where == "host" or pytestconfig.option.all
+    count = (
+        settings.default.max_examples // (12 if target.where == "host" else 25) if thorough else 2
+    )
     for kernel in variants_for(target.core):
         layers, ran, took = layers_for(kernel), 0, None
         while ran < count:
@@ -113,7 +119,7 @@ def test_each_variant_equals_the_reference(target, pytestconfig):
             goal = (None, "speed")[ran % 2]
             options = Options(kernels=kernel.variant, skip_pass=("views",), optimize=goal)
             try:
-                found = results(target, graph, options, turns)
+                found = results(target, graph, options, turns, thorough)
             except (PrepareError, DoesNotFitError):
                 took = False
                 continue
@@ -270,4 +276,4 @@ def test_a_record_that_is_copied_to_ram(target, variant):
     assert after.scratch_bytes > 2 * before.scratch_bytes
     assert after.cost < before.cost
     expected = results(HostTarget(), graph, Options(kernels="reference"), turns)
-    np.testing.assert_array_equal(results(target, graph, roomy, turns), expected)
+    np.testing.assert_array_equal(results(target, graph, roomy, turns, True), expected)

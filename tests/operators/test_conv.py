@@ -71,7 +71,16 @@ def weighted(make, source, shape, axis, made, options):
     return replace(layer, inputs=[*inputs[:2], None], oracle=oracle.given(zeros.graph()[0]))
 
 
-@cases("CONV_2D", "int8 uint8 float32", suite("odd"), common=True)
+_GROUPED = _PLAIN | {"types": "int8", "groups": 2, "depth": 4, "channels": 6}
+_WINOGRAD = _PLAIN | {"types": "int8", "depth": 16, "channels": 16, "size": (6, 8)}
+_MORE = {"layer_{op}_int8_grouped": _GROUPED, "layer_{op}_int8_deep": _WINOGRAD}
+_REAL_DEPTHWISE = {
+    "layer_{op}_float32_channels": _PLAIN | {"types": "float32", "depth": 6},
+    "layer_{op}_float32_one_channel": _PLAIN | {"types": "float32", "depth": 1, "multiplier": 5},
+}
+
+
+@cases("CONV_2D", "int8 uint8 float32", suite("odd") | _MORE, common=True)
 def test_conv(make):
     depth, channels = depth_and_channels(make)
     groups = make.pick("groups", [1] * 9 + [2])
@@ -80,7 +89,9 @@ def test_conv(make):
     return weighted(make, source, [channels, *taps, source.shape[3] // groups], 0, made, options)
 
 
-@cases("DEPTHWISE_CONV_2D", "int8 uint8 float32", suite("one_channel"), common=True)
+@cases(
+    "DEPTHWISE_CONV_2D", "int8 uint8 float32", suite("one_channel") | _REAL_DEPTHWISE, common=True
+)
 def test_depthwise(make):
     source, taps, made, options = window(make, depth_and_channels(make)[0], dilated=True)
     options["depth_multiplier"] = times = make.pick("multiplier", [1, 1, 1, 2, 3])

@@ -24,7 +24,11 @@ def in_micro(make, types):
 @cases(
     "MEAN",
     f"{INTEGERS} float32",
-    {"layer_{op}_{type}": {"types": "int8 uint8 float32"}, "op_{op}_int16": {"types": "int16"}},
+    {
+        "layer_{op}_{type}": {"types": "int8 uint8 float32"},
+        "op_{op}_int16": {"types": "int16"},
+        "layer_{op}_int8_rows": {"types": "int8", "shape": [2, 5, 8], "axes": [1]},
+    },
 )
 def test_mean(make):
     return Layer(*reduced(make), in_micro(make, "int8 int16 float32"))

@@ -19,7 +19,14 @@ def samples(make, shape):
     return make.source(shape, {})
 
 
-@cases("SignalRfft", TYPES, suite={"op_{op}_{type}": {"length": 240, "shape": []}})
+@cases(
+    "SignalRfft",
+    TYPES,
+    suite={
+        "op_{op}_{type}": {"length": 240, "shape": []},
+        "op_{op}_int16_256": {"types": "int16", "length": 256, "shape": []},
+    },
+)
 def test_rfft(make):
     length = make.pick("length", LENGTHS[1:30])
     source = samples(make, [*make.shape(0, 2), make.between(length // 2, length)])

@@ -207,6 +207,10 @@ def test_transpose_conv(make):
         "layer_{op}_int16": _SMALL | {"weights": "int8"},
         "layer_{op}_int16_bias32": _SMALL | {"weights": "int8", "bias": "int32", "declared": 1},
         "layer_{op}_int16_wide_bias": _SMALL | {"weights": "int8", "gain": 2.0**-13, "ops": CONV},
+        "layer_{op}_int16_channels": _SMALL
+        | {"weights": "int8", "gain": 1, "depth": 6, "multiplier": 1, "ops": "DEPTHWISE_CONV_2D"},
+        "layer_{op}_int16_one_channel": _SMALL
+        | {"weights": "int8", "gain": 1, "depth": 1, "multiplier": 5, "ops": "DEPTHWISE_CONV_2D"},
         "layer_{op}_int16_int4": _SMALL | {"weights": "int4", "bias": None, "ops": DENSE},
     },
 )

@@ -17,6 +17,11 @@ from benchmarks.trace import Trace, trace
 
 PAGE = ROOT / "docs/performance.md"
 _BANDED = (*MLPERF[:3], "person_detect", "mcunet_vww", "yolo_fastest_face")
+# The best published cycles that we know of, which were measured on an STM32L4R5.
+_RECORDS = dict(zip(MLPERF, (5_210_000, 19_880_000, 10_720_000, 486_000), strict=True))
+_KINDNESS = (
+    0.85  # the least that the estimate was of a time on that chip, where it could be checked
+)
 Pairs = dict[str, dict[str, tuple[int, int]]]  # by column and model: ours, and the other's
 
 
@@ -26,17 +31,24 @@ def _trace(job: tuple[str, str, str]) -> Trace:
     return trace(model, core, kernels)
 
 
+def _fastest(name: str) -> str:
+    (model,) = GOLDENS.glob(f"*/{name}.tflite")
+    found = trace(model, "cortex-m4", optimize="speed")
+    figures = (found.cycles, round(found.cycles / _KINDNESS, -3), _RECORDS[name])
+    return f"| {name} | {' | '.join(f'{n:,.0f}' for n in (*figures, found.arena, found.flash))} |\n"
+
+
 def _plans(name: str) -> str:
     (model,) = GOLDENS.glob(f"*/{name}.tflite")
     graph, goals = read_model(model), ("speed", None, "ram")
-    cycles = [trace(model, "cortex-m4", optimize=goal).costs.total() for goal in goals]
+    cycles = [trace(model, "cortex-m4", optimize=goal).cycles for goal in goals]
     plans = [
         *(Options(optimize=goal) for goal in goals),
         Options(optimize="ram", stream_input=True),
     ]
     cells = [f"{compile_graph(graph, options).arena_bytes:,}" for options in plans]
-    for column in (1, 2):
-        cells[column] += f" (+{cycles[column] / cycles[0] - 1:.1%})"
+    for column in (0, 2):
+        cells[column] += f" ({cycles[column] / cycles[1] - 1:+.1%})"
     return f"| {name} | {' | '.join(cells)} |\n"
 
 
@@ -55,7 +67,7 @@ def _table(columns: Pairs, other: str = "Baseline") -> str:
 
 def _plot(panels: Pairs) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "arenite", "font.size": 9})
-    figure = Figure((9, 3), layout="tight")
+    figure = Figure((9, 3.5), layout="tight")
     axes = figure.subplots(1, len(panels), sharey=True)
     for axis, (title, pairs) in zip(axes, panels.items(), strict=True):
         gains = [theirs / ours for ours, theirs in pairs.values()]
@@ -64,7 +76,9 @@ def _plot(panels: Pairs) -> None:
         axis.set(title=title, xlim=(0, 1.2 * max(gains)), xticks=[1], xticklabels=["baseline"])
         axis.spines[["top", "right"]].set_visible(False)
     axes[0].invert_yaxis()
-    figure.suptitle("Cortex-M4: times less than TensorFlow Lite Micro with CMSIS-NN")
+    figure.suptitle(
+        "Cortex-M4 with five wait states: times less than TensorFlow Lite Micro with CMSIS-NN"
+    )
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None, "Creator": None})
 
 
@@ -76,11 +90,13 @@ def write(counted: Figures) -> None:
     with ProcessPoolExecutor() as pool:
         traces = dict(zip(jobs, pool.map(_trace, jobs), strict=True))
         plans = "".join(pool.map(_plans, _BANDED))
+        fastest = "".join(pool.map(_fastest, MLPERF))
 
     def m4(names: Sequence[str], *titles: str) -> Pairs:
         def pair(name: str, key: str) -> tuple[int, int]:
             found = traces[name, "cortex-m4", "tuned"]
-            ours = found.costs.total() if key == "cycles" else getattr(found, key)
+            instant = key == "cycles" and name in groups["operators"]
+            ours = found.costs.total() if instant else getattr(found, key)
             return ours, baseline[name][key]
 
         return {title: {name: pair(name, title.lower()) for name in names} for title in titles}
@@ -100,6 +116,8 @@ def write(counted: Figures) -> None:
         "flash": _table(m4(MLPERF, "Code", "Flash"))
         + f"\nA PAD-only model needs {pad:,} bytes of code. No model on this page takes more than "
         f"{stack} bytes of stack.\n",
+        "speed": "|  | Cycles | Allowing for error | Record | Arena | Flash |\n"
+        f"|---|--:|--:|--:|--:|--:|\n{fastest}",
         "plans": f"|  | Speed | Default | RAM | Streamed |\n|---|--:|--:|--:|--:|\n{plans}",
         "scaling": scaling.table(),
         "cores": _table(cores),

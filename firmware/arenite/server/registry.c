@@ -3,79 +3,85 @@
 #include "arenite/arch/features.h"
 #include "arenite/kernel.h"
 
+#ifdef ARN_EVERY_KERNEL
+#define TUNED(kernel) kernel
+#else
+#define TUNED(kernel) kernel##_invoke
+#endif
+
 extern const arn_kernel arn_kernel_ABS_reference;
 extern const arn_kernel arn_kernel_ABS_reference_integer;
 extern const arn_kernel arn_kernel_ABS_reference_quantized;
-extern const arn_kernel arn_kernel_ABS_table;
+extern const arn_kernel TUNED(arn_kernel_ABS_table);
 extern const arn_kernel arn_kernel_ADD_N_reference;
 extern const arn_kernel arn_kernel_ADD_N_reference_integer;
-extern const arn_kernel arn_kernel_ADD_fours;
+extern const arn_kernel TUNED(arn_kernel_ADD_fours);
 extern const arn_kernel arn_kernel_ADD_reference;
 extern const arn_kernel arn_kernel_ADD_reference_int16;
-extern const arn_kernel arn_kernel_ADD_table;
+extern const arn_kernel TUNED(arn_kernel_ADD_table);
 extern const arn_kernel arn_kernel_ARG_MAX_reference;
 extern const arn_kernel arn_kernel_ARG_MIN_reference;
-extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_bytes;
-extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_fours;
+extern const arn_kernel TUNED(arn_kernel_AVERAGE_POOL_2D_bytes);
+extern const arn_kernel TUNED(arn_kernel_AVERAGE_POOL_2D_fours);
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference;
 extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_reference_int16;
-extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running;
-extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running_float32;
-extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_running_int16;
-extern const arn_kernel arn_kernel_AVERAGE_POOL_2D_words;
-extern const arn_kernel arn_kernel_BANDS_chain;
+extern const arn_kernel TUNED(arn_kernel_AVERAGE_POOL_2D_running);
+extern const arn_kernel TUNED(arn_kernel_AVERAGE_POOL_2D_running_float32);
+extern const arn_kernel TUNED(arn_kernel_AVERAGE_POOL_2D_running_int16);
+extern const arn_kernel TUNED(arn_kernel_AVERAGE_POOL_2D_words);
+extern const arn_kernel TUNED(arn_kernel_BANDS_chain);
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_float16;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_hybrid;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_int16;
 extern const arn_kernel arn_kernel_BATCH_MATMUL_reference_int4;
-extern const arn_kernel arn_kernel_BATCH_MATMUL_rows;
+extern const arn_kernel TUNED(arn_kernel_BATCH_MATMUL_rows);
 extern const arn_kernel arn_kernel_BATCH_TO_SPACE_ND_reference;
 extern const arn_kernel arn_kernel_BROADCAST_ARGS_reference;
 extern const arn_kernel arn_kernel_BROADCAST_TO_reference;
-extern const arn_kernel arn_kernel_CALL_ONCE_dynamic;
-extern const arn_kernel arn_kernel_CALL_ONCE_static;
+extern const arn_kernel TUNED(arn_kernel_CALL_ONCE_dynamic);
+extern const arn_kernel TUNED(arn_kernel_CALL_ONCE_static);
 extern const arn_kernel arn_kernel_CAST_reference;
 extern const arn_kernel arn_kernel_CAST_reference_float16;
 extern const arn_kernel arn_kernel_CAST_reference_integer;
 extern const arn_kernel arn_kernel_CEIL_reference;
 extern const arn_kernel arn_kernel_CONCATENATION_reference;
-extern const arn_kernel arn_kernel_CONV_2D_dots;
-extern const arn_kernel arn_kernel_CONV_2D_float_tiles;
-extern const arn_kernel arn_kernel_CONV_2D_groups;
-extern const arn_kernel arn_kernel_CONV_2D_hybrid_rows;
-extern const arn_kernel arn_kernel_CONV_2D_int16_rows;
-extern const arn_kernel arn_kernel_CONV_2D_pairs;
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_dots);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_float_tiles);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_groups);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_hybrid_rows);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_int16_rows);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_pairs);
 extern const arn_kernel arn_kernel_CONV_2D_reference;
 extern const arn_kernel arn_kernel_CONV_2D_reference_float16;
 extern const arn_kernel arn_kernel_CONV_2D_reference_hybrid;
 extern const arn_kernel arn_kernel_CONV_2D_reference_int16;
 extern const arn_kernel arn_kernel_CONV_2D_reference_int4;
-extern const arn_kernel arn_kernel_CONV_2D_rows;
-extern const arn_kernel arn_kernel_COPY_dynamic;
-extern const arn_kernel arn_kernel_COPY_static;
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_rows);
+extern const arn_kernel TUNED(arn_kernel_COPY_dynamic);
+extern const arn_kernel TUNED(arn_kernel_COPY_static);
 extern const arn_kernel arn_kernel_COS_reference;
 extern const arn_kernel arn_kernel_CUMSUM_reference;
 extern const arn_kernel arn_kernel_CUMSUM_reference_integer;
-extern const arn_kernel arn_kernel_DEFER_dynamic;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_float_taps;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_float_tiles;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_int16_rows;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_int16_taps;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_planes;
+extern const arn_kernel TUNED(arn_kernel_DEFER_dynamic);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_float_taps);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_float_tiles);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_int16_rows);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_int16_taps);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_planes);
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_float16;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_hybrid;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_int16;
 extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_reference_int4;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_taps;
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_rows);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_taps);
 extern const arn_kernel arn_kernel_DEPTH_TO_SPACE_reference;
 extern const arn_kernel arn_kernel_DEQUANTIZE_reference;
 extern const arn_kernel arn_kernel_DEQUANTIZE_reference_float16;
 extern const arn_kernel arn_kernel_DEQUANTIZE_reference_per_channel;
-extern const arn_kernel arn_kernel_DEQUANTIZE_table;
-extern const arn_kernel arn_kernel_DEQUANTIZE_tuned;
+extern const arn_kernel TUNED(arn_kernel_DEQUANTIZE_table);
+extern const arn_kernel TUNED(arn_kernel_DEQUANTIZE_tuned);
 extern const arn_kernel arn_kernel_DIV_reference;
 extern const arn_kernel arn_kernel_DIV_reference_int32;
 extern const arn_kernel arn_kernel_DIV_reference_int64;
@@ -99,16 +105,16 @@ extern const arn_kernel arn_kernel_FLOOR_MOD_reference;
 extern const arn_kernel arn_kernel_FLOOR_MOD_reference_int64;
 extern const arn_kernel arn_kernel_FLOOR_MOD_reference_integer;
 extern const arn_kernel arn_kernel_FLOOR_reference;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_dots;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_float_tiles;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_hybrid_rows;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_int16_rows;
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_dots);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_float_tiles);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_hybrid_rows);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_int16_rows);
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference_float16;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference_hybrid;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference_int16;
 extern const arn_kernel arn_kernel_FULLY_CONNECTED_reference_int4;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows;
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_rows);
 extern const arn_kernel arn_kernel_GATHER_ND_reference;
 extern const arn_kernel arn_kernel_GATHER_reference;
 extern const arn_kernel arn_kernel_GELU_reference;
@@ -117,16 +123,16 @@ extern const arn_kernel arn_kernel_GELU_reference_table;
 extern const arn_kernel arn_kernel_GREATER_EQUAL_reference;
 extern const arn_kernel arn_kernel_GREATER_reference;
 extern const arn_kernel arn_kernel_HARD_SWISH_reference;
-extern const arn_kernel arn_kernel_HARD_SWISH_table;
-extern const arn_kernel arn_kernel_IF_dynamic;
-extern const arn_kernel arn_kernel_IF_static;
-extern const arn_kernel arn_kernel_INPUT_ROWS_callback;
+extern const arn_kernel TUNED(arn_kernel_HARD_SWISH_table);
+extern const arn_kernel TUNED(arn_kernel_IF_dynamic);
+extern const arn_kernel TUNED(arn_kernel_IF_static);
+extern const arn_kernel TUNED(arn_kernel_INPUT_ROWS_callback);
 extern const arn_kernel arn_kernel_L2_NORMALIZATION_reference;
 extern const arn_kernel arn_kernel_L2_NORMALIZATION_reference_quantized;
 extern const arn_kernel arn_kernel_L2_POOL_2D_reference;
 extern const arn_kernel arn_kernel_LEAKY_RELU_reference;
 extern const arn_kernel arn_kernel_LEAKY_RELU_reference_int16;
-extern const arn_kernel arn_kernel_LEAKY_RELU_table;
+extern const arn_kernel TUNED(arn_kernel_LEAKY_RELU_table);
 extern const arn_kernel arn_kernel_LESS_EQUAL_reference;
 extern const arn_kernel arn_kernel_LESS_reference;
 extern const arn_kernel arn_kernel_LOGICAL_AND_reference;
@@ -134,7 +140,7 @@ extern const arn_kernel arn_kernel_LOGICAL_NOT_reference;
 extern const arn_kernel arn_kernel_LOGICAL_OR_reference;
 extern const arn_kernel arn_kernel_LOGISTIC_reference;
 extern const arn_kernel arn_kernel_LOGISTIC_reference_int16;
-extern const arn_kernel arn_kernel_LOGISTIC_table;
+extern const arn_kernel TUNED(arn_kernel_LOGISTIC_table);
 extern const arn_kernel arn_kernel_LOG_SOFTMAX_reference;
 extern const arn_kernel arn_kernel_LOG_SOFTMAX_reference_quantized;
 extern const arn_kernel arn_kernel_LOG_reference;
@@ -142,46 +148,46 @@ extern const arn_kernel arn_kernel_LOG_reference_int16;
 extern const arn_kernel arn_kernel_LOG_reference_table;
 extern const arn_kernel arn_kernel_MAXIMUM_reference;
 extern const arn_kernel arn_kernel_MAXIMUM_reference_integer;
-extern const arn_kernel arn_kernel_MAX_POOL_2D_bytes;
-extern const arn_kernel arn_kernel_MAX_POOL_2D_fours;
+extern const arn_kernel TUNED(arn_kernel_MAX_POOL_2D_bytes);
+extern const arn_kernel TUNED(arn_kernel_MAX_POOL_2D_fours);
 extern const arn_kernel arn_kernel_MAX_POOL_2D_reference;
 extern const arn_kernel arn_kernel_MAX_POOL_2D_reference_int16;
-extern const arn_kernel arn_kernel_MAX_POOL_2D_words;
+extern const arn_kernel TUNED(arn_kernel_MAX_POOL_2D_words);
 extern const arn_kernel arn_kernel_MEAN_reference;
 extern const arn_kernel arn_kernel_MEAN_reference_int16;
 extern const arn_kernel arn_kernel_MEAN_reference_integer;
-extern const arn_kernel arn_kernel_MEAN_running;
-extern const arn_kernel arn_kernel_MEAN_running_float32;
-extern const arn_kernel arn_kernel_MEAN_running_int16;
-extern const arn_kernel arn_kernel_MEAN_words;
+extern const arn_kernel TUNED(arn_kernel_MEAN_running);
+extern const arn_kernel TUNED(arn_kernel_MEAN_running_float32);
+extern const arn_kernel TUNED(arn_kernel_MEAN_running_int16);
+extern const arn_kernel TUNED(arn_kernel_MEAN_words);
 extern const arn_kernel arn_kernel_MINIMUM_reference;
 extern const arn_kernel arn_kernel_MINIMUM_reference_integer;
 extern const arn_kernel arn_kernel_MIRROR_PAD_reference;
-extern const arn_kernel arn_kernel_MUL_fours;
+extern const arn_kernel TUNED(arn_kernel_MUL_fours);
 extern const arn_kernel arn_kernel_MUL_reference;
 extern const arn_kernel arn_kernel_MUL_reference_int16;
-extern const arn_kernel arn_kernel_MUL_scaled;
+extern const arn_kernel TUNED(arn_kernel_MUL_scaled);
 extern const arn_kernel arn_kernel_NEG_reference;
 extern const arn_kernel arn_kernel_NEG_reference_integer;
 extern const arn_kernel arn_kernel_NEG_reference_quantized;
-extern const arn_kernel arn_kernel_NEG_table;
+extern const arn_kernel TUNED(arn_kernel_NEG_table);
 extern const arn_kernel arn_kernel_NOT_EQUAL_reference;
 extern const arn_kernel arn_kernel_ONE_HOT_reference;
 extern const arn_kernel arn_kernel_PACK_reference;
 extern const arn_kernel arn_kernel_PADV2_reference;
-extern const arn_kernel arn_kernel_PADV2_tuned;
+extern const arn_kernel TUNED(arn_kernel_PADV2_tuned);
 extern const arn_kernel arn_kernel_PAD_reference;
-extern const arn_kernel arn_kernel_PAD_tuned;
+extern const arn_kernel TUNED(arn_kernel_PAD_tuned);
 extern const arn_kernel arn_kernel_POW_reference;
 extern const arn_kernel arn_kernel_POW_reference_int32;
 extern const arn_kernel arn_kernel_PRELU_reference;
 extern const arn_kernel arn_kernel_PRELU_reference_quantized;
-extern const arn_kernel arn_kernel_QUANTIZE_flip;
-extern const arn_kernel arn_kernel_QUANTIZE_integer;
-extern const arn_kernel arn_kernel_QUANTIZE_real;
+extern const arn_kernel TUNED(arn_kernel_QUANTIZE_flip);
+extern const arn_kernel TUNED(arn_kernel_QUANTIZE_integer);
+extern const arn_kernel TUNED(arn_kernel_QUANTIZE_real);
 extern const arn_kernel arn_kernel_QUANTIZE_reference;
 extern const arn_kernel arn_kernel_QUANTIZE_reference_per_channel;
-extern const arn_kernel arn_kernel_QUANTIZE_table;
+extern const arn_kernel TUNED(arn_kernel_QUANTIZE_table);
 extern const arn_kernel arn_kernel_RANGE_reference;
 extern const arn_kernel arn_kernel_RANGE_reference_float32;
 extern const arn_kernel arn_kernel_REDUCE_ALL_reference;
@@ -195,16 +201,16 @@ extern const arn_kernel arn_kernel_REDUCE_PROD_reference_integer;
 extern const arn_kernel arn_kernel_REDUCE_PROD_reference_quantized;
 extern const arn_kernel arn_kernel_RELU6_reference;
 extern const arn_kernel arn_kernel_RELU6_reference_int16;
-extern const arn_kernel arn_kernel_RELU6_table;
+extern const arn_kernel TUNED(arn_kernel_RELU6_table);
 extern const arn_kernel arn_kernel_RELU_0_TO_1_reference;
 extern const arn_kernel arn_kernel_RELU_0_TO_1_reference_int16;
-extern const arn_kernel arn_kernel_RELU_0_TO_1_table;
+extern const arn_kernel TUNED(arn_kernel_RELU_0_TO_1_table);
 extern const arn_kernel arn_kernel_RELU_N1_TO_1_reference;
 extern const arn_kernel arn_kernel_RELU_N1_TO_1_reference_int16;
-extern const arn_kernel arn_kernel_RELU_N1_TO_1_table;
+extern const arn_kernel TUNED(arn_kernel_RELU_N1_TO_1_table);
 extern const arn_kernel arn_kernel_RELU_reference;
 extern const arn_kernel arn_kernel_RELU_reference_int16;
-extern const arn_kernel arn_kernel_RELU_table;
+extern const arn_kernel TUNED(arn_kernel_RELU_table);
 extern const arn_kernel arn_kernel_RESHAPE_reference;
 extern const arn_kernel arn_kernel_RESIZE_BILINEAR_reference;
 extern const arn_kernel arn_kernel_RESIZE_BILINEAR_reference_float32;
@@ -215,7 +221,7 @@ extern const arn_kernel arn_kernel_REVERSE_V2_reference;
 extern const arn_kernel arn_kernel_ROUND_reference;
 extern const arn_kernel arn_kernel_RSQRT_reference;
 extern const arn_kernel arn_kernel_RSQRT_reference_quantized;
-extern const arn_kernel arn_kernel_RSQRT_table;
+extern const arn_kernel TUNED(arn_kernel_RSQRT_table);
 extern const arn_kernel arn_kernel_SELECT_V2_reference;
 extern const arn_kernel arn_kernel_SELECT_reference;
 extern const arn_kernel arn_kernel_SHAPE_reference;
@@ -226,14 +232,14 @@ extern const arn_kernel arn_kernel_SLICE_reference;
 extern const arn_kernel arn_kernel_SOFTMAX_reference;
 extern const arn_kernel arn_kernel_SOFTMAX_reference_int16;
 extern const arn_kernel arn_kernel_SOFTMAX_reference_widening;
-extern const arn_kernel arn_kernel_SOFTMAX_table;
+extern const arn_kernel TUNED(arn_kernel_SOFTMAX_table);
 extern const arn_kernel arn_kernel_SPACE_TO_BATCH_ND_reference;
 extern const arn_kernel arn_kernel_SPACE_TO_DEPTH_reference;
 extern const arn_kernel arn_kernel_SPLIT_V_reference;
 extern const arn_kernel arn_kernel_SPLIT_reference;
 extern const arn_kernel arn_kernel_SQRT_reference;
 extern const arn_kernel arn_kernel_SQRT_reference_quantized;
-extern const arn_kernel arn_kernel_SQRT_table;
+extern const arn_kernel TUNED(arn_kernel_SQRT_table);
 extern const arn_kernel arn_kernel_SQUARED_DIFFERENCE_reference;
 extern const arn_kernel arn_kernel_SQUARED_DIFFERENCE_reference_int32;
 extern const arn_kernel arn_kernel_SQUARED_DIFFERENCE_reference_quantized;
@@ -241,16 +247,16 @@ extern const arn_kernel arn_kernel_SQUARE_reference;
 extern const arn_kernel arn_kernel_SQUARE_reference_integer;
 extern const arn_kernel arn_kernel_SQUEEZE_reference;
 extern const arn_kernel arn_kernel_STRIDED_SLICE_reference;
-extern const arn_kernel arn_kernel_SUB_fours;
+extern const arn_kernel TUNED(arn_kernel_SUB_fours);
 extern const arn_kernel arn_kernel_SUB_reference;
 extern const arn_kernel arn_kernel_SUB_reference_int16;
-extern const arn_kernel arn_kernel_SUB_table;
+extern const arn_kernel TUNED(arn_kernel_SUB_table);
 extern const arn_kernel arn_kernel_SUM_reference;
 extern const arn_kernel arn_kernel_SUM_reference_quantized;
 extern const arn_kernel arn_kernel_SVDF_reference;
 extern const arn_kernel arn_kernel_SVDF_reference_int8;
 extern const arn_kernel arn_kernel_SVDF_reference_state16;
-extern const arn_kernel arn_kernel_SVDF_rows;
+extern const arn_kernel TUNED(arn_kernel_SVDF_rows);
 extern const arn_kernel arn_kernel_SignalDelay_reference;
 extern const arn_kernel arn_kernel_SignalEnergy_reference;
 extern const arn_kernel arn_kernel_SignalFftAutoScale_reference;
@@ -275,7 +281,7 @@ extern const arn_kernel arn_kernel_TANH_reference;
 extern const arn_kernel arn_kernel_TANH_reference_int16;
 extern const arn_kernel arn_kernel_TANH_reference_int8;
 extern const arn_kernel arn_kernel_TANH_reference_uint8;
-extern const arn_kernel arn_kernel_TANH_table;
+extern const arn_kernel TUNED(arn_kernel_TANH_table);
 extern const arn_kernel arn_kernel_TILE_reference;
 extern const arn_kernel arn_kernel_TOPK_V2_reference;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference;
@@ -283,114 +289,114 @@ extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_float16;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_hybrid;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_int16;
 extern const arn_kernel arn_kernel_TRANSPOSE_CONV_reference_int4;
-extern const arn_kernel arn_kernel_TRANSPOSE_CONV_rows;
+extern const arn_kernel TUNED(arn_kernel_TRANSPOSE_CONV_rows);
 extern const arn_kernel arn_kernel_TRANSPOSE_reference;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int16;
 extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int8;
-extern const arn_kernel arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_rows;
+extern const arn_kernel TUNED(arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_rows);
 extern const arn_kernel arn_kernel_UNPACK_reference;
-extern const arn_kernel arn_kernel_WHILE_dynamic;
-extern const arn_kernel arn_kernel_WHILE_static;
+extern const arn_kernel TUNED(arn_kernel_WHILE_dynamic);
+extern const arn_kernel TUNED(arn_kernel_WHILE_static);
 extern const arn_kernel arn_kernel_ZEROS_LIKE_reference;
 extern const arn_kernel arn_kernel_circular_buffer_reference;
 extern const arn_kernel arn_kernel_detector_reference;
 extern const arn_kernel arn_kernel_whitespace_tokenizer_reference;
-extern const arn_kernel arn_kernel_CONV_2D_rows_dsp;
-extern const arn_kernel arn_kernel_CONV_2D_strips;
-extern const arn_kernel arn_kernel_CONV_2D_tiles;
-extern const arn_kernel arn_kernel_CONV_2D_tiles_offset;
-extern const arn_kernel arn_kernel_CONV_2D_winograd;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_planes_dsp;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows_dsp;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_taps_dsp;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_tiles;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_tiles_offset;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows_dsp;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_tiles;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_tiles_offset;
-extern const arn_kernel arn_kernel_RESIZE_BILINEAR_words;
-extern const arn_kernel arn_kernel_SignalRfft_packed;
-extern const arn_kernel arn_kernel_CONV_2D_pairs_helium;
-extern const arn_kernel arn_kernel_CONV_2D_rows_helium;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_rows_helium;
-extern const arn_kernel arn_kernel_DEPTHWISE_CONV_2D_taps_helium;
-extern const arn_kernel arn_kernel_FULLY_CONNECTED_rows_helium;
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_rows_dsp);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_strips);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_tiles);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_tiles_offset);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_winograd);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_planes_dsp);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_rows_dsp);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_taps_dsp);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_tiles);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_tiles_offset);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_rows_dsp);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_tiles);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_tiles_offset);
+extern const arn_kernel TUNED(arn_kernel_RESIZE_BILINEAR_words);
+extern const arn_kernel TUNED(arn_kernel_SignalRfft_packed);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_pairs_helium);
+extern const arn_kernel TUNED(arn_kernel_CONV_2D_rows_helium);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_rows_helium);
+extern const arn_kernel TUNED(arn_kernel_DEPTHWISE_CONV_2D_taps_helium);
+extern const arn_kernel TUNED(arn_kernel_FULLY_CONNECTED_rows_helium);
 
 const arn_kernel *const arn_registry[] = {
     &arn_kernel_ABS_reference,
     &arn_kernel_ABS_reference_integer,
     &arn_kernel_ABS_reference_quantized,
-    &arn_kernel_ABS_table,
+    &TUNED(arn_kernel_ABS_table),
     &arn_kernel_ADD_N_reference,
     &arn_kernel_ADD_N_reference_integer,
-    &arn_kernel_ADD_fours,
+    &TUNED(arn_kernel_ADD_fours),
     &arn_kernel_ADD_reference,
     &arn_kernel_ADD_reference_int16,
-    &arn_kernel_ADD_table,
+    &TUNED(arn_kernel_ADD_table),
     &arn_kernel_ARG_MAX_reference,
     &arn_kernel_ARG_MIN_reference,
-    &arn_kernel_AVERAGE_POOL_2D_bytes,
-    &arn_kernel_AVERAGE_POOL_2D_fours,
+    &TUNED(arn_kernel_AVERAGE_POOL_2D_bytes),
+    &TUNED(arn_kernel_AVERAGE_POOL_2D_fours),
     &arn_kernel_AVERAGE_POOL_2D_reference,
     &arn_kernel_AVERAGE_POOL_2D_reference_int16,
-    &arn_kernel_AVERAGE_POOL_2D_running,
-    &arn_kernel_AVERAGE_POOL_2D_running_float32,
-    &arn_kernel_AVERAGE_POOL_2D_running_int16,
-    &arn_kernel_AVERAGE_POOL_2D_words,
-    &arn_kernel_BANDS_chain,
+    &TUNED(arn_kernel_AVERAGE_POOL_2D_running),
+    &TUNED(arn_kernel_AVERAGE_POOL_2D_running_float32),
+    &TUNED(arn_kernel_AVERAGE_POOL_2D_running_int16),
+    &TUNED(arn_kernel_AVERAGE_POOL_2D_words),
+    &TUNED(arn_kernel_BANDS_chain),
     &arn_kernel_BATCH_MATMUL_reference,
     &arn_kernel_BATCH_MATMUL_reference_float16,
     &arn_kernel_BATCH_MATMUL_reference_hybrid,
     &arn_kernel_BATCH_MATMUL_reference_int16,
     &arn_kernel_BATCH_MATMUL_reference_int4,
-    &arn_kernel_BATCH_MATMUL_rows,
+    &TUNED(arn_kernel_BATCH_MATMUL_rows),
     &arn_kernel_BATCH_TO_SPACE_ND_reference,
     &arn_kernel_BROADCAST_ARGS_reference,
     &arn_kernel_BROADCAST_TO_reference,
-    &arn_kernel_CALL_ONCE_dynamic,
-    &arn_kernel_CALL_ONCE_static,
+    &TUNED(arn_kernel_CALL_ONCE_dynamic),
+    &TUNED(arn_kernel_CALL_ONCE_static),
     &arn_kernel_CAST_reference,
     &arn_kernel_CAST_reference_float16,
     &arn_kernel_CAST_reference_integer,
     &arn_kernel_CEIL_reference,
     &arn_kernel_CONCATENATION_reference,
-    &arn_kernel_CONV_2D_dots,
-    &arn_kernel_CONV_2D_float_tiles,
-    &arn_kernel_CONV_2D_groups,
-    &arn_kernel_CONV_2D_hybrid_rows,
-    &arn_kernel_CONV_2D_int16_rows,
-    &arn_kernel_CONV_2D_pairs,
+    &TUNED(arn_kernel_CONV_2D_dots),
+    &TUNED(arn_kernel_CONV_2D_float_tiles),
+    &TUNED(arn_kernel_CONV_2D_groups),
+    &TUNED(arn_kernel_CONV_2D_hybrid_rows),
+    &TUNED(arn_kernel_CONV_2D_int16_rows),
+    &TUNED(arn_kernel_CONV_2D_pairs),
     &arn_kernel_CONV_2D_reference,
     &arn_kernel_CONV_2D_reference_float16,
     &arn_kernel_CONV_2D_reference_hybrid,
     &arn_kernel_CONV_2D_reference_int16,
     &arn_kernel_CONV_2D_reference_int4,
-    &arn_kernel_CONV_2D_rows,
-    &arn_kernel_COPY_dynamic,
-    &arn_kernel_COPY_static,
+    &TUNED(arn_kernel_CONV_2D_rows),
+    &TUNED(arn_kernel_COPY_dynamic),
+    &TUNED(arn_kernel_COPY_static),
     &arn_kernel_COS_reference,
     &arn_kernel_CUMSUM_reference,
     &arn_kernel_CUMSUM_reference_integer,
-    &arn_kernel_DEFER_dynamic,
-    &arn_kernel_DEPTHWISE_CONV_2D_float_taps,
-    &arn_kernel_DEPTHWISE_CONV_2D_float_tiles,
-    &arn_kernel_DEPTHWISE_CONV_2D_int16_rows,
-    &arn_kernel_DEPTHWISE_CONV_2D_int16_taps,
-    &arn_kernel_DEPTHWISE_CONV_2D_planes,
+    &TUNED(arn_kernel_DEFER_dynamic),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_float_taps),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_float_tiles),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_int16_rows),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_int16_taps),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_planes),
     &arn_kernel_DEPTHWISE_CONV_2D_reference,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_float16,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_hybrid,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_int16,
     &arn_kernel_DEPTHWISE_CONV_2D_reference_int4,
-    &arn_kernel_DEPTHWISE_CONV_2D_rows,
-    &arn_kernel_DEPTHWISE_CONV_2D_taps,
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_rows),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_taps),
     &arn_kernel_DEPTH_TO_SPACE_reference,
     &arn_kernel_DEQUANTIZE_reference,
     &arn_kernel_DEQUANTIZE_reference_float16,
     &arn_kernel_DEQUANTIZE_reference_per_channel,
-    &arn_kernel_DEQUANTIZE_table,
-    &arn_kernel_DEQUANTIZE_tuned,
+    &TUNED(arn_kernel_DEQUANTIZE_table),
+    &TUNED(arn_kernel_DEQUANTIZE_tuned),
     &arn_kernel_DIV_reference,
     &arn_kernel_DIV_reference_int32,
     &arn_kernel_DIV_reference_int64,
@@ -414,16 +420,16 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_FLOOR_MOD_reference_int64,
     &arn_kernel_FLOOR_MOD_reference_integer,
     &arn_kernel_FLOOR_reference,
-    &arn_kernel_FULLY_CONNECTED_dots,
-    &arn_kernel_FULLY_CONNECTED_float_tiles,
-    &arn_kernel_FULLY_CONNECTED_hybrid_rows,
-    &arn_kernel_FULLY_CONNECTED_int16_rows,
+    &TUNED(arn_kernel_FULLY_CONNECTED_dots),
+    &TUNED(arn_kernel_FULLY_CONNECTED_float_tiles),
+    &TUNED(arn_kernel_FULLY_CONNECTED_hybrid_rows),
+    &TUNED(arn_kernel_FULLY_CONNECTED_int16_rows),
     &arn_kernel_FULLY_CONNECTED_reference,
     &arn_kernel_FULLY_CONNECTED_reference_float16,
     &arn_kernel_FULLY_CONNECTED_reference_hybrid,
     &arn_kernel_FULLY_CONNECTED_reference_int16,
     &arn_kernel_FULLY_CONNECTED_reference_int4,
-    &arn_kernel_FULLY_CONNECTED_rows,
+    &TUNED(arn_kernel_FULLY_CONNECTED_rows),
     &arn_kernel_GATHER_ND_reference,
     &arn_kernel_GATHER_reference,
     &arn_kernel_GELU_reference,
@@ -432,16 +438,16 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_GREATER_EQUAL_reference,
     &arn_kernel_GREATER_reference,
     &arn_kernel_HARD_SWISH_reference,
-    &arn_kernel_HARD_SWISH_table,
-    &arn_kernel_IF_dynamic,
-    &arn_kernel_IF_static,
-    &arn_kernel_INPUT_ROWS_callback,
+    &TUNED(arn_kernel_HARD_SWISH_table),
+    &TUNED(arn_kernel_IF_dynamic),
+    &TUNED(arn_kernel_IF_static),
+    &TUNED(arn_kernel_INPUT_ROWS_callback),
     &arn_kernel_L2_NORMALIZATION_reference,
     &arn_kernel_L2_NORMALIZATION_reference_quantized,
     &arn_kernel_L2_POOL_2D_reference,
     &arn_kernel_LEAKY_RELU_reference,
     &arn_kernel_LEAKY_RELU_reference_int16,
-    &arn_kernel_LEAKY_RELU_table,
+    &TUNED(arn_kernel_LEAKY_RELU_table),
     &arn_kernel_LESS_EQUAL_reference,
     &arn_kernel_LESS_reference,
     &arn_kernel_LOGICAL_AND_reference,
@@ -449,7 +455,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_LOGICAL_OR_reference,
     &arn_kernel_LOGISTIC_reference,
     &arn_kernel_LOGISTIC_reference_int16,
-    &arn_kernel_LOGISTIC_table,
+    &TUNED(arn_kernel_LOGISTIC_table),
     &arn_kernel_LOG_SOFTMAX_reference,
     &arn_kernel_LOG_SOFTMAX_reference_quantized,
     &arn_kernel_LOG_reference,
@@ -457,46 +463,46 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_LOG_reference_table,
     &arn_kernel_MAXIMUM_reference,
     &arn_kernel_MAXIMUM_reference_integer,
-    &arn_kernel_MAX_POOL_2D_bytes,
-    &arn_kernel_MAX_POOL_2D_fours,
+    &TUNED(arn_kernel_MAX_POOL_2D_bytes),
+    &TUNED(arn_kernel_MAX_POOL_2D_fours),
     &arn_kernel_MAX_POOL_2D_reference,
     &arn_kernel_MAX_POOL_2D_reference_int16,
-    &arn_kernel_MAX_POOL_2D_words,
+    &TUNED(arn_kernel_MAX_POOL_2D_words),
     &arn_kernel_MEAN_reference,
     &arn_kernel_MEAN_reference_int16,
     &arn_kernel_MEAN_reference_integer,
-    &arn_kernel_MEAN_running,
-    &arn_kernel_MEAN_running_float32,
-    &arn_kernel_MEAN_running_int16,
-    &arn_kernel_MEAN_words,
+    &TUNED(arn_kernel_MEAN_running),
+    &TUNED(arn_kernel_MEAN_running_float32),
+    &TUNED(arn_kernel_MEAN_running_int16),
+    &TUNED(arn_kernel_MEAN_words),
     &arn_kernel_MINIMUM_reference,
     &arn_kernel_MINIMUM_reference_integer,
     &arn_kernel_MIRROR_PAD_reference,
-    &arn_kernel_MUL_fours,
+    &TUNED(arn_kernel_MUL_fours),
     &arn_kernel_MUL_reference,
     &arn_kernel_MUL_reference_int16,
-    &arn_kernel_MUL_scaled,
+    &TUNED(arn_kernel_MUL_scaled),
     &arn_kernel_NEG_reference,
     &arn_kernel_NEG_reference_integer,
     &arn_kernel_NEG_reference_quantized,
-    &arn_kernel_NEG_table,
+    &TUNED(arn_kernel_NEG_table),
     &arn_kernel_NOT_EQUAL_reference,
     &arn_kernel_ONE_HOT_reference,
     &arn_kernel_PACK_reference,
     &arn_kernel_PADV2_reference,
-    &arn_kernel_PADV2_tuned,
+    &TUNED(arn_kernel_PADV2_tuned),
     &arn_kernel_PAD_reference,
-    &arn_kernel_PAD_tuned,
+    &TUNED(arn_kernel_PAD_tuned),
     &arn_kernel_POW_reference,
     &arn_kernel_POW_reference_int32,
     &arn_kernel_PRELU_reference,
     &arn_kernel_PRELU_reference_quantized,
-    &arn_kernel_QUANTIZE_flip,
-    &arn_kernel_QUANTIZE_integer,
-    &arn_kernel_QUANTIZE_real,
+    &TUNED(arn_kernel_QUANTIZE_flip),
+    &TUNED(arn_kernel_QUANTIZE_integer),
+    &TUNED(arn_kernel_QUANTIZE_real),
     &arn_kernel_QUANTIZE_reference,
     &arn_kernel_QUANTIZE_reference_per_channel,
-    &arn_kernel_QUANTIZE_table,
+    &TUNED(arn_kernel_QUANTIZE_table),
     &arn_kernel_RANGE_reference,
     &arn_kernel_RANGE_reference_float32,
     &arn_kernel_REDUCE_ALL_reference,
@@ -510,16 +516,16 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_REDUCE_PROD_reference_quantized,
     &arn_kernel_RELU6_reference,
     &arn_kernel_RELU6_reference_int16,
-    &arn_kernel_RELU6_table,
+    &TUNED(arn_kernel_RELU6_table),
     &arn_kernel_RELU_0_TO_1_reference,
     &arn_kernel_RELU_0_TO_1_reference_int16,
-    &arn_kernel_RELU_0_TO_1_table,
+    &TUNED(arn_kernel_RELU_0_TO_1_table),
     &arn_kernel_RELU_N1_TO_1_reference,
     &arn_kernel_RELU_N1_TO_1_reference_int16,
-    &arn_kernel_RELU_N1_TO_1_table,
+    &TUNED(arn_kernel_RELU_N1_TO_1_table),
     &arn_kernel_RELU_reference,
     &arn_kernel_RELU_reference_int16,
-    &arn_kernel_RELU_table,
+    &TUNED(arn_kernel_RELU_table),
     &arn_kernel_RESHAPE_reference,
     &arn_kernel_RESIZE_BILINEAR_reference,
     &arn_kernel_RESIZE_BILINEAR_reference_float32,
@@ -530,7 +536,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_ROUND_reference,
     &arn_kernel_RSQRT_reference,
     &arn_kernel_RSQRT_reference_quantized,
-    &arn_kernel_RSQRT_table,
+    &TUNED(arn_kernel_RSQRT_table),
     &arn_kernel_SELECT_V2_reference,
     &arn_kernel_SELECT_reference,
     &arn_kernel_SHAPE_reference,
@@ -541,14 +547,14 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_SOFTMAX_reference,
     &arn_kernel_SOFTMAX_reference_int16,
     &arn_kernel_SOFTMAX_reference_widening,
-    &arn_kernel_SOFTMAX_table,
+    &TUNED(arn_kernel_SOFTMAX_table),
     &arn_kernel_SPACE_TO_BATCH_ND_reference,
     &arn_kernel_SPACE_TO_DEPTH_reference,
     &arn_kernel_SPLIT_V_reference,
     &arn_kernel_SPLIT_reference,
     &arn_kernel_SQRT_reference,
     &arn_kernel_SQRT_reference_quantized,
-    &arn_kernel_SQRT_table,
+    &TUNED(arn_kernel_SQRT_table),
     &arn_kernel_SQUARED_DIFFERENCE_reference,
     &arn_kernel_SQUARED_DIFFERENCE_reference_int32,
     &arn_kernel_SQUARED_DIFFERENCE_reference_quantized,
@@ -556,16 +562,16 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_SQUARE_reference_integer,
     &arn_kernel_SQUEEZE_reference,
     &arn_kernel_STRIDED_SLICE_reference,
-    &arn_kernel_SUB_fours,
+    &TUNED(arn_kernel_SUB_fours),
     &arn_kernel_SUB_reference,
     &arn_kernel_SUB_reference_int16,
-    &arn_kernel_SUB_table,
+    &TUNED(arn_kernel_SUB_table),
     &arn_kernel_SUM_reference,
     &arn_kernel_SUM_reference_quantized,
     &arn_kernel_SVDF_reference,
     &arn_kernel_SVDF_reference_int8,
     &arn_kernel_SVDF_reference_state16,
-    &arn_kernel_SVDF_rows,
+    &TUNED(arn_kernel_SVDF_rows),
     &arn_kernel_SignalDelay_reference,
     &arn_kernel_SignalEnergy_reference,
     &arn_kernel_SignalFftAutoScale_reference,
@@ -590,7 +596,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_TANH_reference_int16,
     &arn_kernel_TANH_reference_int8,
     &arn_kernel_TANH_reference_uint8,
-    &arn_kernel_TANH_table,
+    &TUNED(arn_kernel_TANH_table),
     &arn_kernel_TILE_reference,
     &arn_kernel_TOPK_V2_reference,
     &arn_kernel_TRANSPOSE_CONV_reference,
@@ -598,42 +604,42 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_TRANSPOSE_CONV_reference_hybrid,
     &arn_kernel_TRANSPOSE_CONV_reference_int16,
     &arn_kernel_TRANSPOSE_CONV_reference_int4,
-    &arn_kernel_TRANSPOSE_CONV_rows,
+    &TUNED(arn_kernel_TRANSPOSE_CONV_rows),
     &arn_kernel_TRANSPOSE_reference,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int16,
     &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_reference_int8,
-    &arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_rows,
+    &TUNED(arn_kernel_UNIDIRECTIONAL_SEQUENCE_LSTM_rows),
     &arn_kernel_UNPACK_reference,
-    &arn_kernel_WHILE_dynamic,
-    &arn_kernel_WHILE_static,
+    &TUNED(arn_kernel_WHILE_dynamic),
+    &TUNED(arn_kernel_WHILE_static),
     &arn_kernel_ZEROS_LIKE_reference,
     &arn_kernel_circular_buffer_reference,
     &arn_kernel_detector_reference,
     &arn_kernel_whitespace_tokenizer_reference,
 #if defined(ARN_CORE_HAS_DSP) || defined(ARN_EVERY_KERNEL)
-    &arn_kernel_CONV_2D_rows_dsp,
-    &arn_kernel_CONV_2D_strips,
-    &arn_kernel_CONV_2D_tiles,
-    &arn_kernel_CONV_2D_tiles_offset,
-    &arn_kernel_CONV_2D_winograd,
-    &arn_kernel_DEPTHWISE_CONV_2D_planes_dsp,
-    &arn_kernel_DEPTHWISE_CONV_2D_rows_dsp,
-    &arn_kernel_DEPTHWISE_CONV_2D_taps_dsp,
-    &arn_kernel_DEPTHWISE_CONV_2D_tiles,
-    &arn_kernel_DEPTHWISE_CONV_2D_tiles_offset,
-    &arn_kernel_FULLY_CONNECTED_rows_dsp,
-    &arn_kernel_FULLY_CONNECTED_tiles,
-    &arn_kernel_FULLY_CONNECTED_tiles_offset,
-    &arn_kernel_RESIZE_BILINEAR_words,
-    &arn_kernel_SignalRfft_packed,
+    &TUNED(arn_kernel_CONV_2D_rows_dsp),
+    &TUNED(arn_kernel_CONV_2D_strips),
+    &TUNED(arn_kernel_CONV_2D_tiles),
+    &TUNED(arn_kernel_CONV_2D_tiles_offset),
+    &TUNED(arn_kernel_CONV_2D_winograd),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_planes_dsp),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_rows_dsp),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_taps_dsp),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_tiles),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_tiles_offset),
+    &TUNED(arn_kernel_FULLY_CONNECTED_rows_dsp),
+    &TUNED(arn_kernel_FULLY_CONNECTED_tiles),
+    &TUNED(arn_kernel_FULLY_CONNECTED_tiles_offset),
+    &TUNED(arn_kernel_RESIZE_BILINEAR_words),
+    &TUNED(arn_kernel_SignalRfft_packed),
 #endif
 #if defined(ARN_CORE_HAS_HELIUM) || defined(ARN_EVERY_KERNEL)
-    &arn_kernel_CONV_2D_pairs_helium,
-    &arn_kernel_CONV_2D_rows_helium,
-    &arn_kernel_DEPTHWISE_CONV_2D_rows_helium,
-    &arn_kernel_DEPTHWISE_CONV_2D_taps_helium,
-    &arn_kernel_FULLY_CONNECTED_rows_helium,
+    &TUNED(arn_kernel_CONV_2D_pairs_helium),
+    &TUNED(arn_kernel_CONV_2D_rows_helium),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_rows_helium),
+    &TUNED(arn_kernel_DEPTHWISE_CONV_2D_taps_helium),
+    &TUNED(arn_kernel_FULLY_CONNECTED_rows_helium),
 #endif
     NULL,
 };

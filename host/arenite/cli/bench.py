@@ -102,8 +102,15 @@ def _on_paper(args: Namespace, golden: Golden, board: Board, reason: str) -> _Ru
     with about(args.model):
         options = replace(chosen_options(args), core=manifest.core)
         program = compile_graph(never_stopping(golden.graph), options)
-    facts = {"where": "estimate", "board": board.name, "core": manifest.core, "build_id": None}
-    facts |= {"clock_hz": manifest.timing.clock_hz, "weights_in": "flash", "dynamic_peak": None}
+    facts = {
+        "where": "estimate",
+        "board": board.name,
+        "core": manifest.core,
+        "build_id": None,
+        "clock_hz": manifest.timing.clock_hz,
+        "weights_in": "flash",
+        "dynamic_peak": None,
+    }
     note = "".join(
         f"It needs {needed:,} bytes of {name}, and the chip has only {memory.bytes:,}.\n"
         for name, needed, memory in (

@@ -123,7 +123,7 @@ def _add_kernels(parser: argparse.ArgumentParser) -> None:
     add(
         "--optimize",
         choices=GOALS,
-        help="spend no cycles to save RAM, or up to 10%% of them (default: up to 3%%)",
+        help="spend RAM and flash to save cycles, or about 10%% of the cycles to save RAM",
     )
     add("--max-arena", type=_bytes, metavar="N", help="the fastest plan within N bytes of RAM")
     add("--max-flash", type=_bytes, metavar="N", help="the same for the program and its code")

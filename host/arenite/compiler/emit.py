@@ -149,7 +149,7 @@ class Emitter:
         state = bytearray(self.layout.reset_bytes)
         for tensor, (start, end) in self.layout.tensors.items():
             spec = self.graph.tensors[tensor]
-            if spec.variable and not spec.dynamic and start < end:
+            if spec.variable and spec.view_of is None and not spec.dynamic and start < end:
                 zero = (
                     spec.quantization.zero_points[0]
                     if spec.quantization and "int" in spec.dtype

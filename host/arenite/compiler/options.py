@@ -36,6 +36,15 @@ class Options:
     max_flash: int | None = None  # for the program, and for the code that `code_bytes` finds for it
     code_bytes: Callable[[Any], int] = field(default=lambda program: 0, compare=False)
 
+    @property
+    def has_budget(self) -> bool:
+        return (self.max_arena, self.max_flash) != (None, None)
+
+    @property
+    def wants_speed(self) -> bool:
+        """Whether cycles are worth more RAM and flash, as they are within a budget."""
+        return self.optimize == "speed" or (self.has_budget and not self.optimize)
+
     def __post_init__(self) -> None:
         if self.optimize not in (None, *GOALS):
             raise InputError(f"optimize is {self.optimize!r}; it needs 'speed', 'ram' or None.")

@@ -99,7 +99,12 @@ def compile_graph(
     graph, as_it_is = checked.graph, harness.on_target or harness.keep_all
     if options.kernels == "tuned" and not as_it_is:
         graph = run_passes(graph, options, harness.entries)
-    ways = _prepare_nodes(graph, options, harness.on_target, dynamic)
+    thrifts = (
+        ["", "usual", "compact", "reference"][not options.wants_speed :]
+        if options.kernels == "tuned"
+        else [""]
+    )
+    ways = _prepare_nodes(graph, options, harness.on_target, dynamic, thrifts[0])
     steps, variables = {site: found[0] for site, found in ways.items()}, dict(checked.variables)
     answered = _with_answers(graph, steps, variables)
     if as_it_is:
@@ -108,28 +113,24 @@ def compile_graph(
     def build(plan: Plan) -> Program:
         return _link(source, carry_out(plan), variables, options, harness)
 
-    def menu(kernels: str) -> list[TradeOffs]:
-        if kernels == options.kernels:
+    def menu(thrift: str) -> list[TradeOffs]:
+        if thrift == thrifts[0]:
             return trade_offs(answered, ways, options, harness)
-        plainer = _prepare_nodes(graph, options, False, dynamic, kernels)
+        plainer = _prepare_nodes(graph, options, False, dynamic, thrift)
         return trade_offs(answered, plainer, options, harness)
 
-    limited = (options.max_arena, options.max_flash) != (None, None)
-    if not limited or options.optimize == "ram":
-        program = build(for_goal(menu(options.kernels), options.optimize))
+    if not options.has_budget or options.optimize == "ram":
+        program = build(for_goal(menu(thrifts[0]), options.optimize))
         if fits(program, options):
             return program
-    plainer = ["compact", "reference"] * (options.kernels == "tuned")
-    return fastest_that_fits(
-        [partial(menu, k) for k in (options.kernels, *plainer)], build, options
-    )
+    return fastest_that_fits([partial(menu, thrift) for thrift in thrifts], build, options)
 
 
 def _prepare_nodes(
-    graph: Graph, options: Options, on_target: bool, dynamic: bool, thrift: str = ""
+    graph: Graph, options: Options, on_target: bool, dynamic: bool, thrift: str
 ) -> dict[Site, list[Prepared]]:
     """Each node's preferred kernel, and then our others that may take it. To save flash, `thrift`
-    prefers "compact" variants, or "reference" ones."""
+    keeps to the "usual" variants, the "compact" ones, or the "reference"."""
     tensors, nodes, ways, budget = graph.tensors, graph.nodes, {}, Budget()
     choices: dict[Site, list[Candidate]] = {}
     for site, node in nodes.items():
@@ -142,7 +143,7 @@ def _prepare_nodes(
             choices[site] = [plainest(node, options)]
         else:
             choices[site] = thrifty(candidates(tensors, node, options), thrift)
-    if not thrift:
+    if thrift in ("", "usual"):
         share_code(choices.values())
     for site, found in choices.items():
         try:

@@ -18,7 +18,7 @@ def share_out(
 ) -> tuple[dict[Site, Prepared], Layout]:
     """The arena grows only for speed, or within a budget, and then by half at most."""
     ceiling = layout.arena_bytes
-    if options.optimize == "speed" or (options.max_arena and not options.optimize):
+    if options.wants_speed:
         grown = ceiling + min(ceiling // 2, _MOST_GROWTH)
         ceiling = max(ceiling, min(grown, options.max_arena or grown))
     chained = {site for chain in layout.chains for site in chain.sites}

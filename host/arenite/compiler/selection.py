@@ -62,8 +62,6 @@ def candidates(tensors: Sequence[TensorSpec], node: Node, options: Options) -> l
         if not kernel.is_reference and kernel.definition.feature in features:
             with suppress(Refused):
                 takers.append(survey(kernel, tensors, node, options.core))
-    if options.optimize != "speed" and options.max_flash is None:
-        takers = [way for way in takers if not way.report.traits & lib.ARN_SPENDS_FLASH]
     return [
         *(kernel for kernel in found if kernel.folder),
         *sorted(takers, key=lambda surveyed: surveyed.cost),
@@ -95,7 +93,12 @@ def share_code(choices: Iterable[list[Candidate]]) -> None:
 
 
 def thrifty(found: list[Candidate], thrift: str) -> list[Candidate]:
-    """Drops our tuned variants: all for "reference", and all but the smallest for "compact"."""
+    """Drops our tuned variants: all for "reference", all but the smallest for "compact", and those
+    that spend flash for "usual"."""
+    if thrift == "usual":
+        return [
+            c for c in found if isinstance(c, Kernel) or not c.report.traits & lib.ARN_SPENDS_FLASH
+        ]
     tuned = [candidate for candidate in found if isinstance(candidate, Prepared)]
     least = sorted(tuned, key=lambda surveyed: sum(surveyed.sizes))[: thrift == "compact"]
     return [c for c in found if not thrift or isinstance(c, Kernel) or c in least]

@@ -1,5 +1,11 @@
 #include "arenite/math/requantize.h"
 
+#if defined(__ARM_ARCH) && !defined(__GNUC__) && !defined(ARN_NO_ASSEMBLY)
+#pragma message(                                                                                   \
+    "arenite: this compiler cannot build the assembly loops, so plain C runs instead. "            \
+    "Compile models with --core generic, and define ARN_NO_ASSEMBLY to accept that.")
+#endif
+
 enum {
     MOST_RIGHT = 23 /* which leaves the zero point room in the offset */
 };

@@ -178,13 +178,13 @@ def test_layers_that_differ_only_in_geometry_share_their_packed_weights():
 
 
 def test_the_cheapest_variant_is_chosen_unless_one_that_is_linked_is_nearly_as_good():
-    net = Network(0, "int8", (1, 40, 40, 8))
-    fixed = {"strides": (1, 1), "dilations": (1, 1)}
-    large = net.window("DEPTHWISE_CONV_2D", net.input, taps=(3, 3), **fixed)
+    net = Network(0, "int8", (1, 80, 80, 3))
+    fixed = {"strides": (1, 1), "dilations": (1, 1), "taps": (3, 3), "channels": 8, "least": -127}
+    large = net.window("CONV_2D", net.input, **fixed)
     for source, variant in (
-        (large, "taps"),
-        (net.window("MAX_POOL_2D", large, strides=(20, 20)), "taps_dsp"),
+        (large, "strips"),
+        (net.window("MAX_POOL_2D", large, strides=(20, 10)), "tiles"),
     ):
-        point = net.window("DEPTHWISE_CONV_2D", source, taps=(1, 1), **fixed)
-        assert compile_graph(net.finish(point)).variants[-1] == f"DEPTHWISE_CONV_2D.{variant}"
+        last = net.window("CONV_2D", source, **fixed)
+        assert compile_graph(net.finish(last)).variants[-1] == f"CONV_2D.{variant}"
         net.draft.nodes.pop()

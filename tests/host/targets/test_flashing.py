@@ -108,7 +108,7 @@ def test_the_gdb_route_into_a_halted_emulator(cli, name, monkeypatch):
 def test_a_model_too_big_for_ram_is_flashed_once_after_the_firmware(cli, tmp_path, monkeypatch):
     board = need_board("microbit")
     need("gdb-multiarch")
-    layer = cases.layer("FULLY_CONNECTED", "int8", 1, depth=300, channels=100)
+    layer = cases.layer("FULLY_CONNECTED", "int8", 1, depth=300, channels=64)
     (tmp_path / "big.tflite").write_bytes(write_model(layer.graph()[0]))
     with on_loopback(board, None, halted_for_gdb=True) as (_, url, server):
         where = ["--board", "microbit", "--port", url, "--gdb-server", server]

@@ -39,12 +39,13 @@ def test_we_have_every_operator_and_type_of_tflite_micro():
 def test_every_operator_declares_its_cases():
     assert {d.operator for d in catalogue()} == {
         k.operator for k in registry() if k.pointer.prepare
-    }
+    } - {"TABLE"}  # which only a pass makes
 
 
 def test_it_reaches_every_operator_and_tuned_kernel():
     goldens = [golden for golden in map(read_golden, find_models([SUITE])) if golden.cases]
     cores = [Options(core, skip_pass=("views",)) for core in ("cortex-m4", "cortex-m55", "generic")]
+    cores.append(Options(optimize="speed"))
     used = {name for g in goldens for o in cores for name in compile_graph(g.graph, o).variants}
     kernels = [kernel for kernel in registry() if kernel.pointer.prepare]
     assert [k.name for k in kernels if not k.is_reference and k.name not in used] == []

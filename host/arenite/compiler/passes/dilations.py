@@ -42,14 +42,15 @@ def _dilated(editor: Editor, run: list[Node]) -> list[Node] | None:
     paddings, crops = (editor.values(node.inputs[2]) for node in (first, last))
     if others or not convolution.has(lib.ARN_WINDOWED) or not convolution.has(lib.ARN_WEIGHTED):
         return None
-    if blocks is None or paddings is None or crops is None or not np.array_equal(blocks, again):
+    if blocks is None or again is None or paddings is None or crops is None:
         return None
     names = ("stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor")
     plain = {option(convolution, name) for name in names} == {1}
     source, result = first.tensors[0], last.outputs[0]
     read, made = convolution.tensors[0], convolution.outputs[0]
     if (
-        not (plain and option(convolution, "padding") == _VALID and (paddings >= crops).all())
+        not np.array_equal(blocks, again)
+        or not (plain and option(convolution, "padding") == _VALID and (paddings >= crops).all())
         or not (editor.alike(source, read) and editor.alike(made, result))
         or not editor.alike(source, first.outputs[0])
         or not editor.has_finite_weights(convolution)

@@ -31,12 +31,16 @@ class Editor:
 
     def apply(self, index: int, rewrite: Callable[["Editor"], list[Node]]) -> None:
         self.subgraph, self.is_entry = self._subgraphs[index], index in self._entries
-        self.readers = defaultdict(list)
-        for node in self.subgraph.nodes:
+        self.look_at(self.subgraph.nodes)
+        self._subgraphs[index] = replace(self._subgraphs[index], nodes=tuple(rewrite(self)))
+
+    def look_at(self, nodes: Sequence[Node]) -> None:
+        """For a pass that goes over its own results again."""
+        self.subgraph, self.readers = replace(self.subgraph, nodes=tuple(nodes)), defaultdict(list)
+        for node in nodes:
             for tensor in node.inputs:
                 if tensor is not None:
                     self.readers[tensor].append(node)
-        self._subgraphs[index] = replace(self.subgraph, nodes=tuple(rewrite(self)))
 
     def graph(self) -> Graph:
         return replace(self._source, tensors=tuple(self.tensors), subgraphs=tuple(self._subgraphs))

@@ -15,7 +15,7 @@ from arenite.native import lib
 
 _CODES = bytes(range(256))
 _FEWEST_ELEMENTS = 16  # that repay a table's flash
-_MOST_NODES = 32
+_MOST_NODES, _ROUNDS = 32, 4
 
 
 class _Function(NamedTuple):
@@ -27,6 +27,16 @@ class _Function(NamedTuple):
 
 
 def rewrite(editor: Editor) -> list[Node]:
+    """A tensor that several layers read starts a table. If only that table reads it then, a
+    further round merges the table with the layers before it."""
+    for _ in range(_ROUNDS):
+        if len(nodes := _merged(editor)) == len(editor.subgraph.nodes):
+            break
+        editor.look_at(nodes)
+    return list(editor.subgraph.nodes)
+
+
+def _merged(editor: Editor) -> list[Node]:
     nodes = editor.subgraph.nodes
     functions: dict[int | None, _Function] = {}
     for position, node in enumerate(nodes):
@@ -67,11 +77,11 @@ def _function_of(
         return None
     specs = [editor.tensors[tensor] for tensor in node.tensors]
     varying = {t for t, spec in zip(node.tensors[:-1], specs, strict=False) if not spec.constant}
-    shape = specs[-1].shape
+    shape, entries = specs[-1].shape, len(_CODES) if node.operator == "TABLE" else 1
     if (
         not editor.may_change(node)
         or math.prod(shape) < _FEWEST_ELEMENTS
-        or any(math.prod(s.shape) != 1 if s.constant else s.shape != shape for s in specs)
+        or any(math.prod(s.shape) != entries if s.constant else s.shape != shape for s in specs)
         or any(s.quantization and len(s.quantization.scales) > 1 for s in specs)
     ):
         return None
@@ -90,7 +100,7 @@ def _function_of(
     if not known or len(known) < len(given) or len({f.source for f in known}) > 1:
         return None
     small = [
-        replace(spec, shape=(1,))
+        replace(spec, shape=(entries,))
         if spec.constant
         else replace(spec, shape=(len(_CODES),), data=(f.table if (f := given.get(t)) else None))
         for t, spec in zip(node.tensors, specs, strict=True)

@@ -44,6 +44,8 @@ class _Sweep:
         for node in editor.subgraph.nodes:
             steps = (self._transpose, self._view, self._dense, *[self._sink] * sinking)
             if not (editor.may_change(node) and any(step(node) for step in steps)):
+                if editor.may_change(node):
+                    node = replace(node, inputs=tuple(map(self._as_it_is, node.inputs)))
                 self._pay(node.tensors)
                 self.nodes.append(node)
         self._pay(editor.subgraph.outputs)
@@ -69,6 +71,11 @@ class _Sweep:
 
     def _in_order(self, tensor: int | None) -> _Owed | None:
         return None if tensor in self.flattened else self.owed.get(tensor)
+
+    def _as_it_is(self, tensor: int | None) -> int | None:
+        """The source of a tensor whose transposes have cancelled; or else that tensor."""
+        owed = self._in_order(tensor)
+        return owed.source if owed and owed.order == tuple(sorted(owed.order)) else tensor
 
     def _transpose(self, node: Node) -> bool:
         given = self.editor.values(node.inputs[1]) if node.operator == "TRANSPOSE" else None

@@ -97,14 +97,19 @@ ARN_INLINE const uint8_t *patch_of(const pairs_params *pairs, arn_cursor *at, ui
     return room;
 }
 
+ARN_INLINE uint32_t raise_one(uint32_t byte, arn_i16 *to) {
+    *to = (int16_t)(byte ^ 0x80);
+    return byte ^ 0x80;
+}
+
 /* Writes the patch, unsigned, into every other halfword, and returns its sum. */
 ARN_HOT ARN_ONE_COPY static uint32_t spread(const uint8_t *patch, uint32_t terms, arn_i16 *to) {
     uint32_t sum = 0;
     for (const uint8_t *end = patch + terms; patch != end; patch += 4, to += 8) {
-        sum += (uint32_t)(to[0] = patch[0] ^ 0x80);
-        sum += (uint32_t)(to[2] = patch[1] ^ 0x80);
-        sum += (uint32_t)(to[4] = patch[2] ^ 0x80);
-        sum += (uint32_t)(to[6] = patch[3] ^ 0x80);
+        sum += raise_one(patch[0], to + 0);
+        sum += raise_one(patch[1], to + 2);
+        sum += raise_one(patch[2], to + 4);
+        sum += raise_one(patch[3], to + 6);
     }
     return sum;
 }

@@ -19,7 +19,8 @@ static arn_status auto_scale_invoke(const arn_call *call) {
      * that only the samples after that one count. */
     uint32_t bits = 0; /* of all the sizes, whose highest is that of the true peak */
     for (const arn_i16 *at = in, *end = in + count; at != end; at++) {
-        bits |= (uint32_t)(*at < 0 ? -*at : *at);
+        const int32_t size = *at < 0 ? -*at : *at;
+        bits |= (uint32_t)size;
     }
     int16_t peak = (int16_t)(bits > INT16_MAX ? 0 : bits);
     for (uint32_t i = 0; bits > INT16_MAX && i < count; i++) {

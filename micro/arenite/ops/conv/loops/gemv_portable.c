@@ -1,12 +1,6 @@
 /* The loops of gemv.h in plain C. */
 #include "arenite/ops/conv/loops/gemv.h"
 
-#if defined(__ARM_ARCH) && !defined(__GNUC__) && !defined(ARN_NO_ASSEMBLY)
-#pragma message(                                                                                   \
-    "arenite: this compiler cannot build the assembly loops, so plain C runs instead. "            \
-    "Compile models with --core generic, and define ARN_NO_ASSEMBLY to accept that.")
-#endif
-
 ARN_HOT void arn_gemv(const arn_gemv_job *job) {
     const int32_t even = job->starts[0], odd = job->starts[1];
     const uint8_t *weights = job->weights;

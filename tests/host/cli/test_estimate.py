@@ -1,0 +1,114 @@
+"""The estimate of cycles in `arenite bench`."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from support import ROOT, need_board
+
+from arenite.analysis.estimate import estimate
+from arenite.analysis.machine import Machine
+from arenite.compiler.program import Options, compile_graph
+from arenite.formats.board_manifest import ChipTiming, shipped_boards
+from arenite.formats.golden import read_golden
+from arenite.native import ffi, lib
+from arenite.testing.golden_runs import SUITE
+from arenite.testing.inputs import first_inputs
+
+SHAPES = ROOT / "examples/shapes/shapes.tflite"
+
+
+@pytest.mark.parametrize(
+    ("code", "cycles"),
+    [
+        ("6802", 2),  # ldr r2, [r0]
+        ("6802 f8d0,3004 5682 4a01 ed90,0a00", 6),  # five loads in a row: ldr.w, ldrsb, vldr...
+        ("6802 6002 6802", 5),  # a store parts them
+        ("b5f0 e8bd,0ff0 c80c", 6 + 9 + 3),  # push of five, pop.w of eight, ldm of two
+        ("e9d0,2300 e8df,f000", 3 + 2),  # ldrd, tbb
+        ("fbb0,f0f1 fb20,0001", 7 + 1),  # udiv, smlad
+        ("ee20,0a20 ee30,0a20 eea0,0a20 ee00,0a20", 1 + 1 + 3 + 3),  # vmul, vadd, vfma, vmla
+        ("ee80,0a20 eeb1,0ac0 eeb1,0a40 ee10,0a10", 14 + 14 + 1 + 1),  # vdiv, vsqrt, vneg, vmov
+        ("ed2d,8b04 ec51,0b10", 5 + 1),  # vpush of two doubles, vmov of two
+    ],
+)
+def test_instructions_take_the_manuals_cycles(code, cycles):
+    loading = ffi.new("uint32_t *")
+    halves = ([int(half, 16) for half in f"{word},0".split(",")[:2]] for word in code.split())
+    assert sum(lib.timing_cycles(*pair, loading) for pair in halves) == cycles
+
+
+def test_flash_stalls_follow_from_the_bytes_that_are_read():
+    """A dense layer reads each weight once, in order."""
+    need_board("mps2-an386")
+    golden = read_golden(SUITE / "layer_FULLY_CONNECTED_int8_one_pixel.tflite")
+    program, inputs = compile_graph(golden.graph, Options()), first_inputs(golden)
+    cached = ChipTiming(10**8, 5, 16, 16, code_cache_bytes=16384, data_cache_bytes=16384)
+    instant, warm, narrow, wide = (
+        estimate(Machine(program), chip, inputs)
+        for chip in (
+            ChipTiming(10**8),
+            cached,
+            replace(cached, data_cache_bytes=0),
+            replace(cached, data_cache_bytes=0, wait_states=10),
+        )
+    )
+    assert instant.stalls["code"] == instant.stalls["data"] == 0
+    assert (
+        warm.cycles == instant.cycles == instant.by_function.total() + instant.stalls["unaligned"]
+    )
+    assert narrow.stalls["data"] >= 5 * len(program.steps[0].weights) // 16
+    assert wide.stalls["data"] == pytest.approx(2 * narrow.stalls["data"], rel=0.2)
+    assert narrow.cycles == instant.cycles + narrow.stalls["data"] + narrow.stalls["code"]
+
+
+def test_every_cortex_m4_board_describes_the_flash_that_its_port_sets_up():
+    for manifest in (board.manifest for board in shipped_boards()):
+        assert bool(manifest.timing) == (manifest.core == "cortex-m4")
+        if "WAIT_STATES" in manifest.defines:
+            defines = manifest.defines
+            megahertz = 2 * defines["PLL_N"] / defines.get("PLL_P", 0.5)
+            assert manifest.timing.wait_states == defines["WAIT_STATES"]
+            assert manifest.timing.clock_hz == megahertz * 1e6
+
+
+@pytest.mark.parametrize("flags", [[], ["--emulate", "--optimize", "ram", "--stream-input"]])
+def test_a_board_that_is_not_here_gets_an_estimate_by_layer(cli, flags):
+    need_board("mps2-an386")
+    found = json.loads(cli("bench", SHAPES, "--board", "nucleo-l4r5zi", "--json", "-", *flags).out)
+    assert (found["where"], found["cycles"], found["instructions"]) == ("estimate", None, None)
+    assert found["estimated_seconds"] == found["estimated_cycles"] / 120e6
+    layers = [layer["estimated_cycles"] for layer in found["layers"]]
+    assert 0.95 * found["estimated_cycles"] < sum(layers) <= found["estimated_cycles"]
+    assert all(c > layer["macs"] for c, layer in zip(layers, found["layers"], strict=True))
+
+
+def test_the_table_says_what_is_an_estimate(cli):
+    need_board("mps2-an386")
+    text = cli("bench", SHAPES, "--board", "nucleo-f446re").out
+    assert "which is not plugged in, so nothing was measured" in text
+    assert "Cycles (estimate)" in text
+    assert "for 180 MHz, and flash with 5 wait states" in text
+
+
+def test_an_estimate_goes_beside_a_count_of_instructions(cli):
+    board = need_board("mps2-an386").name
+    found = json.loads(cli("bench", SHAPES, "--board", board, "--emulate", "--json", "-").out)
+    assert found["instructions"] < found["estimated_cycles"] < 1.3 * found["instructions"]
+
+
+def test_there_is_none_without_a_model_of_the_chip(cli):
+    found = json.loads(cli("bench", SHAPES, "--json", "-").out)
+    assert (found["estimated_cycles"], found["estimated_seconds"]) == (None, None)
+    assert cli("bench", SHAPES, "--board", "pico").code == 3
+    assert cli("bench", SHAPES, "--board", "nucleo-l4r5zi", "--serial", "123").code == 3
+
+
+def test_a_flash_that_cannot_be_is_refused(cli, tmp_path):
+    folder = shutil.copytree(ROOT / "boards/nucleo-l4r5zi", tmp_path / "mine")
+    manifest = folder / "board.toml"
+    manifest.write_text(manifest.read_text().replace("line_bytes = 32", "line_bytes = 0"))
+    outcome = cli("bench", SHAPES, "--board", folder)
+    assert outcome.code == 2
+    assert "in timing, line_bytes is 0; it needs 1, 2, 4 or 8 reads." in outcome.err
