@@ -176,6 +176,13 @@ void timing_block(void *cpu, uint64_t address, uint32_t size, void *own) {
     state->block_end = (uint32_t)address + size;
 }
 
+void timing_settle(timing *own) {
+    uint64_t unused = 0;
+    run_up_to(own, own->block_end);
+    spend(own, own->owed, &unused);
+    own->owed = 0;
+}
+
 void timing_instruction(void *cpu, uint64_t address, uint32_t size, void *own) {
     (void)cpu;
     run_up_to(own, (uint32_t)address + size);

@@ -43,6 +43,9 @@ void timing_block(void *cpu, uint64_t address, uint32_t size, void *own);
 void timing_instruction(void *cpu, uint64_t address, uint32_t size, void *own);
 void timing_access(void *cpu, int kind, uint64_t address, int size, int64_t value, void *own);
 
+/* Counts what is left of the last block, once the emulator has stopped. */
+void timing_settle(timing *own);
+
 /* The cycles of a Thumb instruction, with no branch taken and memory that never waits. `loading`
  * says whether the one before loaded a single register, and is set to whether this one does. */
 uint32_t timing_cycles(uint32_t first, uint32_t second, uint32_t *loading);

@@ -24,12 +24,13 @@ def samples(make, shape):
     TYPES,
     suite={
         "op_{op}_{type}": {"length": 240, "shape": []},
-        "op_{op}_int16_256": {"types": "int16", "length": 256, "shape": []},
+        "op_{op}_int16_256": {"types": "int16", "length": 256, "row": 200, "shape": []},
     },
 )
 def test_rfft(make):
     length = make.pick("length", LENGTHS[1:30])
-    source = samples(make, [*make.shape(0, 2), make.between(length // 2, length)])
+    outer, row = make.shape(0, 2), make.between(length // 2, length)
+    source = samples(make, [*outer, make.pick("row", [row])])
     length = next(n for n in LENGTHS if n >= max(length, source.shape[-1]))
     output = make.moved(source, [*source.shape[:-1], length + 2])
     return Layer(

@@ -38,10 +38,15 @@ def test_expand_dims(make):
     return moving(make, [source, axis], lambda x: np.expand_dims(x, axis))
 
 
-@cases("TRANSPOSE", "any", WHOLE)
+@cases(
+    "TRANSPOSE",
+    "any",
+    {"op_{op}_{type}": {"types": "int32", "shape": [2, 3, 4], "order": [2, 0, 1]}},
+)
 def test_transpose(make):
     source = make.source(make.shape())
     order = make.random.permutation(len(source.shape)).tolist()
+    order = make.fixed.get("order", order)
     return moving(make, [source, order], lambda x: x.transpose(order))
 
 

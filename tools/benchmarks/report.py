@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from statistics import geometric_mean
 
 import matplotlib
@@ -25,21 +26,25 @@ _KINDNESS = (
 Pairs = dict[str, dict[str, tuple[int, int]]]  # by column and model: ours, and the other's
 
 
+def _find(name: str) -> Path:
+    return min(GOLDENS.glob(f"*/{name}.tflite"))
+
+
 def _trace(job: tuple[str, str, str]) -> Trace:
     name, core, kernels = job
-    (model,) = GOLDENS.glob(f"*/{name}.tflite")
+    model = _find(name)
     return trace(model, core, kernels)
 
 
 def _fastest(name: str) -> str:
-    (model,) = GOLDENS.glob(f"*/{name}.tflite")
+    model = _find(name)
     found = trace(model, "cortex-m4", optimize="speed")
     figures = (found.cycles, round(found.cycles / _KINDNESS, -3), _RECORDS[name])
     return f"| {name} | {' | '.join(f'{n:,.0f}' for n in (*figures, found.arena, found.flash))} |\n"
 
 
 def _plans(name: str) -> str:
-    (model,) = GOLDENS.glob(f"*/{name}.tflite")
+    model = _find(name)
     graph, goals = read_model(model), ("speed", None, "ram")
     cycles = [trace(model, "cortex-m4", optimize=goal).cycles for goal in goals]
     plans = [

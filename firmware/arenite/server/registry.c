@@ -16,6 +16,7 @@ extern const arn_kernel TUNED(arn_kernel_ABS_table);
 extern const arn_kernel arn_kernel_ADD_N_reference;
 extern const arn_kernel arn_kernel_ADD_N_reference_integer;
 extern const arn_kernel TUNED(arn_kernel_ADD_fours);
+extern const arn_kernel TUNED(arn_kernel_ADD_halves);
 extern const arn_kernel arn_kernel_ADD_reference;
 extern const arn_kernel arn_kernel_ADD_reference_int16;
 extern const arn_kernel TUNED(arn_kernel_ADD_table);
@@ -164,6 +165,7 @@ extern const arn_kernel arn_kernel_MINIMUM_reference;
 extern const arn_kernel arn_kernel_MINIMUM_reference_integer;
 extern const arn_kernel arn_kernel_MIRROR_PAD_reference;
 extern const arn_kernel TUNED(arn_kernel_MUL_fours);
+extern const arn_kernel TUNED(arn_kernel_MUL_halves);
 extern const arn_kernel arn_kernel_MUL_reference;
 extern const arn_kernel arn_kernel_MUL_reference_int16;
 extern const arn_kernel TUNED(arn_kernel_MUL_scaled);
@@ -331,6 +333,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_ADD_N_reference,
     &arn_kernel_ADD_N_reference_integer,
     &TUNED(arn_kernel_ADD_fours),
+    &TUNED(arn_kernel_ADD_halves),
     &arn_kernel_ADD_reference,
     &arn_kernel_ADD_reference_int16,
     &TUNED(arn_kernel_ADD_table),
@@ -479,6 +482,7 @@ const arn_kernel *const arn_registry[] = {
     &arn_kernel_MINIMUM_reference_integer,
     &arn_kernel_MIRROR_PAD_reference,
     &TUNED(arn_kernel_MUL_fours),
+    &TUNED(arn_kernel_MUL_halves),
     &arn_kernel_MUL_reference,
     &arn_kernel_MUL_reference_int16,
     &TUNED(arn_kernel_MUL_scaled),

@@ -98,9 +98,11 @@ class _Tracer:
 
     def run(self, inputs: Sequence[Array]) -> Estimate:
         self.machine.write_inputs(inputs)
+        lib.timing_settle(self.timing)
         self.by_node[:], self.by_address[:], self.timing.node = 0, 0, 0
         before = self._stalls()
         self.machine.invoke()
+        lib.timing_settle(self.timing)
         starts = sorted((at // 2, name) for name, at in self.machine.functions.items())
         by_function = Counter(
             {

@@ -63,14 +63,17 @@ ARN_INLINE uint8_t arn_requantize_shifted(const arn_requantizer *scaling, unsign
 void arn_requantize_row(const arn_requantizer *scaling, const int32_t *sums, uint8_t *out,
                         uint32_t count);
 
-/* arn_rescale of 32 bits, in line. A result beyond 2^29 is only sure to be beyond that. */
+/* arn_rescale of 32 bits, in line, for a multiplier that is not negative. A result beyond 2^29 is
+ * only sure to be beyond that. */
 ARN_INLINE int32_t arn_rescale_word(int32_t value, const arn_multiplier *multiplier) {
     const int32_t shift = multiplier->shift, mantissa = multiplier->mantissa;
     if (shift >= 0) {
         const int32_t limit = (1 << 30) >> shift;
         value = arn_clamp32(value, -limit, limit) * (1 << shift);
     }
-    const int32_t high = (int32_t)(arn_add_product(1 << 30, value, mantissa) >> 31);
+    /* If twice the mantissa reads as negative, it is 2^32 too small. */
+    const int32_t twice = (int32_t)((uint32_t)mantissa << 1);
+    const int32_t high = arn_add_high_product(value & twice >> 31, value, twice);
     return shift >= 0 ? high : (((high + (high >> 31)) >> ~shift) + 1) >> 1;
 }
 

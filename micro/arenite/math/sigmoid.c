@@ -1,12 +1,8 @@
 #include "arenite/math/sigmoid.h"
 
-enum {
-    LAST_SAMPLE = 255
-};
-
 /* With s(i) = 65536 / (1 + e^(-i / 24)), entry i is s(i) less half of the error that a straight
  * line to s(i + 1) has at its middle, rounded. The last is 65535. */
-static const uint16_t logistic_samples[LAST_SAMPLE + 1] = {
+const uint16_t arn_logistic_samples[ARN_LAST_SAMPLE + 1] = {
     32768, 33451, 34133, 34813, 35493, 36169, 36843, 37513, 38180, 38841, 39498, 40149, 40794,
     41432, 42064, 42688, 43304, 43912, 44511, 45102, 45683, 46255, 46817, 47369, 47911, 48443,
     48964, 49475, 49975, 50464, 50942, 51409, 51865, 52311, 52745, 53169, 53581, 53983, 54374,
@@ -27,33 +23,6 @@ static const uint16_t logistic_samples[LAST_SAMPLE + 1] = {
     65529, 65530, 65530, 65530, 65530, 65531, 65531, 65531, 65531, 65531, 65532, 65532, 65532,
     65532, 65532, 65532, 65533, 65533, 65533, 65533, 65533, 65533, 65533, 65533, 65534, 65534,
     65534, 65534, 65534, 65534, 65534, 65534, 65534, 65534, 65535};
-
-/* Between two samples lie 2^bits positions. The result has that many more bits than a sample. */
-ARN_INLINE uint32_t interpolate(uint32_t position, unsigned bits) {
-    const uint32_t below = logistic_samples[position >> bits];
-    const uint32_t above = logistic_samples[(position >> bits) + 1];
-    return (below << bits) + (position & ((1u << bits) - 1u)) * (above - below);
-}
-
-static uint32_t magnitude(int32_t value) {
-    return value < 0 ? 0u - (uint32_t)value : (uint32_t)value;
-}
-
-int32_t arn_logistic16(int32_t argument) {
-    const uint32_t position = magnitude(argument);
-    const int32_t upper =
-        position >> 9 < LAST_SAMPLE ? (int32_t)((interpolate(position, 9) + 512) >> 10) : INT16_MAX;
-    return argument < 0 ? 32768 - upper : upper;
-}
-
-/* tanh(x) is 2 * logistic(2x) - 1. */
-int32_t arn_tanh16(int32_t argument) {
-    const uint32_t position = magnitude(argument);
-    const int32_t upper = position >> 8 < LAST_SAMPLE
-                              ? (int32_t)((interpolate(position, 8) + 128) >> 8) - 32768
-                              : INT16_MAX;
-    return argument < 0 ? -upper : upper;
-}
 
 arn_sigmoid_scaling arn_sigmoid_scaling_of(float scale) {
     /* From a scale of 16 on, every code but 0 is past the last sample. */

@@ -44,11 +44,11 @@ static arn_status integer_prepare(arn_setup *setup) {
 }
 
 static arn_status integer_invoke(const arn_call *call) {
-    const cast_params *params = arn_call_params(call);
+    const cast_params params = *(const cast_params *)arn_call_params(call);
     const void *in = arn_call_input(call, 0);
     void *out = arn_call_output(call, 0);
-    for (uint32_t i = 0; i < params->count; i++) {
-        arn_store_whole(out, i, params->to, arn_load_whole(in, i, params->from));
+    for (uint32_t i = 0; i < params.count; i++) {
+        arn_store_whole(out, i, params.to, arn_load_whole(in, i, params.from));
     }
     return ARN_OK;
 }

@@ -235,22 +235,23 @@ static arn_status logistic_int16_prepare(arn_setup *setup) {
     return int16_prepare(setup, LOGISTIC);
 }
 
-static arn_status map_int16(const arn_call *call, int32_t (*function)(int32_t)) {
+ARN_INLINE arn_status map_int16(const arn_call *call, function_kind kind) {
     const int16_params params = *(const int16_params *)arn_call_params(call);
     const arn_i16 *in = arn_call_input(call, 0);
     arn_i16 *out = arn_call_output(call, 0);
-    for (uint32_t i = 0; i < params.count; i++) {
-        out[i] = (int16_t)function(arn_sigmoid_argument(in[i], params.scaling));
+    for (const arn_i16 *end = in + params.count; in != end; in++) {
+        const int32_t argument = arn_sigmoid_argument(*in, params.scaling);
+        *out++ = (int16_t)(kind == TANH ? arn_tanh16(argument) : arn_logistic16(argument));
     }
     return ARN_OK;
 }
 
 static arn_status tanh_int16_invoke(const arn_call *call) {
-    return map_int16(call, arn_tanh16);
+    return map_int16(call, TANH);
 }
 
 static arn_status logistic_int16_invoke(const arn_call *call) {
-    return map_int16(call, arn_logistic16);
+    return map_int16(call, LOGISTIC);
 }
 
 ARN_KERNEL(LOGICAL_NOT, reference, 1, arn_logical_not_prepare, not_invoke);

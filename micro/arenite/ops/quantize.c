@@ -220,7 +220,8 @@ static arn_status quantize_integer_prepare(arn_setup *setup) {
     return arn_save_params(setup, &integer, sizeof integer);
 }
 
-ARN_INLINE void requantize(const integer_params *params, const void *in, void *out, uint32_t type) {
+ARN_INLINE void requantize(const integer_params *params, const void *in, void *out, uint32_t type,
+                           uint32_t output_type) {
     const integer_params p = *params; /* a copy, which stores to the output cannot change */
     for (uint32_t i = 0; i < p.node.count; i++) {
         const int32_t centred = arn_load_int(in, i, type) - p.node.input_zero_point;
@@ -228,7 +229,7 @@ ARN_INLINE void requantize(const integer_params *params, const void *in, void *o
         const int64_t sum =
             (int64_t)x * p.node.multiplier.mantissa + (x < 0 ? p.negative_rounding : p.rounding);
         const int32_t steps = arn_clamp32((int32_t)(sum >> 32) >> p.right, p.low, p.high);
-        arn_store_int(out, i, p.node.output_type, steps + p.node.output_zero_point);
+        arn_store_int(out, i, output_type, steps + p.node.output_zero_point);
     }
 }
 
@@ -236,12 +237,15 @@ static arn_status quantize_integer_invoke(const arn_call *call) {
     const integer_params *params = arn_call_params(call);
     const void *in = arn_call_input(call, 0);
     void *out = arn_call_output(call, 0);
-    if (params->node.input_type == ARN_INT16) {
-        requantize(params, in, out, ARN_INT16);
+    const uint32_t output_type = params->node.output_type;
+    if (params->node.input_type == ARN_INT16 && output_type == ARN_INT8) {
+        requantize(params, in, out, ARN_INT16, ARN_INT8);
+    } else if (params->node.input_type == ARN_INT16) {
+        requantize(params, in, out, ARN_INT16, output_type);
     } else if (params->node.input_type == ARN_INT32) {
-        requantize(params, in, out, ARN_INT32);
+        requantize(params, in, out, ARN_INT32, output_type);
     } else { /* few elements, or the table would have taken them */
-        requantize(params, in, out, params->node.input_type);
+        requantize(params, in, out, params->node.input_type, output_type);
     }
     return ARN_OK;
 }

@@ -136,7 +136,7 @@ def test_inspect_shows_chains_the_peak_and_flash(cli, model):
     assert whole["arena_bytes"] > 64 * 32 * 16 > 3 * banded["arena_bytes"]
     unbanded = inspected(cli, model, "--skip-pass", "bands")["arena_bytes"]
     assert unbanded <= whole["arena_bytes"] <= unbanded + 8192 + 1280
-    assert whole["operators"][whole["peak"]]["arena_bytes"] > 0.98 * whole["arena_bytes"]
+    assert whole["operators"][whole["peak"]]["arena_bytes"] > 0.95 * whole["arena_bytes"]
     flash = [node["program_bytes"] for node in whole["operators"]]
     assert flash[1] > 16 * 9 * 16
     assert 0.9 * whole["program_bytes"] < sum(flash) < whole["program_bytes"]

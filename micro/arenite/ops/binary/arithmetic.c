@@ -159,6 +159,57 @@ ARN_KERNEL(ADD, reference_int16, 1, add_int16_prepare, add_int16_invoke);
 ARN_KERNEL(SUB, reference_int16, 1, add_int16_prepare, sub_int16_invoke);
 ARN_KERNEL(MUL, reference_int16, 1, mul_int16_prepare, mul_int16_invoke);
 
+/* ---- halves: int16 with no zero points, where both inputs have the output's size ---- */
+
+static arn_status halves_prepare(arn_setup *setup, bool product) {
+    arn_arithmetic_params params;
+    ARN_TRY(check_node(setup, ARN_TYPE_BIT(ARN_INT16), product, &params));
+    ARN_TRY(arn_finish_binary(setup, &params, sizeof params));
+    const uint32_t bytes = setup->outputs[0].bytes;
+    setup->cost = 16 * (uint64_t)bytes;
+    const bool centred =
+        (params.zero_points[0] | params.zero_points[1] | params.zero_points[2]) == 0;
+    return centred && params.multipliers[2].shift < 0 && setup->inputs[0].bytes == bytes &&
+                   setup->inputs[1].bytes == bytes
+               ? ARN_OK
+               : ARN_DECLINED;
+}
+
+static arn_status add_halves_prepare(arn_setup *setup) {
+    return halves_prepare(setup, false);
+}
+
+static arn_status mul_halves_prepare(arn_setup *setup) {
+    return halves_prepare(setup, true);
+}
+
+ARN_INLINE arn_status combine_halves(const arn_call *call, bool product) {
+    const arn_arithmetic_params *params = arn_call_params(call);
+    const arn_multiplier first = params->multipliers[0], second = params->multipliers[1],
+                         last = params->multipliers[2];
+    const int32_t least = params->activation.least, most = params->activation.most;
+    const arn_i16 *a = arn_call_input(call, 0), *b = arn_call_input(call, 1);
+    arn_i16 *out = arn_call_output(call, 0);
+    for (const arn_i16 *end = a + params->walk.rows * params->walk.lengths[0]; a != end; a++, b++) {
+        const int32_t exact = product ? *a * *b
+                                      : arn_rescale_word(*a * (1 << INT16_HEADROOM), &first) +
+                                            arn_rescale_word(*b * (1 << INT16_HEADROOM), &second);
+        *out++ = (int16_t)arn_clamp32(arn_rescale_word(exact, &last), least, most);
+    }
+    return ARN_OK;
+}
+
+ARN_HOT static arn_status add_halves_invoke(const arn_call *call) {
+    return combine_halves(call, false);
+}
+
+ARN_HOT static arn_status mul_halves_invoke(const arn_call *call) {
+    return combine_halves(call, true);
+}
+
+ARN_KERNEL(ADD, halves, 1, add_halves_prepare, add_halves_invoke);
+ARN_KERNEL(MUL, halves, 1, mul_halves_prepare, mul_halves_invoke);
+
 /* ---- fours: float32, where each row of the walk is a run of both inputs, or of one and a single
  * element of the other ---- */
 

@@ -34,16 +34,22 @@ static arn_status integer_prepare(arn_setup *setup) {
     return arn_plain_binary(setup, ARN_INTEGER_TYPES, TYPES);
 }
 
-static arn_status choose_integers(const arn_call *call, bool greatest) {
+ARN_INLINE arn_status choose_of_type(const arn_call *call, bool greatest, uint32_t type) {
     const arn_arithmetic_params *params = arn_call_params(call);
     const void *a = arn_call_input(call, 0), *b = arn_call_input(call, 1);
     void *out = arn_call_output(call, 0);
-    const uint32_t type = params->type;
     ARN_FOR_EACH(&params->walk, k, i, j) {
         const int64_t x = arn_load_integer(a, i, type), y = arn_load_integer(b, j, type);
         arn_store_integer(out, k, type, (x > y) == greatest ? x : y);
     }
     return ARN_OK;
+}
+
+static arn_status choose_integers(const arn_call *call, bool greatest) {
+    const uint32_t type = arn_binary_type(call);
+    return type == ARN_INT32  ? choose_of_type(call, greatest, ARN_INT32)
+           : type == ARN_INT8 ? choose_of_type(call, greatest, ARN_INT8)
+                              : choose_of_type(call, greatest, type);
 }
 
 static arn_status minimum_integer_invoke(const arn_call *call) {

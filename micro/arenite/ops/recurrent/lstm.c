@@ -203,16 +203,22 @@ static arn_status real_lstm_invoke(const arn_call *call) {
 #define GATE_INPUT_SCALE (1.0f / 4096)
 #define GATE_OUTPUT_SCALE (1.0f / 32768)
 
+/* What takes a unit from its gates to its cell and its output. */
+typedef struct {
+    int32_t least, most, hidden_zero_point;
+    arn_multiplier added, to_hidden; /* for products with the input gate and the output gate */
+    arn_sigmoid_scaling scaling;
+} cell_params;
+
 typedef struct {
     lstm_shape shape;
-    int32_t input_zero_point, hidden_zero_point, least_cell, most_cell;
+    int32_t input_zero_point;
     uint32_t wide_biases; /* nonzero for int64 */
     arn_multiplier from_input[GATES], from_hidden[GATES];
-    arn_multiplier kept, added, to_hidden; /* for products with the forget, input and output gate */
-    arn_sigmoid_scaling cell_scaling;
+    cell_params cell;
 } integer_lstm_params;
 
-static arn_status check_cell(arn_setup *setup, integer_lstm_params *params) {
+static arn_status check_cell(arn_setup *setup, cell_params *params) {
     const arn_tensor *cell = &setup->inputs[CELL_STATE];
     ARN_TRY(arn_require_quantized(setup, cell));
     ARN_TRY(arn_require_zero_point(setup, cell, 0));
@@ -221,11 +227,10 @@ static arn_status check_cell(arn_setup *setup, integer_lstm_params *params) {
         return arn_refuse(setup, ARN_NOT_POWER_OF_TWO, cell, -1, arn_float_bits(scale), 0);
     }
     const double clip = (double)arn_real_option(setup, CELL_CLIP) / (double)scale;
-    params->most_cell = clip > 0 && clip < INT16_MAX ? (int32_t)clip : INT16_MAX;
-    params->least_cell = clip > 0 ? -params->most_cell : INT16_MIN;
-    params->kept = arn_multiplier_of((double)GATE_OUTPUT_SCALE);
+    params->most = clip > 0 && clip < INT16_MAX ? (int32_t)clip : INT16_MAX;
+    params->least = clip > 0 ? -params->most : INT16_MIN;
     params->added = arn_product_multiplier(GATE_OUTPUT_SCALE, GATE_OUTPUT_SCALE, scale);
-    params->cell_scaling = arn_sigmoid_scaling_of(power);
+    params->scaling = arn_sigmoid_scaling_of(power);
     return ARN_OK;
 }
 
@@ -239,7 +244,7 @@ static arn_status check_integer_lstm(arn_setup *setup, uint32_t type, integer_ls
     const arn_tensor *input = &setup->inputs[SEQUENCE], *hidden = &setup->inputs[HIDDEN_STATE];
     ARN_TRY(arn_require_quantized(setup, input));
     ARN_TRY(arn_require_quantized(setup, hidden));
-    ARN_TRY(check_cell(setup, params));
+    ARN_TRY(check_cell(setup, &params->cell));
     for (uint32_t gate = 0; gate < GATES; gate++) {
         const arn_tensor *weights = &setup->inputs[INPUT_WEIGHTS + gate],
                          *recurrent = &setup->inputs[RECURRENT_WEIGHTS + gate];
@@ -251,9 +256,9 @@ static arn_status check_integer_lstm(arn_setup *setup, uint32_t type, integer_ls
             arn_product_multiplier(hidden->scales[0], recurrent->scales[0], GATE_INPUT_SCALE);
     }
     params->input_zero_point = (int32_t)input->zero_points[0];
-    params->hidden_zero_point = (int32_t)hidden->zero_points[0];
+    params->cell.hidden_zero_point = (int32_t)hidden->zero_points[0];
     params->wide_biases = setup->inputs[GATE_BIASES].type == ARN_INT64;
-    params->to_hidden =
+    params->cell.to_hidden =
         arn_product_multiplier(GATE_OUTPUT_SCALE, GATE_OUTPUT_SCALE, hidden->scales[0]);
     return ARN_OK;
 }
@@ -266,11 +271,6 @@ static arn_status integer_lstm_prepare(arn_setup *setup, uint32_t type) {
 
 static int32_t saturate16(int64_t value) {
     return (int32_t)arn_clamp(value, INT16_MIN, INT16_MAX);
-}
-
-ARN_INLINE int32_t rescale16(int32_t value, const arn_multiplier *multiplier) {
-    const int32_t steps = arn_rescale_word(value, multiplier);
-    return ARN_SATURATE(steps, 16);
 }
 
 /* A row of weights times the input or the hidden state, at the scale of a gate's input. */
@@ -288,25 +288,26 @@ ARN_INLINE int32_t weigh(uint32_t type, const void *values, int32_t zero_point,
     return saturate16(arn_rescale_wide(sum, multiplier));
 }
 
-/* From each gate's sum, gives a unit its new cell and output. */
-ARN_INLINE void update_integer_unit(const integer_lstm_params *params, const lstm_step *step,
-                                    uint32_t unit, const int32_t sums[GATES], uint32_t type) {
-    const int32_t most = type == ARN_INT8 ? INT8_MAX : INT16_MAX;
-    arn_i16 *cells = step->cell;
-    int32_t gates[GATES];
-    for (uint32_t gate = 0; gate < GATES; gate++) {
-        const int32_t argument = ARN_SATURATE(sums[gate], 16) * (ARN_SIGMOID_ONE >> 12);
-        gates[gate] = gate == CELL_GATE ? arn_tanh16(argument) : arn_logistic16(argument);
-    }
-    const int32_t cell =
-        arn_clamp32(rescale16(gates[FORGET_GATE] * cells[unit], &params->kept) +
-                        rescale16(gates[INPUT_GATE] * gates[CELL_GATE], &params->added),
-                    params->least_cell, params->most_cell);
-    cells[unit] = (int16_t)cell;
-    const int32_t squashed = arn_tanh16(arn_sigmoid_argument(cell, params->cell_scaling));
-    const int32_t steps = arn_rescale_word(gates[OUTPUT_GATE] * squashed, &params->to_hidden);
-    arn_store_int(step->output, unit, type,
-                  arn_clamp32(steps + params->hidden_zero_point, -most - 1, most));
+ARN_INLINE int32_t gate_argument(int32_t sum) {
+    return ARN_SATURATE(sum, 16) * (ARN_SIGMOID_ONE >> 12);
+}
+
+/* From each gate's sum, gives a unit its new cell, and returns its output. */
+ARN_INLINE int32_t update_integer_unit(const cell_params *params, arn_i16 *cell,
+                                       const int32_t sums[GATES], uint32_t type) {
+    const int32_t held = arn_logistic16(gate_argument(sums[FORGET_GATE])) * *cell;
+    const int32_t half = (held + 1) >> 1; /* arn_rescale by 2^-15 rounds here, and then again */
+    const int32_t kept = (half + (half >> 31) + (1 << 13)) >> 14;
+    const int32_t added = arn_rescale_word(arn_logistic16(gate_argument(sums[INPUT_GATE])) *
+                                               arn_tanh16(gate_argument(sums[CELL_GATE])),
+                                           &params->added);
+    const int32_t next =
+        arn_clamp32(ARN_SATURATE(kept, 16) + ARN_SATURATE(added, 16), params->least, params->most);
+    *cell = (int16_t)next;
+    const int32_t shown = arn_tanh16(arn_sigmoid_argument(next, params->scaling)) *
+                          arn_logistic16(gate_argument(sums[OUTPUT_GATE]));
+    const int32_t code = arn_rescale_word(shown, &params->to_hidden) + params->hidden_zero_point;
+    return type == ARN_INT8 ? ARN_SATURATE(code, 8) : ARN_SATURATE(code, 16);
 }
 
 ARN_INLINE void advance_integer(const arn_call *call, const lstm_step *step, uint32_t type) {
@@ -323,10 +324,11 @@ ARN_INLINE void advance_integer(const arn_call *call, const lstm_step *step, uin
                                      : ((const arn_i32 *)biases)[unit];
             sums[gate] = weigh(type, step->input, params->input_zero_point, weights + unit * depth,
                                depth, bias, params->from_input[gate]) +
-                         weigh(type, step->hidden, params->hidden_zero_point,
+                         weigh(type, step->hidden, params->cell.hidden_zero_point,
                                recurrent + unit * units, units, 0, params->from_hidden[gate]);
         }
-        update_integer_unit(params, step, unit, sums, type);
+        arn_store_int(step->output, unit, type,
+                      update_integer_unit(&params->cell, (arn_i16 *)step->cell + unit, sums, type));
     }
 }
 
@@ -360,13 +362,44 @@ ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, reference_int16, 1, lstm_int16_prepare,
 
 /* ---- rows: int8, on two packed matrices, of the input and of the hidden state ----
  *
- * A unit's gates are four neighbouring rows. After the matrices, the weights have two biases for
- * each row, which take off the zero points. The scratch has room for a copy of each vector. */
+ * A unit's gates are four neighbouring rows. After the matrices, the weights have the biases of
+ * each, gate by gate, which take off the zero points and are already shifted left. The scratch has
+ * room for a copy of each vector. */
+
+enum {
+    SIDE = ARN_SUMS_AT_ONCE /* from the input's sums to the hidden state's */
+};
 
 typedef struct {
     integer_lstm_params lstm;
     arn_matrix matrices[2];
+    arn_requantizer scalings[2]; /* with a lane for each gate, and no bias */
 } packed_lstm_params;
+
+/* False if a gate's sums, for any inputs, are too large to be scaled in one multiplication. */
+static bool fit_gates(const arn_setup *setup, uint32_t side, packed_lstm_params *params) {
+    const integer_lstm_params *lstm = &params->lstm;
+    const uint32_t depth = side ? lstm->shape.units : lstm->shape.depth;
+    for (uint32_t gate = 0; gate < GATES; gate++) {
+        const int8_t *weights =
+            setup->inputs[(side ? RECURRENT_WEIGHTS : INPUT_WEIGHTS) + gate].data;
+        const arn_i32 *biases = setup->inputs[GATE_BIASES + gate].data;
+        arn_channel sums = {.multiplier = (side ? lstm->from_hidden : lstm->from_input)[gate]};
+        for (uint32_t unit = 0; unit < lstm->shape.units; unit++) {
+            int64_t reach = side ? 0 : biases[unit] < 0 ? -(int64_t)biases[unit] : biases[unit];
+            for (uint32_t i = 0; i < depth; i++, weights++) {
+                reach += 255 * (*weights < 0 ? -*weights : *weights);
+            }
+            sums.high = reach > sums.high ? reach : sums.high;
+        }
+        sums.low = -sums.high;
+        if (!arn_fit_linear(&params->scalings[side], gate, sums,
+                            (arn_output_range){0, INT16_MIN, INT16_MAX})) {
+            return false;
+        }
+    }
+    return true;
+}
 
 static arn_status rows_prepare(arn_setup *setup) {
     packed_lstm_params params;
@@ -381,14 +414,20 @@ static arn_status rows_prepare(arn_setup *setup) {
         setup->absorbed |= TAKEN_INPUTS & 1u << i;
     }
     uint64_t bytes = 0, cycles = 120 * (uint64_t)rows;
-    for (int side = 0; side < 2; side++) {
+    for (uint32_t side = 0; side < 2; side++) {
+        if (!fit_gates(setup, side, &params)) {
+            return ARN_DECLINED;
+        }
         params.matrices[side] = arn_plan_matrix(arn_best_rows(setup), rows, depths[side], 0);
         setup->scratch_bytes += params.matrices[side].depth;
         bytes += arn_matrix_bytes(&params.matrices[side]);
         cycles += arn_matrix_cycles(&params.matrices[side]);
     }
     setup->cost = cycles * shape->batches * shape->steps;
-    uint8_t *packed = arn_reserve_weights(setup, bytes + 8 * (uint64_t)rows);
+    uint8_t *packed = arn_reserve_weights(setup, bytes + 8 * (uint64_t)rows + 4);
+    if (packed != NULL) { /* what the last gate reads past an odd number of units */
+        ((arn_word *)(void *)(packed + bytes))[2 * rows] = 0;
+    }
     for (uint32_t i = 0; i < 2 * params.matrices[0].rows && packed != NULL; i++) {
         const uint32_t side = i % 2, row = i / 2, gate = row % GATES,
                        unit = row < rows ? row / GATES : 0;
@@ -397,13 +436,47 @@ static arn_status rows_prepare(arn_setup *setup) {
             &params.matrices[side], packed + side * arn_matrix_bytes(&params.matrices[0]), row,
             weights + unit * depths[side], depths[side]);
         if (row < rows) {
-            ((arn_word *)(void *)(packed + bytes))[i] =
-                side ? 0u - total * (uint32_t)params.lstm.hidden_zero_point
-                     : ((const arn_word *)inputs[GATE_BIASES + gate].data)[unit] -
-                           total * (uint32_t)params.lstm.input_zero_point;
+            const uint32_t bias = side ? 0u - total * (uint32_t)params.lstm.cell.hidden_zero_point
+                                       : ((const arn_word *)inputs[GATE_BIASES + gate].data)[unit] -
+                                             total * (uint32_t)params.lstm.input_zero_point;
+            ((arn_word *)(void *)(packed + bytes))[(side * GATES + gate) * shape->units + unit] =
+                bias << params.scalings[side].left[gate];
         }
     }
     return arn_save_params(setup, &params, sizeof params);
+}
+
+ARN_INLINE int32_t scale_sum(int32_t sum, uint32_t factor, uint32_t bias, int32_t multiplier,
+                             int32_t offset, int32_t sign, uint32_t right) {
+    const int32_t biased = (int32_t)((uint32_t)sum * factor + bias);
+    const int32_t steps =
+        arn_add_high_product(offset + (biased >> 31 & sign), biased, multiplier) >> right;
+    return ARN_SATURATE(steps, 16);
+}
+
+/* Scales one gate's sums to its inputs, two units at a time, as the matrix has them. */
+ARN_HOT ARN_ONE_COPY static void scale_gate(const arn_requantizer *scaling, uint32_t gate,
+                                            const arn_word *biases, int32_t *sums,
+                                            const int32_t *end) {
+    const int32_t multiplier = scaling->multiplier[gate], offset = scaling->offset[gate],
+                  sign = scaling->sign[gate];
+    const uint32_t factor = 1u << scaling->left[gate], right = scaling->right[gate];
+    do {
+        const int32_t one = sums[0], other = sums[GATES];
+        sums[0] = scale_sum(one, factor, biases[0], multiplier, offset, sign, right);
+        sums[GATES] = scale_sum(other, factor, biases[1], multiplier, offset, sign, right);
+        sums += 2 * GATES, biases += 2;
+    } while (sums < end);
+}
+
+ARN_HOT ARN_ONE_COPY static void update_units(const cell_params *params, arn_i16 *cells,
+                                              int8_t *out, const int32_t *sums, uint32_t count) {
+    for (const int32_t *end = sums + count; sums != end; sums += GATES) {
+        const int32_t *more = sums + SIDE;
+        const int32_t both[GATES] = {sums[0] + more[0], sums[1] + more[1], sums[2] + more[2],
+                                     sums[3] + more[3]};
+        *out++ = (int8_t)update_integer_unit(params, cells++, both, ARN_INT8);
+    }
 }
 
 ARN_HOT static void advance_packed(const arn_call *call, const lstm_step *step) {
@@ -418,20 +491,20 @@ ARN_HOT static void advance_packed(const arn_call *call, const lstm_step *step) 
     arn_start_vector(jobs, matrices, packed, step->input, lstm->shape.depth, room);
     arn_start_vector(jobs + 1, matrices + 1, recurrent, step->hidden, lstm->shape.units,
                      room + matrices->depth);
-    for (uint32_t unit = 0; unit < lstm->shape.units;) {
-        int32_t sums[ARN_SUMS_AT_ONCE], more[ARN_SUMS_AT_ONCE];
-        const uint32_t left = GATES * (lstm->shape.units - unit);
-        const uint32_t count = arn_next_sums(jobs, arn_loop_for(matrices), left, sums);
-        arn_next_sums(jobs + 1, arn_loop_for(matrices), left, more);
-        for (uint32_t i = 0; i < count; i++, biases += 2) {
-            const int32_t one = (int32_t)((uint32_t)sums[i] + biases[0]),
-                          other = (int32_t)((uint32_t)more[i] + biases[1]);
-            sums[i] = rescale16(one, &lstm->from_input[i % GATES]) +
-                      rescale16(other, &lstm->from_hidden[i % GATES]);
+    const cell_params cell = lstm->cell; /* in RAM, since the sigmoids' table fills the cache */
+    const uint32_t units = lstm->shape.units;
+    for (uint32_t unit = 0, count = 0; unit < units; unit += count / GATES) {
+        int32_t sums[2 * SIDE];
+        for (uint32_t side = 0; side < 2; side++) {
+            int32_t *own = sums + side * SIDE;
+            count = arn_next_sums(jobs + side, arn_loop_for(matrices), GATES * (units - unit), own);
+            for (uint32_t gate = 0; gate < GATES; gate++) {
+                scale_gate(params->scalings + side, gate,
+                           biases + (side * GATES + gate) * units + unit, own + gate, own + count);
+            }
         }
-        for (uint32_t i = 0; i < count; i += GATES) {
-            update_integer_unit(lstm, step, unit++, sums + i, ARN_INT8);
-        }
+        update_units(&cell, (arn_i16 *)step->cell + unit, (int8_t *)step->output + unit, sums,
+                     count);
     }
 }
 

@@ -265,20 +265,28 @@ static arn_status rows_prepare(arn_setup *setup) {
     return arn_save_params(setup, &params, sizeof params);
 }
 
+/* Moves on the four features of two words, and weighs them. `first` is what the first word holds.
+ */
+ARN_INLINE uint32_t shift_four(uint32_t sum, arn_word *state, const arn_word *times, uint32_t first,
+                               uint32_t next) {
+    const uint32_t second = state[1], one = times[0], other = times[1];
+    const uint32_t older = arn_low_halves(first >> 16, second),
+                   newer = arn_low_halves(second >> 16, next);
+    state[0] = older, state[1] = newer;
+    return arn_dot_halves(arn_dot_halves(sum, older, one), newer, other);
+}
+
 /* `remember`, for `count` filters in a row. Their sums take the place of their features. */
 ARN_HOT ARN_ONE_COPY static void remember_pairs(arn_word *state, const arn_word *times,
                                                 uint32_t words, int32_t *values, uint32_t count) {
-    for (; count > 0; count--, state += words, times += words) {
-        uint32_t sum = 0, later = (uint32_t)*values;
-        for (uint32_t i = words; i > 0; i -= 2) {
-            uint32_t one = state[i - 2], other = state[i - 1], first = times[i - 2],
-                     second = times[i - 1];
-            ARN_SETTLE(one, other, first, second);
-            sum = arn_dot_halves(sum, state[i - 1] = arn_low_halves(other >> 16, later), second);
-            sum = arn_dot_halves(sum, state[i - 2] = arn_low_halves(one >> 16, other), first);
-            later = one;
+    for (const int32_t *end = values + count; values != end; values++, state += 2, times += 2) {
+        uint32_t sum = 0, oldest = state[0];
+        for (const arn_word *last = state + words - 2; state != last; state += 2, times += 2) {
+            const uint32_t next = state[2];
+            sum = shift_four(sum, state, times, oldest, next);
+            oldest = next;
         }
-        *values++ = (int32_t)sum;
+        *values = (int32_t)shift_four(sum, state, times, oldest, (uint32_t)*values);
     }
 }
 
@@ -289,8 +297,10 @@ ARN_HOT ARN_ONE_COPY static void weigh_filters(const arn_call *call, uint32_t ba
     const integer_svdf_params *svdf = &params->svdf;
     const arn_word *offsets =
         (const void *)((const uint8_t *)arn_call_weights(call) + arn_matrix_bytes(&params->matrix));
-    for (uint32_t i = 0; i < count; i++) {
-        values[i] = feature_of(svdf, (uint32_t)values[i] + offsets[first + i]);
+    const integer_svdf_params own = *svdf; /* which the stores below cannot change */
+    offsets += first;
+    for (int32_t *value = values, *end = values + count; value != end; value++) {
+        *value = feature_of(&own, (uint32_t)*value + *offsets++);
     }
     const void *times = arn_call_input(call, TIME_WEIGHTS);
     void *state = arn_call_variable(call, SVDF_STATE);
@@ -310,14 +320,23 @@ ARN_HOT ARN_ONE_COPY static void weigh_filters(const arn_call *call, uint32_t ba
     }
 }
 
+/* From the sums of `count` units. `bias` is NULL if they have none. */
+ARN_HOT ARN_ONE_COPY static void write_units(const integer_svdf_params *params, const int32_t *sums,
+                                             const arn_word *bias, int8_t *out, uint32_t count) {
+    const integer_svdf_params own = *params;
+    for (const int32_t *end = sums + count; sums != end; sums++) {
+        *out++ = result_of(&own, (uint32_t)*sums + (bias != NULL ? *bias++ : 0));
+    }
+}
+
 ARN_HOT static arn_status rows_invoke(const arn_call *call) {
     const packed_svdf_params *params = arn_call_params(call);
     const svdf_shape *shape = &params->svdf.shape;
     const uint32_t rank = shape->rank, filters = shape->units * rank;
     const uint8_t *in = arn_call_input(call, SVDF_INPUT);
+    const arn_word *bias = shape->has_bias ? arn_call_input(call, SVDF_BIAS) : NULL;
     int8_t *out = arn_call_output(call, 0);
     for (uint32_t batch = 0; batch < shape->batches; batch++, in += shape->depth) {
-        const arn_word *bias = shape->has_bias ? arn_call_input(call, SVDF_BIAS) : NULL;
         arn_gemv_job job;
         arn_start_vector(&job, &params->matrix, arn_call_weights(call), in, shape->depth,
                          arn_call_scratch(call));
@@ -325,13 +344,17 @@ ARN_HOT static arn_status rows_invoke(const arn_call *call) {
             int32_t values[ARN_SUMS_AT_ONCE];
             count = arn_next_sums(&job, arn_loop_for(&params->matrix), filters - first, values);
             weigh_filters(call, batch, first, values, count);
-            for (uint32_t i = 0; i < count; i++) {
+            uint32_t units = rank == 1 ? count : 0;
+            for (uint32_t i = 0; rank > 1 && i < count; i++) {
                 sum += (uint32_t)values[i];
                 if (--left == 0) {
-                    *out++ = result_of(&params->svdf, sum + (bias != NULL ? *bias++ : 0));
+                    values[units++] = (int32_t)sum;
                     sum = 0, left = rank;
                 }
             }
+            write_units(&params->svdf, values, bias != NULL ? bias + first / rank : NULL, out,
+                        units);
+            out += units;
         }
     }
     return ARN_OK;

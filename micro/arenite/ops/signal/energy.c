@@ -1,5 +1,6 @@
 /* SignalEnergy: the squared magnitude of each (real, imaginary) pair of a spectrum, from
  * `start_index` up to `end_index`. The other bins are 0. */
+#include "arenite/arch/intrinsics.h"
 #include "arenite/ops/signal/front_end.h"
 
 ARN_NAMED_OPTIONS("SignalEnergy", START_INDEX, END_INDEX);
@@ -22,11 +23,16 @@ static arn_status energy_prepare(arn_setup *setup) {
 
 static arn_status energy_invoke(const arn_call *call) {
     const energy_params params = *(const energy_params *)arn_call_params(call);
-    const arn_i16 *in = arn_call_input(call, 0);
+    const arn_word *in = arn_call_input(call, 0);
     arn_word *out = arn_call_output(call, 0);
-    for (uint32_t bin = 0; bin < params.bins; bin++, in += 2) {
-        const bool wanted = bin >= params.start && bin < params.end;
-        out[bin] = wanted ? (uint32_t)(in[0] * in[0]) + (uint32_t)(in[1] * in[1]) : 0;
+    for (uint32_t bin = 0; bin < params.start; bin++) {
+        out[bin] = 0;
+    }
+    for (uint32_t bin = params.start; bin < params.end; bin++) {
+        out[bin] = arn_dot_halves(0, in[bin], in[bin]);
+    }
+    for (uint32_t bin = params.end; bin < params.bins; bin++) {
+        out[bin] = 0;
     }
     return ARN_OK;
 }

@@ -311,7 +311,8 @@ ARN_KERNEL(SignalIrfft, reference, 1, float32_irfft_prepare, float32_irfft);
 ARN_KERNEL(SignalIrfft, reference_int16, 1, int16_irfft_prepare, int16_irfft);
 ARN_KERNEL(SignalIrfft, reference_int32, 1, int32_irfft_prepare, int32_irfft);
 
-/* ---- packed: int16 SignalRfft of a power of two, with a point in a word ---- */
+/* ---- packed: int16 SignalRfft of a power of two, on rows of 8n samples. A point is a word. ----
+ */
 
 /* As `shrink`. Twice the share puts each result in the top half of its product. */
 ARN_INLINE uint32_t shrink_word(uint32_t a, int16_t count) {
@@ -374,11 +375,56 @@ static arn_status packed_prepare(arn_setup *setup) {
     const uint32_t length = (uint32_t)arn_option(setup, FFT_LENGTH);
     ARN_TRY(int16_rfft_prepare(setup));
     setup->cost = 4 * setup->work;
-    return (length & (length - 1)) == 0 ? ARN_OK : ARN_DECLINED;
+    const arn_tensor *input = &setup->inputs[0];
+    return length >= 8 && (length & (length - 1)) == 0 && input->dims[input->rank - 1] % 8 == 0
+               ? ARN_OK
+               : ARN_DECLINED;
+}
+
+/* Puts a row's pairs of samples in their digit-reversed places. The first stage, whose radix is 4,
+ * spreads each four neighbours evenly. */
+ARN_INLINE void place_pairs(const arn_fft_plan *plan, const arn_word *in, arn_word *out) {
+    const uint32_t span = plan->stages[0].span, pairs = plan->length / 2;
+    for (uint32_t i = 0, place = 0; i < plan->points; i += 4) {
+        const bool given = i < pairs;
+        out[place] = given ? in[i] : 0;
+        out[place + span] = given ? in[i + 1] : 0;
+        out[place + 2 * span] = given ? in[i + 2] : 0;
+        out[place + 3 * span] = given ? in[i + 3] : 0;
+        place = next_place(plan, place + 3 * span);
+    }
+}
+
+/* As the last loop of `rfft`. */
+ARN_HOT ARN_ONE_COPY static void unfold(arn_word *low, arn_word *high, const arn_word *twiddles) {
+    for (; low <= high; low++, high--) {
+        const uint32_t a = shrink_word(*low, 2);
+        const uint32_t b =
+            shrink_word(arn_low_halves(*high, arn_halves_difference(0, *high) >> 16), 2);
+        const uint32_t even = arn_halves_sum(a, b);
+        const uint32_t odd = rotate_word(arn_halves_difference(a, b), *twiddles++);
+        const int32_t re = (int16_t)even, im = (int32_t)even >> 16;
+        const int32_t turned_re = (int16_t)odd, turned_im = (int32_t)odd >> 16;
+        *low = arn_low_halves((uint32_t)((re + turned_re) >> 1), (uint32_t)((im + turned_im) >> 1));
+        *high =
+            arn_low_halves((uint32_t)((re - turned_re) >> 1), (uint32_t)((turned_im - im) >> 1));
+    }
 }
 
 static arn_status packed_rfft(const arn_call *call) {
-    return rfft(ARN_INT16, call, packed_transform);
+    const arn_fft_plan *plan = arn_call_params(call);
+    const uint32_t points = plan->points;
+    const arn_word *in = arn_call_input(call, 0), *twiddles = (const void *)(plan + 1);
+    arn_word *out = arn_call_output(call, 0);
+    for (uint32_t row = 0; row < plan->rows; row++, in += plan->length / 2, out += points + 1) {
+        place_pairs(plan, in, out);
+        packed_transform(plan, out);
+        const uint32_t ends = shrink_word(out[0], 2);
+        out[0] = (uint16_t)(ends + (ends >> 16));
+        out[points] = (uint16_t)(ends - (ends >> 16));
+        unfold(out + 1, out + points - 1, twiddles + points);
+    }
+    return ARN_OK;
 }
 
 ARN_KERNEL_FOR(DSP, SignalRfft, packed, 1, packed_prepare, packed_rfft);

@@ -11,24 +11,36 @@ static arn_status auto_scale_prepare(arn_setup *setup) {
     return arn_save_params(setup, &count, sizeof count);
 }
 
+/* The absolute values of two samples. */
+ARN_INLINE uint32_t sizes_of(uint32_t pair) {
+    const uint32_t signs = pair >> 15 & 0x10001;
+    return (pair ^ signs * UINT16_MAX) + signs;
+}
+
 static arn_status auto_scale_invoke(const arn_call *call) {
     const uint32_t count = *(const uint32_t *)arn_call_params(call);
     const arn_i16 *in = arn_call_input(call, 0);
     arn_i16 *out = arn_call_output(call, 0);
     /* The peak is an int16, as in TensorFlow Lite Micro. A sample of -32768 makes it negative, so
      * that only the samples after that one count. */
-    uint32_t bits = 0; /* of all the sizes, whose highest is that of the true peak */
-    for (const arn_i16 *at = in, *end = in + count; at != end; at++) {
-        const int32_t size = *at < 0 ? -*at : *at;
-        bits |= (uint32_t)size;
+    const uint32_t last = count % 2 ? (uint16_t)in[count - 1] : 0;
+    const arn_word *pairs = arn_call_input(call, 0), *end = pairs + count / 2;
+    uint32_t bits = sizes_of(last); /* of all the sizes, whose highest is that of the true peak */
+    for (const arn_word *pair = pairs; pair != end; pair++) {
+        bits |= sizes_of(*pair);
     }
+    bits = (uint16_t)(bits | bits >> 16);
     int16_t peak = (int16_t)(bits > INT16_MAX ? 0 : bits);
     for (uint32_t i = 0; bits > INT16_MAX && i < count; i++) {
         peak = (int16_t)(in[i] > peak ? in[i] : -in[i] > peak ? -in[i] : peak);
     }
     const uint32_t shift = peak > 0 ? 15 - arn_significant_bits((uint32_t)peak) : 0;
-    for (uint32_t i = 0; i < count; i++) {
-        out[i] = (int16_t)((uint32_t)in[i] << shift);
+    const uint32_t kept = (uint16_t)(UINT16_MAX << shift) * UINT32_C(0x10001);
+    for (arn_word *pair = arn_call_output(call, 0); pairs != end; pairs++) {
+        *pair++ = *pairs << shift & kept;
+    }
+    if (count % 2) {
+        out[count - 1] = (int16_t)(last << shift);
     }
     *(arn_word *)arn_call_output(call, 1) = shift;
     return ARN_OK;

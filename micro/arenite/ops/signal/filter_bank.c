@@ -2,6 +2,7 @@
  *
  * The spectrum is cut into one band more than there are channels. Channel c is band c under its
  * rising weights, plus band c + 1 under its falling ones. */
+#include "arenite/arch/intrinsics.h"
 #include "arenite/ops/signal/front_end.h"
 
 ARN_NAMED_OPTIONS("SignalFilterBank", NUM_CHANNELS);
@@ -60,10 +61,16 @@ static arn_status bank_invoke(const arn_call *call) {
     int64_t sum = 0; /* of under 2^16 terms, each under 2^47 */
     for (uint32_t band = 0; band <= channels; band++) {
         int64_t next = 0;
-        for (int32_t i = 0; i < widths[band]; i++) {
-            const int64_t energy = energies[first_bins[band] + i];
-            sum += energy * falling[first_weights[band] + i];
-            next += energy * rising[first_weights[band] + i];
+        for (int32_t left = widths[band], bin = first_bins[band], weight = first_weights[band];
+             left > 0; left--, bin++, weight++) {
+            /* As a signed number, an energy of 2^31 or more is 2^32 too small. */
+            const int32_t energy = (int32_t)energies[bin];
+            sum = arn_add_product(sum, energy, falling[weight]);
+            next = arn_add_product(next, energy, rising[weight]);
+            if (energy < 0) {
+                sum += falling[weight] * (INT64_C(1) << 32);
+                next += rising[weight] * (INT64_C(1) << 32);
+            }
         }
         if (band > 0) {
             out[band - 1] = sum;

@@ -28,8 +28,8 @@ static arn_status taper_invoke(const arn_call *call) {
     const arn_i16 *in = arn_call_input(call, 0), *weights = arn_call_input(call, 1);
     arn_i16 *out = arn_call_output(call, 0);
     for (uint32_t frame = 0; frame < params.frames; frame++) {
-        for (uint32_t i = 0; i < params.size; i++) {
-            const int32_t product = *in++ * weights[i] >> params.shift;
+        for (const arn_i16 *weight = weights; weight != weights + params.size; weight++) {
+            const int32_t product = *in++ * *weight >> params.shift;
             *out++ = (int16_t)ARN_SATURATE(product, 16);
         }
     }

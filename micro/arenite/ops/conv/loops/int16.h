@@ -8,9 +8,11 @@ enum {
     ARN_INT16_BLOCK = 8 /* terms; the weights of four channels take turns by these */
 };
 
-/* Adds to the sums, which wrap. `terms` is a positive multiple of a block, and both the inputs and
- * the weights are word-aligned. */
-void arn_add_int16_products(const arn_i16 *inputs, const int8_t *weights, uint32_t terms,
-                            uint32_t sums[4]);
+/* Copies inputs into the order that this build's loop wants, which may be where they are. */
+void arn_order_int16(const arn_i16 *inputs, uint32_t terms, arn_i16 *ordered);
+
+/* Four sums, which wrap. `terms` is a positive multiple of a block, and all is word-aligned. */
+void arn_int16_sums(const arn_i16 *ordered, const int8_t *weights, uint32_t terms,
+                    const arn_word *starts, uint32_t sums[4]);
 
 #endif
