@@ -59,6 +59,8 @@ def pack_int4(values: Array) -> bytes:
 
 
 def integer_range(dtype: DTypeLike) -> tuple[int, int]:
+    if isinstance(dtype, str) and dtype == "int4":
+        return -8, 7
     limits = np.iinfo(np.dtype(dtype).name)
     return limits.min, limits.max
 

@@ -3,7 +3,7 @@ import oracles
 import pytest
 from cases import Layer, cases
 
-from arenite import Tensor, assert_close
+from arenite import KernelRunner, PrepareError, Tensor, assert_close
 
 
 @cases("QUANTIZE", "float32 int8 uint8 int16 int32", suite={})
@@ -65,6 +65,12 @@ def test_dequantize_int4(runner, scale):
     source = Tensor.constant(codes, "int4", scale=scale)
     found = runner.run("DEQUANTIZE", source, output=Tensor.empty(None, "float32"))
     assert_close(found, codes * np.reshape(scale, (-1, 1)), atol=0)
+
+
+def test_a_zero_point_beyond_int4_is_refused_with_the_range():
+    source = Tensor.constant([1, 2], "int4", scale=1, zero_point=9)
+    with pytest.raises(PrepareError, match="-8 to 7"):
+        KernelRunner("DEQUANTIZE", [source], [Tensor.empty(None, "float32")]).invoke()
 
 
 def test_a_value_beyond_int4_is_refused():
