@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from support import ROOT, need_board, run
@@ -61,7 +60,8 @@ def test_faults_and_hangs_fail_their_case_alone(cli, sabotaged, tmp_path, board)
         f"{tools}-addr2line", "-e", cached_elf(board, results["target"]["build_id"]), address
     )
     file, line = re.match(r"(.*):(\d+)", place).groups()
-    assert "0x70000004" in Path(file).read_text().splitlines()[int(line) - 1]
+    source = paths.SOURCES / file[file.rindex("micro/") :]  # a cached object names an older copy
+    assert "0x70000004" in source.read_text().splitlines()[int(line) - 1]
 
     hang = messages["dequantize_uint8_float32/case0"]
     assert re.match(r"timed out after 0.1 s, at 0x\w{8} in dequantize_tuned_invoke", hang)
