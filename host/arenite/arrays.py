@@ -1,6 +1,7 @@
 """Changing an array's type without changing its values."""
 
 import math
+import operator
 import struct
 from itertools import accumulate, pairwise
 from typing import Any
@@ -63,6 +64,15 @@ def integer_range(dtype: DTypeLike) -> tuple[int, int]:
         return -8, 7
     limits = np.iinfo(np.dtype(dtype).name)
     return limits.min, limits.max
+
+
+def only_joins_or_splits(given: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
+    """Whether each run of axes with a common size is a single axis in one shape or the other."""
+    one, other = ({1, *accumulate(shape, operator.mul)} for shape in (given, wanted))
+    return not any(
+        all(any(low < cut < high for cut in cuts) for cuts in (one, other))
+        for low, high in pairwise(sorted(one & other))
+    )
 
 
 def blank(shape: tuple[int, ...], dtype: str) -> Array:

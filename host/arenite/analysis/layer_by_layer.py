@@ -98,7 +98,7 @@ def _step(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[_St
             yield _Step(index, results(graph, node))
 
 
-def _trace(host: Target, inputs: Sequence[Array]) -> Trace:
+def trace_of(host: Target, inputs: Sequence[Array]) -> Trace:
     trace: Trace = {}
     for _, made, _ in _step(host, inputs, 0):
         if made is None:
@@ -119,7 +119,7 @@ def reference_traces(graph: Graph, cases: Inputs, like: Target) -> list[Trace]:
     host, traces = reference_host(graph, replace(like.options, dynamic_bytes=None)), []
     for number, inputs in enumerate(cases):
         try:
-            traces.append(_trace(host, inputs))
+            traces.append(trace_of(host, inputs))
         except KernelError as error:
             raise InputError(
                 f"the reference kernels fail on case {number}: {error} "

@@ -2,22 +2,20 @@
 
 import io
 import math
-import operator
 from argparse import Namespace
 from dataclasses import replace
-from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from arenite.arrays import Array, convert
+from arenite.arrays import Array, convert, only_joins_or_splits
 from arenite.cli.common import about, kernel_options, one_setup
 from arenite.errors import InputError
 from arenite.formats.csv_values import read_values
 from arenite.formats.npy import read_array
 from arenite.formats.tflite_reader import read_model
-from arenite.graph import ELEMENT_BYTES, Shape, TensorSpec
+from arenite.graph import ELEMENT_BYTES, TensorSpec
 from arenite.paths import write_whole
 from arenite.quantization import dequantize, quantize
 from arenite.reports.json_and_junit import printable
@@ -95,21 +93,12 @@ def _read(path: Path, spec: TensorSpec, real: bool) -> Array:
         raise InputError(message + hint) from None
     if values.ndim >= len(spec.shape) or values.size != math.prod(spec.shape):
         return values
-    if not _only_joins_or_splits(values.shape, spec.shape):
+    if not only_joins_or_splits(values.shape, spec.shape):
         raise InputError(
             f"{path} has shape {list(values.shape)}, and the input is {list(spec.shape)}. Its axes "
             "are in another order: transpose it, or save it flat if its order is already right."
         )
     return values.reshape(spec.shape)
-
-
-def _only_joins_or_splits(given: Shape, wanted: Shape) -> bool:
-    """Whether each run of axes with a common size is a single axis in one shape or the other."""
-    one, other = ({1, *accumulate(shape, operator.mul)} for shape in (given, wanted))
-    return not any(
-        all(any(low < cut < high for cut in cuts) for cuts in (one, other))
-        for low, high in pairwise(sorted(one & other))
-    )
 
 
 def _require_text(path: Path) -> None:

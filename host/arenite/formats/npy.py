@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -21,35 +22,63 @@ from arenite.formats.files import read_bytes
 
 
 @contextmanager
-def _decoding(writer: str) -> Iterator[None]:
+def decoding(writer: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
+        yield
     except Exception as error:  # zipfile and numpy raise a dozen kinds on damaged files
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(f"cannot be read ({cause}). Save it again with numpy.{writer}.") from None
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether it is in Fortran's order, and the type."""
+    short = npy.read_magic(file) == (1, 0)
+    with _quietly():
+        return (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(file)
+
+
+def read_rows(file: IO[bytes]) -> Iterator[Array]:
+    """Along the first axis, under `decoding`. Only an array in Fortran's order is held whole."""
+    shape, fortran, dtype = _header(file)
+    size = math.prod(shape if fortran else shape[1:]) * dtype.itemsize
+    if dtype.hasobject:
+        raise ValueError("it holds Python objects, which .astype(str) or .astype(float) converts")
+    if not shape or not 0 < size <= limits.FILE_BYTES:
+        raise ValueError(f"{dtype} of shape {list(shape)} is no list of samples")
+    for _ in range(1 if fortran else shape[0]):
+        if len(data := file.read(size)) < size:
+            raise ValueError("it ends early")
+        values = np.frombuffer(data, dtype)
+        rows = values.reshape(shape, order="F") if fortran else values.reshape(1, *shape[1:])
+        yield from map(np.asarray, rows)
+
+
 def _array(content: bytes) -> Array:
     file = io.BytesIO(content)
-    short = npy.read_magic(file) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(file)
+    shape, _, dtype = _header(file)
     needed, held = math.prod(shape) * max(1, dtype.itemsize), len(content) - file.tell()
     if needed > held + 1024 * (dtype.itemsize == 0) and not dtype.hasobject:
         raise ValueError(f"{dtype} of shape {list(shape)} needs {needed} bytes, and it has {held}")
-    return np.asarray(npy.read_array(io.BytesIO(content)))
+    with _quietly():
+        return np.asarray(npy.read_array(io.BytesIO(content)))
 
 
 def read_array(path: Path) -> Array:
     content = read_bytes(path)
-    with _decoding("save"):
+    with decoding("save"):
         return _array(content)
 
 
 def read_archive(path: Path) -> dict[str, Array]:
     content = read_bytes(path)
-    with _decoding("savez"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+    with decoding("savez"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = archive.infolist()
         if (size := sum(member.file_size for member in members)) > limits.FILE_BYTES:
             raise ValueError(f"it unpacks to {size:,} bytes; the limit is {limits.FILE_BYTES:,}")

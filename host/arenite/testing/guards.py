@@ -40,10 +40,22 @@ def run_in_junk(
     return [target.read(tensor) for tensor in main.outputs if seconds is not None], seconds
 
 
-def run_until_output(target: Target, inputs: Sequence[Array]) -> tuple[list[Array], int]:
+def _run_plainly(target: Target, inputs: Sequence[Array]) -> tuple[list[Array], float | None]:
+    main = target.program.graph.main
+    for tensor, values in zip(main.inputs, inputs, strict=True):
+        target.write(tensor, values)
+    seconds = try_invoke(target)
+    return [target.read(tensor) for tensor in main.outputs if seconds is not None], seconds
+
+
+def run_until_output(
+    target: Target, inputs: Sequence[Array], guarded: bool = True
+) -> tuple[list[Array], int]:
     """Gives a streaming model the same inputs until it answers. Also returns how often that was."""
     for invokes in range(1, _MOST_INVOKES + 1):
-        outputs, seconds = run_in_junk(target, inputs, pattern=0)
+        outputs, seconds = (
+            run_in_junk(target, inputs, 0) if guarded else _run_plainly(target, inputs)
+        )
         if seconds is not None:
             return outputs, invokes
     raise KernelError(f"a streaming layer still needs more input after {_MOST_INVOKES} invokes.")

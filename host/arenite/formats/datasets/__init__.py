@@ -1,0 +1,1 @@
+"""Readers of labelled data, which hold one sample at a time."""
