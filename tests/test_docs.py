@@ -39,7 +39,7 @@ def test_the_python_examples_run(tmp_path):
 
 
 def commands():
-    for page in PAGES:
+    for page in (page for page in PAGES if page.stem != "tutorial"):
         for block in blocks(page.read_text().replace("\n   ", "\n"), "sh"):
             lines = block.replace("\\\n", " ").splitlines()
             yield from (shlex.split(line, comments=True) for line in lines)
@@ -53,6 +53,7 @@ def test_the_shell_examples_run(cli, tmp_path, monkeypatch):
     shutil.copy(SHAPES, "edge.tflite")
     Path("model_data.cc").write_text(f"char model[] = {{{str([*SHAPES.read_bytes()])[1:-1]}}};")
     Path("features.csv").write_text("0.5," * 256)
+    run(sys.executable, "examples/shapes/make_data.py", "test.npz")
     from_suite(Path("goldens"), "pad_int8_rank2")
     ran = 0
     for program, *words in commands():
@@ -69,15 +70,25 @@ def test_the_shell_examples_run(cli, tmp_path, monkeypatch):
     assert ran >= 20
 
 
+def test_the_tutorial_prints_what_it_says(tmp_path):
+    need_board("mps2-an386")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
+    said = run("bash", "-ec", "".join(blocks(text("tutorial"), "sh")), cwd=tmp_path)
+    assert said.endswith(*blocks(text("tutorial"), "text"))
+
+
 def test_the_limits_table_is_the_codes():
     numbers = [value for name, value in vars(limits).items() if name.isupper() and name != "MIB"]
     shown = [f"| {n // limits.MIB} MiB |" if n % limits.MIB == 0 else f"| {n:,} |" for n in numbers]
     assert [cell for cell in shown if cell not in text("formats")] == []
 
 
-@pytest.mark.parametrize("page", ["build-systems", "deploying", "memory", "other-boards"])
+@pytest.mark.parametrize(
+    "page", ["build-systems", "deploying", "memory", "other-boards", "updates"]
+)
 def test_the_c_examples_compile(cli, tmp_path, page):
     model, flags = ROOT / "examples/shapes/shapes.tflite", ["--stream-input"] * (page == "memory")
+    flags += ["--updatable"] * (page == "updates")
     cli(
         "compile",
         model,
@@ -90,7 +101,7 @@ def test_the_c_examples_compile(cli, tmp_path, page):
         "-o",
         tmp_path,
     )
-    (tmp_path / "example.c").write_text(*blocks(text(page), "c"))
+    (tmp_path / "example.c").write_text("".join(blocks(text(page), "c")))
     includes = ["-I", tmp_path, "-I", ROOT / "firmware", "-I", ROOT / "micro"]
     assert not run("gcc", "-std=c11", *WARNINGS, *includes, "-fsyntax-only", tmp_path / "example.c")
 

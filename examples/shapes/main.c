@@ -14,13 +14,30 @@ static const char *const names[CLASSES] = {"bar", "post", "slope", "ring"};
 alignas(16) static uint8_t arena[SHAPES_ARENA_BYTES];
 static arn_model model;
 
-static void draw(int8_t *image, int shape) {
+static void draw(float *image, int shape) {
     for (int i = 0; i < SIDE * SIDE; i++) {
         const int y = i / SIDE - 7, x = i % SIDE - 8, square = x * x + y * y;
         const int on[CLASSES] = {y == 0, x == 0, x == y, square > 12 && square <= 20};
-        const float brightness = on[shape] ? 0.9f : 0.1f;
-        image[i] = (int8_t)((int)(brightness / SHAPES_INPUT0_SCALE) + SHAPES_INPUT0_ZERO_POINT);
+        image[i] = on[shape] ? 0.9f : 0.1f;
     }
+}
+
+static arn_status classify(int shape) {
+    float image[SIDE * SIDE], scores[CLASSES];
+    draw(image, shape);
+    arn_status status = arn_write_floats(&model, 0, image, SIDE * SIDE);
+    if (status == ARN_OK) {
+        status = arn_invoke(&model);
+    }
+    if (status == ARN_OK) {
+        status = arn_read_floats(&model, 0, scores, CLASSES);
+    }
+    if (status == ARN_OK) {
+        const int32_t best = arn_best_class(&model, 0);
+        printf("drew a %s, saw a %s (%d%%)\n", names[shape], names[best],
+               (int)(scores[best] * 100));
+    }
+    return status;
 }
 
 int main(void) {
@@ -29,19 +46,10 @@ int main(void) {
         status = shapes_self_test(&model);
     }
     for (int shape = 0; shape < CLASSES && status == ARN_OK; shape++) {
-        draw(arn_input(&model, 0), shape);
-        if ((status = arn_invoke(&model)) == ARN_OK) {
-            const int8_t *scores = arn_output(&model, 0);
-            int best = 0;
-            for (int i = 1; i < CLASSES; i++) {
-                best = scores[i] > scores[best] ? i : best;
-            }
-            printf("drew a %s, saw a %s (%d%%)\n", names[shape], names[best],
-                   (scores[best] - SHAPES_OUTPUT0_ZERO_POINT) * 100 / 256);
-        }
+        status = classify(shape);
     }
     if (status != ARN_OK) {
-        printf("failed with status %d\n", (int)status);
+        printf("failed: %s\n", arn_status_text(status));
     }
     return status != ARN_OK;
 }

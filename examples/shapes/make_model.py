@@ -1,7 +1,7 @@
 """Makes shapes.tflite, which tells a bar, a post, a slope and a ring apart in a 16 by 16 image.
 
 The convolutions keep their seeded random weights, and the last layer is fitted by least squares.
-It needs only arenite and numpy. usage: make_model.py [FILE [ZOOM]]
+It needs only arenite and numpy. usage: make_model.py [FILE [ZOOM [SEED]]]
 """
 
 import sys
@@ -80,6 +80,7 @@ def make(zoom=1):
 if __name__ == "__main__":
     path = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("shapes.tflite")
     zoom = int(sys.argv[2]) if sys.argv[2:] else 1
+    random = np.random.default_rng(int(sys.argv[3]) if sys.argv[3:] else 0)
     path.write_bytes(make(zoom))
     images, classes = draw(400)
     images = images.repeat(zoom, 1).repeat(zoom, 2)

@@ -9,37 +9,49 @@ from arenite.analysis.layer_by_layer import reference_host
 from arenite.cli.common import about, chosen_options
 from arenite.compiler.program import Options, compile_graph
 from arenite.errors import InputError, KernelError
-from arenite.export import arduino
+from arenite.export import arduino, updates
 from arenite.export.c_folder import write_folder
 from arenite.export.c_model import KnownAnswer
+from arenite.formats.firmware_record import find_record
 from arenite.formats.golden import read_golden
 from arenite.formats.kernel_dir import LANGUAGES
 from arenite.formats.tflite_reader import read_model
+from arenite.paths import write_whole
 from arenite.testing.guards import run_until_output
 from arenite.testing.inputs import first_inputs
 
 
 def run(args: Namespace) -> int:
     options = chosen_options(args)
+    name = re.sub(r"[^A-Za-z0-9]+", "_", args.model.stem) if args.name is None else args.name
+    if args.update:
+        return _write_update(args, options, name)
+    record = None
     cores = arduino.cores_for(args.core) if args.arduino else [args.core]
     with about(args.model):
         graph = read_model(args.model)
-        programs = [compile_graph(graph, replace(options, core=core)) for core in cores]
+        if args.updatable:
+            first, record = updates.compile_updatable(graph, options, name)
+            programs = [first]
+        else:
+            programs = [compile_graph(graph, replace(options, core=core)) for core in cores]
         answer = _known_answer(args, options) if args.self_test else None
-    name = re.sub(r"[^A-Za-z0-9]+", "_", args.model.stem) if args.name is None else args.name
-    program, arena = programs[0], max(program.layout.arena_bytes for program in programs)
+    program = programs[0]
+    arena = record.arena_bytes if record else max(each.arena_bytes for each in programs)
     sizes = f"{arena:,} bytes of arena, {max(len(p.data) for p in programs):,} of program"
     if args.arduino:
         notes = arduino.write_library(programs, name, args.output, answer)
         print(f"{args.output}, an Arduino library for any 32-bit board: {sizes}.")
         print(f"Put it in your sketchbook's libraries folder, and open its example, {name}.")
     else:
-        notes = write_folder(program, name, args.output, answer)
+        notes = write_folder(program, name, args.output, answer, record)
         print(f"{args.output / name}.c and .h for {args.core}: {sizes}.")
         print(
             f"Compile every .c and .S file under {args.output}, with -I {args.output}. Or add the "
             "folder to a CMake, Zephyr, ESP-IDF or PlatformIO project."
         )
+    if record:
+        print(f"Keep the folder: `arenite compile NEW.tflite --update {args.output}` will need it.")
     for note in notes:
         print(f"arenite: {note}", file=sys.stderr)
     for own in program.folders:
@@ -48,6 +60,29 @@ def run(args: Namespace) -> int:
             print(
                 f"Compile kernels/{own.path.name} there, C++ files too, with: {flags or '-I alone'}"
             )
+    return 0
+
+
+def _write_update(args: Namespace, options: Options, name: str) -> int:
+    if args.self_test:
+        raise InputError("an image holds no code, so --self-test cannot go with --update.")
+    if args.output.is_dir() or args.output.suffix.lower() in (".tflite", ".c", ".h"):
+        raise InputError(
+            f"with --update, -o names the image's file, such as {name}.bin, and not {args.output}."
+        )
+    record = find_record(args.update, args.name)
+    with about(args.model):
+        image, program = updates.compile_update(read_model(args.model), record, options)
+    write_whole(args.output, image)
+    print(
+        f"{args.output}: {len(image):,} bytes for {record.name}_init_from. It needs "
+        f"{program.arena_bytes:,} of the firmware's {record.arena_bytes:,} bytes of arena."
+    )
+    if program.options.tuned_among == frozenset() and record.options["kernels"] == "tuned":
+        print(
+            "arenite: only the reference kernels fit this firmware, so the image will run slowly.",
+            file=sys.stderr,
+        )
     return 0
 
 

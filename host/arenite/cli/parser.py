@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from importlib.metadata import version
 from pathlib import Path
 
@@ -29,10 +30,18 @@ def _report_path(text: str) -> Path:
     return path
 
 
-def _within(kind: type[float], most: float) -> Callable[[str], float]:
+def _fraction(text: str) -> float:
+    try:
+        top, _, bottom = text.partition("/")
+        return float(Fraction(top) / Fraction(bottom or 1))
+    except (ValueError, ArithmeticError):
+        raise argparse.ArgumentTypeError(f"{text} is no number such as 0.5 or 1/255.") from None
+
+
+def _within(kind: type[float], most: float, least: int = 0) -> Callable[[str], float]:
     def number(text: str) -> float:
-        if not 0 <= kind(text) <= most:
-            raise argparse.ArgumentTypeError(f"{text} is not from 0 to {most:,}.")
+        if not least <= kind(text) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not from {least} to {most:,}.")
         return kind(text)
 
     return number
@@ -154,6 +163,52 @@ def _add_model(parser: argparse.ArgumentParser, *, core: bool = True) -> None:
         parser.add_argument("--keep-inputs", action="store_true", help="never overwrite the inputs")
 
 
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser, core=False)
+    add = parser.add_argument
+    add(
+        "data",
+        type=Path,
+        metavar="DATA",
+        help="a .npz with x and y, a .npy, a .csv with a label column, or a folder "
+        "with a subfolder of images or WAV files for each class",
+    )
+    add("--against", type=Path, metavar="MODEL", help="compare with a float or an older model")
+    add("--min-accuracy", type=_within(float, 1), metavar="X", help="from 0 to 1; exit 1 below it")
+    add("--keep-state", action="store_true", help="do not reset the model between samples")
+    add(
+        "--html",
+        type=_report_path,
+        metavar="FILE",
+        help="write a page with the confusion matrix and the worst samples",
+    )
+    _add_json(parser)
+    add = parser.add_argument_group("what the samples mean").add_argument
+    add("--scale", type=_fraction, metavar="X", help="multiply each value by this, such as 1/255")
+    add("--offset", type=_fraction, metavar="X", help="and then add this")
+    add("--stored", action="store_true", help="the values are already quantized for the model")
+    add("--fit", choices=("crop", "stretch"), help="for images and sounds of another size")
+    add(
+        "--sample-rate",
+        type=_within(int, 1_000_000, least=1),
+        metavar="HZ",
+        help="resample sounds to this",
+    )
+    add(
+        "--skip-column",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="leave out this column of a CSV file; may be repeated",
+    )
+    add = parser.add_argument_group("what the labels mean").add_argument
+    add("--labels", type=Path, metavar="FILE", help="those of a .npy (default: the file beside it)")
+    add("--classes", metavar="A,B,...", help="their names in the model's order, or a file of them")
+    add("--threshold", type=_fraction, metavar="X", help="a single output means class 1 above this")
+    add("--output", type=int, metavar="N", help="the output to judge, if there are several")
+    _add_target(parser)
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="arenite",
@@ -273,6 +328,8 @@ def make_parser() -> argparse.ArgumentParser:
     _add_json(verify)
     _add_target(verify)
 
+    _add_evaluate(command("evaluate", "measure a model's accuracy on labelled data"))
+
     bench = command("bench", "measure a model's speed and size")
     _add_model(bench, core=False)
     _add_json(bench)
@@ -286,7 +343,19 @@ def make_parser() -> argparse.ArgumentParser:
     compile_.add_argument(
         "--self-test", action="store_true", help="add NAME_self_test, which runs one stored case"
     )
-    compile_.add_argument(
+    kind = compile_.add_mutually_exclusive_group()
+    kind.add_argument(
+        "--updatable",
+        action="store_true",
+        help="add NAME_init_from, and the kernels and arena that any other weights may need",
+    )
+    kind.add_argument(
+        "--update",
+        type=Path,
+        metavar="DIR",
+        help="write only an image of this model, for the firmware that was built from DIR",
+    )
+    kind.add_argument(
         "--arduino",
         action="store_true",
         help="write an Arduino library with an example sketch, for any 32-bit board",
@@ -297,7 +366,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=Path,
         required=True,
         metavar="DIR",
-        help="a new folder, or one with other models",
+        help="a new folder, or one with other models; with --update, the image's file",
     )
 
     library = command("library", "write the test server as a library for Arduino or PlatformIO")

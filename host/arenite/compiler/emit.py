@@ -1,5 +1,6 @@
 """Writes the program's bytes, in the format of micro/arenite/abi/program.h."""
 
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -12,7 +13,7 @@ from arenite.compiler.control_flow import OPERATORS, callees
 from arenite.compiler.kernels import Kernel, Prepared, options_for, shape_fields, variants
 from arenite.compiler.layout import Layout
 from arenite.compiler.options import Options
-from arenite.graph import Graph, Node, Quantization, Site
+from arenite.graph import TYPES, Graph, Node, Quantization, Site, TensorSpec
 from arenite.native import ffi, lib, pack
 
 
@@ -20,6 +21,18 @@ def seal(program: bytes) -> bytes:
     """The program with its checksum made right."""
     at, start = (ffi.offsetof("arn_header", field) for field in ("checksum", "bytes"))
     return program[:at] + zlib.crc32(program[start:]).to_bytes(4, "little") + program[start:]
+
+
+def _encoding(spec: TensorSpec) -> bytes:
+    found = spec.quantization
+    single = found and len(found.scales) == 1 and abs(found.zero_points[0]) < 2**31
+    return pack(
+        "arn_encoding",
+        type=TYPES.index(spec.dtype),
+        count=0 if spec.dynamic else math.prod(spec.shape),
+        scale=found.scales[0] if found and single else 0,
+        zero_point=found.zero_points[0] if found and single else 0,
+    )
 
 
 class Emitter:
@@ -41,7 +54,7 @@ class Emitter:
         self._outer |= dict.fromkeys(self._chains, variants("BANDS", "chain")[0])
         needed = (k for s, p in steps.items() for k in (p.kernel, self._outer.get(s, p.kernel)))
         self._firsts = [*accumulate((len(sub.nodes) for sub in graph.subgraphs), initial=0)]
-        self.kernels: list[Kernel] = list(dict.fromkeys(needed))
+        self.kernels: list[Kernel] = list(dict.fromkeys([*options.linked, *needed]))
         on_the_heap = [s for s, p in steps.items() if p.deferred or p.kernel.variant == "dynamic"]
         self._beginnings = {
             min((s for s in on_the_heap if s[0] == e), default=None) for e in entries
@@ -63,6 +76,8 @@ class Emitter:
             self.node_bytes[site] = self._bytes_so_far() - before + len(nodes[-1])
         subgraphs = [self._subgraph(index) for index in range(len(self.graph.subgraphs))]
         initial = self._constant(self._initial_state())
+        ends = (*self.graph.main.inputs, *self.graph.main.outputs)
+        encodings = self._constant(b"".join(_encoding(self.graph.tensors[t]) for t in ends))
         kernels = [
             pack("arn_kernel_ref", name=self._constant(f"{k.name}\0".encode()), layout=k.layout)
             for k in self.kernels
@@ -88,6 +103,7 @@ class Emitter:
             initial=initial,
             reset_bytes=layout.reset_bytes,
             tables=places,
+            encodings=encodings,
         )
         return seal(header + self._body[len(header) :])
 

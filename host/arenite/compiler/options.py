@@ -34,6 +34,8 @@ class Options:
     stream_input: bool = False
     max_arena: int | None = None
     max_flash: int | None = None  # for the program, and for the code that `code_bytes` finds for it
+    linked: "tuple[Kernel, ...]" = ()  # the start of the kernel list, whether they are used or not
+    tuned_among: frozenset[str] | None = None  # if given, the only tuned variants to consider
     code_bytes: Callable[[Any], int] = field(default=lambda program: 0, compare=False)
 
     @property

@@ -59,7 +59,8 @@ def candidates(tensors: Sequence[TensorSpec], node: Node, options: Options) -> l
     ours = [kernel for kernel in found if not kernel.folder]
     takers, features = [], ("", *CORES[options.core].features)
     for kernel in ours:
-        if not kernel.is_reference and kernel.definition.feature in features:
+        allowed = options.tuned_among is None or kernel.name in options.tuned_among
+        if allowed and not kernel.is_reference and kernel.definition.feature in features:
             with suppress(Refused):
                 takers.append(survey(kernel, tensors, node, options.core))
     return [

@@ -11,7 +11,8 @@ from arenite.errors import InputError
 from arenite.export import first_release
 from arenite.export.amalgamation import LOOPS, MARK, PROGRAM_HEADER, RUNTIME, runtime_files
 from arenite.export.build_files import build_files
-from arenite.export.c_model import KnownAnswer, cores_of, model_files
+from arenite.export.c_model import KnownAnswer, cores_of, model_files, models_header
+from arenite.formats.firmware_record import Record
 from arenite.formats.kernel_dir import LANGUAGES
 from arenite.registry import definitions_in
 
@@ -21,15 +22,20 @@ _STANDARD_HEADERS = re.compile(
     "|std(align|arg|atomic|bool|def|int|io|lib)|strings?|threads|time|wchar|arm_(acle|mve)"
 )
 _MARKED = f"{MARK}. Change the original, and compile the model again. */\n".encode()
-_RUNTIME_NAMES = [Path(name).stem for name in (PROGRAM_HEADER, RUNTIME, LOOPS)]
+_MODELS_HEADER = "arenite_models.h"
+_RUNTIME_NAMES = [Path(name).stem for name in (_MODELS_HEADER, PROGRAM_HEADER, RUNTIME, LOOPS)]
 
 
 def write_folder(
-    program: Program, name: str, root: Path, answer: KnownAnswer | None = None
+    program: Program,
+    name: str,
+    root: Path,
+    answer: KnownAnswer | None = None,
+    record: Record | None = None,
 ) -> list[str]:
     """Adds N.c and N.h, and what they need. Returns what the user should be told."""
     folder = Folder(root, Path())
-    folder.add_model([program], name, answer)
+    folder.add_model([program], name, answer, record)
     folder.add_unless_theirs(build_files(folder.sources))
     return folder.write()
 
@@ -59,9 +65,18 @@ class Folder:
             p.relative_to(self._within).as_posix() for p in self._files if p.suffix in LANGUAGES
         )
 
-    def add_model(self, programs: Sequence[Program], name: str, answer: KnownAnswer | None) -> None:
+    def add_model(
+        self,
+        programs: Sequence[Program],
+        name: str,
+        answer: KnownAnswer | None,
+        record: Record | None = None,
+    ) -> None:
         self._check_name(name)
-        files = {Path(n): text.encode() for n, text in model_files(programs, name, answer).items()}
+        files = {
+            Path(n): text.encode()
+            for n, text in model_files(programs, name, answer, record).items()
+        }
         others = {
             p: text
             for p, text in self._old.items()
@@ -73,6 +88,8 @@ class Folder:
             p.stem: text.decode(errors="replace") for p, text in files.items() if p.suffix == ".c"
         }
         self.models = sorted(models)
+        own = {p.stem: t.decode(errors="replace") for p, t in files.items() if p.suffix == ".h"}
+        files[Path(_MODELS_HEADER)] = models_header(own).encode()
         cores: set[str] = set()
         for model, text in models.items():
             cores.update(cores_of(text) or ())

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import InputError
 from arenite.export.amalgamation import MARK, PROGRAM_HEADER
+from arenite.formats.firmware_record import Record
 from arenite.graph import TYPES, TensorSpec
 from arenite.native import ffi, lib
 
@@ -40,11 +41,37 @@ class KnownAnswer:
 
 
 def model_files(
-    programs: Sequence[Program], name: str, answer: KnownAnswer | None = None
+    programs: Sequence[Program],
+    name: str,
+    answer: KnownAnswer | None = None,
+    record: Record | None = None,
 ) -> dict[str, str]:
     """Of several programs, a build takes the first that is for its core, or else the last."""
     source = _source(programs, name) + (_self_test(programs[0], name, answer) if answer else "")
-    return {f"{name}.h": _header(programs, name, bool(answer)), f"{name}.c": source}
+    source += _init_from(name, record) if record else ""
+    return {f"{name}.h": _header(programs, name, bool(answer), record), f"{name}.c": source}
+
+
+def models_header(headers: Mapping[str, str]) -> str:
+    """For all the models of a folder, from the text of each one's N.h."""
+    found = (re.search(r"^#define \w+_ARENA_BYTES (\d+)", text, re.M) for text in headers.values())
+    arenas = [int(match[1]) for match in found if match]
+    includes = "".join(f'#include "{name}.h"\n' for name in sorted(headers))
+    return f"""\
+{MARK}. It includes every model in this folder. */
+#ifndef ARENITE_MODELS_H
+#define ARENITE_MODELS_H
+
+{includes}
+/* One arena in which the models take turns. A turn overwrites the inputs and outputs of the others,
+ * and also their state: call the init of a model that has state before each of its turns. */
+#define ARN_SHARED_ARENA_BYTES {max(arenas)}
+
+/* The RAM for an arena each, so that all keep their state. */
+#define ARN_TOTAL_ARENA_BYTES {sum(map(align, arenas))}
+
+#endif
+"""
 
 
 def cores_of(source: str) -> list[str] | None:
@@ -60,7 +87,7 @@ def _comment(text: str) -> str:
     return re.sub(r"[*?]", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text))
 
 
-def _tensor_macros(prefix: str, spec: TensorSpec) -> list[str]:
+def _tensor_macros(prefix: str, spec: TensorSpec, updatable: bool) -> list[str]:
     macros: dict[str, object] = {
         "BYTES": spec.nbytes,
         "TYPE": f"ARN_{spec.dtype.upper()}" if spec.dtype in _C_TYPES else TYPES.index(spec.dtype),
@@ -70,7 +97,7 @@ def _tensor_macros(prefix: str, spec: TensorSpec) -> list[str]:
         macros["SHAPE"] = f"{{{', '.join(map(str, spec.shape))}}}"
     if spec.dynamic:
         macros = {"DYNAMIC": 1, "TYPE": macros["TYPE"]}
-    quantization = spec.quantization
+    quantization = None if updatable else spec.quantization  # which an update would outdate
     if quantization and len(quantization.scales) == 1 and math.isfinite(quantization.scales[0]):
         macros["SCALE"] = f"{np.float32(quantization.scales[0])!s}f"
         macros["ZERO_POINT"] = f"({quantization.zero_points[0]})"
@@ -78,17 +105,20 @@ def _tensor_macros(prefix: str, spec: TensorSpec) -> list[str]:
     return ["", f"/* {_comment(spec.name)} */", *defines]
 
 
-def _header(programs: Sequence[Program], name: str, self_test: bool) -> str:
+def _header(programs: Sequence[Program], name: str, self_test: bool, record: Record | None) -> str:
     upper, graph = name.upper(), programs[0].graph
+    sizes = [record] if record else [program.layout for program in programs]
     lines = [
-        f"#define {upper}_ARENA_BYTES {max(p.layout.arena_bytes for p in programs)}",
-        f"#define {upper}_STATE_BYTES {max(p.layout.state_bytes for p in programs)}",
+        f"#define {upper}_ARENA_BYTES {max(each.arena_bytes for each in sizes)}",
+        f"#define {upper}_STATE_BYTES {max(each.state_bytes for each in sizes)}",
         f"#define {upper}_INPUT_COUNT {len(graph.main.inputs)}",
         f"#define {upper}_OUTPUT_COUNT {len(graph.main.outputs)}",
     ]
     for side, tensors in (("INPUT", graph.main.inputs), ("OUTPUT", graph.main.outputs)):
         for position, tensor in enumerate(tensors):
-            lines += _tensor_macros(f"{upper}_{side}{position}", graph.tensors[tensor])
+            lines += _tensor_macros(
+                f"{upper}_{side}{position}", graph.tensors[tensor], bool(record)
+            )
             if programs[0].options.stream_input and (side, position) == ("INPUT", 0):
                 rows, size = graph.tensors[tensor].shape[1], graph.tensors[tensor].nbytes
                 lines += ["/* It is streamed: run the model with arn_invoke_rows. */"]
@@ -98,6 +128,15 @@ def _header(programs: Sequence[Program], name: str, self_test: bool) -> str:
     test = f"""
 /* After {name}_init: runs one stored case, compares its outputs, and resets the model. */
 arn_status {name}_self_test(arn_model *model);
+"""
+    update = f"""
+/* As {name}_init, but with the weights in an image from `arenite compile --update`. The image runs
+ * in place, so it must stay there, at an address that is a multiple of ARN_ALIGNMENT. `image_bytes`
+ * may be the size of the flash that is set aside for it. If it is refused, call {name}_init.
+ *
+ * Updates change scales and zero points, so get those from arn_input_encoding and its twin. */
+arn_status {name}_init_from(arn_model *model, const void *image, size_t image_bytes, void *arena,
+    size_t arena_bytes);
 """
     return f"""\
 {MARK}. Compile the model again to change it. */
@@ -115,7 +154,7 @@ extern "C" {{
 /* Makes `model` ready to run in an arena of at least {upper}_ARENA_BYTES, whose address is a
  * multiple of ARN_ALIGNMENT. On failure, arn_last_error has the details. */
 arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes);
-{test * self_test}
+{test * self_test}{update * bool(record)}
 #ifdef __cplusplus
 }}
 #endif
@@ -198,6 +237,17 @@ arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes) {{
     {body}
 }}
 """
+
+
+def _init_from(name: str, record: Record) -> str:
+    return f"""
+arn_status {name}_init_from(arn_model *model, const void *update, size_t update_bytes, void *arena,
+    size_t arena_bytes) {{
+    const arn_image given = {{update, update_bytes, kernels, image.kernel_count}};
+    return arn_load_update(model, &given, 0x{record.id:08X}u, arena, arena_bytes);
+}}
+
+{record.as_comment()}"""
 
 
 def _self_test(program: Program, name: str, answer: KnownAnswer) -> str:

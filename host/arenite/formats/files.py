@@ -19,9 +19,9 @@ def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
     return content
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = limits.TEXT_BYTES) -> str:
     try:
-        return read_bytes(path, limits.TEXT_BYTES).decode("utf-8-sig")
+        return read_bytes(path, most).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except InputError as error:

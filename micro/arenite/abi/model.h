@@ -39,6 +39,18 @@ typedef arn_status arn_supervisor(const struct arn_kernel *kernel, const struct 
  * is aligned for the input's type, and no further. */
 typedef int arn_row_reader(void *context, uint32_t row, void *to);
 
+/* Is called during an invoke, and returns 0 to let it go on. Any other value stops it. It must not
+ * use the same model or its arena. */
+typedef int arn_callback(void *context);
+
+/* How an input or an output is stored. An element stands for scale * (its value - zero_point). */
+typedef struct {
+    uint32_t type;  /* an arn_type */
+    uint32_t count; /* of elements, or 0 if the tensor is dynamic */
+    float scale;    /* 0 if it is not quantized, or has a scale for each channel */
+    int32_t zero_point;
+} arn_encoding;
+
 /* Owned by the caller, and at most 128 bytes. The fields are private. */
 typedef struct {
     const uint8_t *program;
@@ -50,7 +62,7 @@ typedef struct {
     const struct arn_subgraph *subgraphs; /* NULL unless a program is loaded */
     struct arn_transcript *transcript;    /* NULL except under test */
     arn_supervisor *supervisor;
-    struct arn_row_source *rows; /* NULL except during arn_invoke_rows */
+    struct arn_row_source *rows; /* NULL except during arn_invoke_rows or _with */
     uint32_t ready;
     uint32_t iterations; /* of the loop under way, with those inside it */
     arn_error error;
@@ -70,6 +82,32 @@ arn_status arn_invoke(arn_model *model);
 /* Runs a model that was compiled with --stream-input, which arn_invoke cannot. It calls `read_row`
  * once for each row of input 0, in order. If that stops it, the result is ARN_STOPPED. */
 arn_status arn_invoke_rows(arn_model *model, arn_row_reader *read_row, void *context);
+
+/* Runs the model, and calls `callback` before each layer and each band, so that the firmware can
+ * feed a watchdog, yield to other tasks, or stop the invoke with ARN_STOPPED. `read_row` is as for
+ * arn_invoke_rows if the input is streamed, and must otherwise be NULL. Both get `context`. */
+arn_status arn_invoke_with(arn_model *model, arn_callback *callback, arn_row_reader *read_row,
+                           void *context);
+
+/* The encoding of an input or an output in the loaded program, or NULL if there is no such tensor.
+ * An update may change the scales and zero points, so ask again after each init. */
+const arn_encoding *arn_input_encoding(const arn_model *model, size_t index);
+const arn_encoding *arn_output_encoding(const arn_model *model, size_t index);
+
+/* Sets an input from real values, which are rounded and saturated as QUANTIZE would do it. The
+ * input must be float32, or quantized int8, uint8 or int16, and must have exactly `count` elements.
+ * A failure is only returned, and does not become the model's last error. */
+arn_status arn_write_floats(arn_model *model, size_t index, const float *values, size_t count);
+
+/* Reads an output as real values, on the same terms. */
+arn_status arn_read_floats(const arn_model *model, size_t index, float *values, size_t count);
+
+/* The position of an output's greatest element, or of the first if several tie. It is -1 if there
+ * is no such output, or if that is dynamic or has a single element. */
+int32_t arn_best_class(const arn_model *model, size_t index);
+
+/* A few words that describe a status, such as "the arena is too small". It is never NULL. */
+const char *arn_status_text(arn_status status);
 
 /* The first failure since the model's init. Its status is ARN_OK if there has been none. */
 const arn_error *arn_last_error(const arn_model *model);

@@ -39,7 +39,23 @@ typedef struct {
     uint32_t initial;     /* a buffer that arn_reset copies to the start of the arena... */
     uint32_t reset_bytes; /* ...and follows with zeros up to here */
     arn_table tables[ARN_TABLE_COUNT];
+    uint32_t encodings; /* a buffer with an arn_encoding for each input, and then each output */
 } arn_header;
+
+enum {
+    ARN_UPDATE_MAGIC = 0x554E5241 /* "ARNU" */
+};
+
+enum {
+    ARN_UPDATE_FORMAT = 1
+};
+
+/* An update image is this, and then a program that lists all of its firmware's kernels. */
+typedef struct {
+    uint32_t magic, format;
+    uint32_t firmware; /* the id of the firmware that it is for */
+    uint32_t program_bytes;
+} arn_update_header;
 
 enum {
     ARN_IN_PROGRAM,
@@ -169,6 +185,11 @@ typedef struct {
 /* Checks the checksum, the tables, every extent and the kernel list. Parameter blocks are trusted,
  * like machine code. The program, the kernel table and the arena must outlive the model. */
 arn_status arn_load(arn_model *model, const arn_image *image, void *arena, size_t arena_bytes);
+
+/* Loads and resets a model as arn_load would, where `update` holds an update image in place of a
+ * program. The image may be shorter than `program_bytes`. */
+arn_status arn_load_update(arn_model *model, const arn_image *update, uint32_t firmware,
+                           void *arena, size_t arena_bytes);
 
 /* Prepares the nodes that the host did not. A program that has such nodes cannot run before this
  * succeeds; any other need not link it. */

@@ -22,11 +22,12 @@ typedef enum {
     ARN_BAD_STRINGS = 12,      /* a string tensor's count or offsets are wrong */
     ARN_BROKE_CONVENTION = 13, /* found: a register that a kernel did not preserve */
     ARN_SELF_TEST_FAILED = 14, /* index: the output; found, needed: CRC-32s of its bytes */
-    ARN_STOPPED = 15,          /* the invoke was told to stop, as by a reader of rows */
+    ARN_STOPPED = 15,          /* the invoke was told to stop, by a callback or a reader of rows */
     /* No failure: a streaming layer needs more input first, so the outputs are not set this time.
      */
     ARN_NOT_YET = 16,
-    ARN_ZERO_DIVISOR = 17, /* an integer is divided by 0 */
+    ARN_ZERO_DIVISOR = 17,  /* an integer is divided by 0 */
+    ARN_FOREIGN_IMAGE = 18, /* found, needed: the ids of the image's firmware and of this one */
 
     /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */

@@ -59,7 +59,7 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check) {
 }
 
 ARN_INLINE void write_pixel(const hybrid_params *params, const uint8_t *packed, const void *patch,
-                            arn_encoding input, arn_f32 *out) {
+                            arn_sum_encoding input, arn_f32 *out) {
     const hybrid_channel *channel = (const void *)(packed + arn_matrix_bytes(&params->matrix));
     arn_gemv_job job;
     arn_start_product(&job, &params->matrix, packed, patch);
@@ -84,7 +84,7 @@ ARN_HOT static arn_status hybrid_invoke(const arn_call *call) {
     arn_f32 *out = arn_call_output(call, 0);
     int8_t *codes = (int8_t *)arn_call_scratch(call) + layer.terms;
     for (uint32_t batch = 0; batch < params->batches; batch++, in += count) {
-        const arn_encoding input = arn_quantize_values(in, count, 1, params->rules, codes);
+        const arn_sum_encoding input = arn_quantize_values(in, count, 1, params->rules, codes);
         layer.blank = (uint8_t)input.zero_point * UINT32_C(0x01010101);
         arn_cursor at = {(const uint8_t *)codes, 0, 0};
         for (uint32_t pixel = 0; pixel < layer.pixels; pixel++, out += layer.channels) {

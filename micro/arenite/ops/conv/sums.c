@@ -193,8 +193,8 @@ static int32_t zero_point_of(double low, double high, double scale) {
     return (int32_t)(zero < 0 ? zero - 0.5 : zero + 0.5);
 }
 
-ARN_HOT arn_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
-                                         uint32_t rules, int8_t *codes) {
+ARN_HOT arn_sum_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
+                                             uint32_t rules, int8_t *codes) {
     float low = 0, high = 0;
     for (uint32_t i = 0; i < count; i++) {
         const float value = values[i * step];
@@ -202,7 +202,7 @@ ARN_HOT arn_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, 
         high = value > high ? value : high;
     }
     float inverse = 1;
-    arn_encoding found = {1, 0};
+    arn_sum_encoding found = {1, 0};
     if (low < high && rules & ARN_ASYMMETRIC) {
         const double scale = (double)(high - low) / 255;
         found.zero_point = zero_point_of(low, high, scale);
@@ -221,7 +221,7 @@ ARN_HOT arn_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, 
 }
 
 void arn_quantize_batch(arn_sums *sums, uint32_t count, uint32_t step) {
-    const arn_encoding found = arn_quantize_values(
+    const arn_sum_encoding found = arn_quantize_values(
         (const arn_f32 *)sums->input + sums->first, count, step,
         ((const arn_sum_params *)sums->filter)->rules, arn_call_scratch(sums->call));
     sums->scale = found.scale;

@@ -117,12 +117,12 @@ typedef void arn_batch_reader(arn_sums *sums, uint32_t count, uint32_t step);
 typedef struct {
     float scale;
     int32_t zero_point;
-} arn_encoding;
+} arn_sum_encoding;
 
 /* Quantizes `count` values of a hybrid layer's input, which are `step` apart, as their codes are.
  */
-arn_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
-                                 uint32_t rules, int8_t *codes);
+arn_sum_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
+                                     uint32_t rules, int8_t *codes);
 
 /* The real value of a hybrid layer's sum. */
 ARN_INLINE float arn_hybrid_product(uint32_t sum, float weight_scale, float input_scale,
