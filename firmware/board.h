@@ -23,13 +23,13 @@ typedef struct {
  * BOARD_BAUD with its receive interrupt. Every wait in it has a bound. */
 board_info board_init(void);
 
-/* Waits only while an earlier byte is in the way. */
+/* Sends a byte over the UART. It waits only while an earlier byte is in the way. */
 void board_write(uint8_t byte);
 
-/* Also called from interrupts. */
+/* Gives the ticks of a counter that runs at counter_hz. It is also called from interrupts. */
 uint64_t board_counter(void);
 
-/* Handles every interrupt that the port enables. True if the tick was among them. */
+/* Handles every interrupt that the port enables. It returns true if the tick was among them. */
 bool board_interrupt(void);
 
 /* Looks at a register up to `tries` times, for the masked bits to be `wanted`. */
@@ -59,10 +59,11 @@ arn_status board_supervise(const arn_kernel *kernel, const arn_call *call);
 /* `fault` is what ended the run before this start, or NULL. */
 _Noreturn void firmware_main(const arn_fault *fault);
 
-/* For the receive interrupt. */
+/* The port calls this from its receive interrupt, with each byte. */
 void firmware_receive(uint8_t byte);
 
-/* For the tick. True if a request is past its deadline, and must be ended by a restart. */
+/* Call this at each tick. If it returns true, a request is past its deadline, and must be ended by
+ * a restart. */
 bool firmware_tick(void);
 
 #endif

@@ -1,4 +1,5 @@
-/* The test server: answers the host's requests over a byte stream. It knows no board. */
+/* The test server receives models and inputs from the host over a serial link, runs them, and sends
+ * back the outputs. It has no code for any particular board. */
 #ifndef ARENITE_SERVER_H
 #define ARENITE_SERVER_H
 
@@ -45,7 +46,7 @@ typedef struct {
     bool zero_pending, too_long;
 } arn_decoder;
 
-/* Owned by the caller. The fields are private. */
+/* The server's state. The caller provides this struct, and must not touch its fields. */
 typedef struct {
     arn_server_config config;
     arn_decoder decoder;
@@ -59,14 +60,16 @@ typedef struct {
     const struct arn_kernel *kernels[ARN_MAX_KERNELS];
 } arn_server;
 
+/* Call this once, before the others. It copies the configuration. */
 void arn_server_init(arn_server *server, const arn_server_config *config);
 
 /* Takes the bytes that have arrived, and answers each request that they complete. */
 void arn_server_poll(arn_server *server);
 
-/* For a timer interrupt, ten times a second or more. During a request it writes one byte, which
- * tells the host that the board is alive. True means that the request is past its deadline:
- * restart, and pass an ARN_FAULT_DEADLINE to arn_server_init. */
+/* Call this from a timer interrupt, ten times a second or more. During a request it writes one
+ * byte, which tells the host that the board is alive. If it returns true, the request is past its
+ * deadline. Restart the board then, and pass a fault of the kind ARN_FAULT_DEADLINE to
+ * arn_server_init. */
 bool arn_server_watch(arn_server *server);
 
 #ifdef __cplusplus

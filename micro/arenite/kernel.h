@@ -1,4 +1,8 @@
-/* Writing a kernel: how to define one, and what its prepare and invoke can call. */
+/* What you need to write a kernel, which is the code for one operator.
+ *
+ * A kernel is two functions. Its prepare checks a node, gives the outputs their shapes, and writes
+ * a parameter block: a struct with all that can be worked out ahead of time. Its invoke reads that
+ * block and computes the outputs. Prepare usually runs on the host, and invoke on the target. */
 #ifndef ARENITE_KERNEL_H
 #define ARENITE_KERNEL_H
 
@@ -74,17 +78,17 @@ extern "C" {
 
 /* ---- For prepare: tensors ---- */
 
-/* 0 for a type that no kernel takes. */
+/* The size of one element, or 0 for a type that no kernel takes. */
 uint32_t arn_type_bytes(uint32_t type);
 
 /* The range of an integer type. */
 int64_t arn_type_min(uint32_t type);
 int64_t arn_type_max(uint32_t type);
 
-/* Scales on a tensor that is not of integers, which some converters leave behind, do not count. */
+/* Whether it holds integers and has a scale. Some converters leave scales on other tensors too. */
 bool arn_is_quantized(const arn_tensor *tensor);
 
-/* For a tensor whose type has passed arn_require_type. */
+/* The number of its elements. Its type must have passed arn_require_type. */
 uint32_t arn_element_count(const arn_tensor *tensor);
 
 void arn_copy_dims(const arn_tensor *tensor, int64_t dims[ARN_MAX_RANK]);
@@ -109,7 +113,7 @@ float arn_real_option(const arn_setup *setup, uint32_t index);
 arn_status arn_refuse(arn_setup *setup, arn_status status, const arn_tensor *tensor, int32_t index,
                       int64_t found, int64_t needed);
 
-/* The same, where `needed` comes from the tensor `other`. */
+/* Records a refusal in which `needed` comes from the tensor `other`. */
 arn_status arn_refuse_pair(arn_setup *setup, arn_status status, const arn_tensor *tensor,
                            const arn_tensor *other, int64_t found, int64_t needed);
 
@@ -117,14 +121,15 @@ arn_status arn_require_operands(arn_setup *setup, uint32_t inputs, uint32_t opti
                                 uint32_t outputs);
 arn_status arn_require_type(arn_setup *setup, const arn_tensor *tensor, uint32_t type_bits);
 
-/* Where this fails on the host, the node is instead prepared each time that it runs, with every
- * input's values, and its outputs are dynamic. */
+/* Requires that the tensor's values are known. If this fails on the host, the node is instead
+ * prepared each time that it runs, with every input's values, and its outputs are dynamic. */
 arn_status arn_require_constant(arn_setup *setup, const arn_tensor *tensor);
 
-/* Every input but that one is a constant of int32 or int64, which invoke will not read. */
+/* Requires every input but `other` to be a constant of int32 or int64, and declares that invoke
+ * will not read those. */
 arn_status arn_absorb_indices(arn_setup *setup, uint32_t other);
 
-/* The option is from 0 to `most`. */
+/* Requires the option at that position to be from 0 to `most`. */
 arn_status arn_require_option(arn_setup *setup, uint32_t index, int32_t most);
 
 arn_status arn_require_count(arn_setup *setup, const arn_tensor *tensor, uint32_t count);
@@ -132,28 +137,31 @@ arn_status arn_require_rank(arn_setup *setup, const arn_tensor *tensor, uint32_t
 arn_status arn_require_shape(arn_setup *setup, const arn_tensor *tensor, uint32_t rank,
                              const int64_t *dims);
 
-/* `value` comes from element `index` of `tensor`, or from that option if it is NULL. */
+/* Requires `value` to be from `low` to `high`. For the message, it comes from element `index` of
+ * `tensor`, or from the option at `index` if `tensor` is NULL. */
 arn_status arn_require_within(arn_setup *setup, const arn_tensor *tensor, int32_t index,
                               int64_t value, int64_t low, int64_t high);
 
-/* An axis of a shape of this rank, which counts from the end if it is negative. */
+/* Requires `axis` to be an axis of a shape of this rank, and stores it in `found`. A negative axis
+ * counts from the end. */
 arn_status arn_require_axis(arn_setup *setup, const arn_tensor *source, int64_t axis, uint32_t rank,
                             uint32_t *found);
 
-/* An integer tensor with one positive, finite scale, and a zero point within its type. */
+/* Requires an integer tensor with one positive, finite scale, and a zero point within its type. */
 arn_status arn_require_quantized(arn_setup *setup, const arn_tensor *tensor);
 
 arn_status arn_require_same_type(arn_setup *setup, const arn_tensor *tensor,
                                  const arn_tensor *other);
 
-/* Equal bytes mean equal values in both: the same type, and the same quantization or none. */
+/* Requires equal bytes to mean equal values in both tensors. They need the same type, and the same
+ * quantization or none. */
 arn_status arn_require_same_encoding(arn_setup *setup, const arn_tensor *tensor,
                                      const arn_tensor *other);
 
 /* ---- For prepare: answers ---- */
 
-/* Gives an output its shape. Refuses a size that overflows, and a declared shape that binds and
- * differs. */
+/* Gives an output its shape. It refuses a size that overflows, and a shape that differs from the
+ * one that the model declares, unless that is only a placeholder. */
 arn_status arn_set_shape(arn_setup *setup, arn_tensor *output, uint32_t rank, const int64_t *dims);
 
 /* Gives output 0 the shape of input 0. */
@@ -164,11 +172,11 @@ arn_status arn_keep_shape(arn_setup *setup);
  */
 void arn_allow_overlap(arn_setup *setup, uint32_t overshoot);
 
-/* Asks for a parameter block, which comes zeroed. NULL means that this call only sizes it, and that
- * prepare is done. */
+/* Asks for a parameter block, which comes filled with zeros. Prepare is called twice, first only to
+ * learn the size. This then gives NULL, and prepare should return ARN_OK. */
 void *arn_reserve_params(arn_setup *setup, uint64_t bytes);
 
-/* The same for a block that is already filled in. Returns ARN_OK. */
+/* Makes a copy of `params` the parameter block. It returns ARN_OK. */
 arn_status arn_save_params(arn_setup *setup, const void *params, size_t bytes);
 
 /* ---- For invoke. Every address is a multiple of ARN_ALIGNMENT. ---- */
@@ -213,7 +221,7 @@ void arn_log(const arn_call *call, const char *format, ...);
 
 #define ARN_TEXT_IN_PROGRAM UINT32_C(0x80000000)
 
-/* With setup->model or call->model. The text has no NUL at its end. */
+/* Gives a string's text, which has no NUL at its end. Pass setup->model or call->model. */
 static inline const uint8_t *arn_text(const arn_model *model, arn_string string) {
     return (string.start & ARN_TEXT_IN_PROGRAM ? model->program : model->arena) +
            (string.start & ~ARN_TEXT_IN_PROGRAM);

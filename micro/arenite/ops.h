@@ -46,7 +46,7 @@ arn_status arn_dequantize_prepare(arn_setup *setup);
 /* An activation, as the range that results are clamped to. */
 typedef struct {
     float low, high;
-    int32_t least, most; /* the same in the steps of an 8-bit output */
+    int32_t least, most; /* the same range, in the stored integers of a quantized output */
 } arn_activation;
 
 static inline uint8_t arn_activate_steps(int64_t steps, arn_activation activation) {

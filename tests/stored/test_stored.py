@@ -18,6 +18,7 @@ from arenite.targets.lab import read_lab
 from arenite.toolchains.firmware import read_firmware
 
 V1 = Path(__file__).with_name("v1")
+V2 = V1.with_name("v2")
 HEADERS = [
     *("micro/arenite/abi/model.h", "micro/arenite/abi/status.h", "micro/arenite/abi/kernel.h"),
     *(
@@ -100,6 +101,27 @@ def test_results_keep_their_keys(cli, command):
     assert key_paths(json.loads((V1 / f"results/{command}.json").read_text())) <= key_paths(now)
 
 
+def test_estimates_and_evaluations_keep_their_keys(cli):
+    need_board("mps2-an386")
+    for command, *words in (
+        ("bench", "--board", "nucleo-l4r5zi"),
+        ("evaluate", V2 / "samples.npz", "--against", V2 / "model.tflite"),
+    ):
+        now = json.loads(cli(command, V2 / "model.tflite", *words, "--json").out)
+        assert key_paths(json.loads((V2 / f"results/{command}.json").read_text())) <= key_paths(now)
+
+
+def test_an_updatable_firmware_gets_its_image_or_the_name_of_a_release(cli, tmp_path):
+    """record.txt is the end of its N.c, and image.bin is what that release made for it."""
+    shutil.copy(V2 / "record.txt", tmp_path / "net.c")
+    outcome = cli("compile", V2 / "model.tflite", "--update", tmp_path, "-o", tmp_path / "image")
+    if outcome.code:
+        assert "Make the image with arenite 0.1.0" in outcome.err
+    else:
+        made, stored = (file.read_bytes() for file in (tmp_path / "image", V2 / "image.bin"))
+        assert (made[:12], made[16:24]) == (stored[:12], stored[16:24])  # up to its size, and after
+
+
 def public_names():
     """Python's with their parameters in order, the commands' flags, and C's."""
 
@@ -128,5 +150,6 @@ def public_names():
         yield from (name for name in names if not PRIVATE.search(name))
 
 
-def test_every_public_name_still_exists():
-    assert set((V1 / "names.txt").read_text().split("\n")) - {"", *public_names()} == set()
+@pytest.mark.parametrize("release", [V1, V2], ids=lambda folder: folder.name)
+def test_every_public_name_still_exists(release):
+    assert set((release / "names.txt").read_text().split("\n")) - {"", *public_names()} == set()

@@ -69,7 +69,7 @@ typedef struct {
     const void *data; /* NULL unless it is constant, or the node is being prepared as it runs */
 } arn_tensor;
 
-/* One node, for prepare. */
+/* What prepare is told about a node, and where it leaves its answers. */
 typedef struct {
     const arn_model *model; /* for arn_text; NULL until the node runs */
     const arn_tensor *inputs;
@@ -89,7 +89,7 @@ typedef struct {
     uint32_t weights_capacity; /* these two are private too */
     void *weights;
 
-    /* The answers, which start at none. */
+    /* These are prepare's answers. It need set only those that apply. */
     uint32_t params_bytes, scratch_bytes;
     uint32_t absorbed; /* one bit per input that invoke does not read */
     int32_t lead; /* output 0 may overlap input 0 if it starts this many bytes before it, or more */
@@ -110,7 +110,7 @@ typedef struct {
     uint32_t room; /* bytes of scratch that would add nothing to the arena */
 } arn_setup;
 
-/* One node, for invoke. */
+/* What invoke is told about a node. Use it through the arn_call_ functions of kernel.h. */
 typedef struct arn_call {
     arn_model *model;
     const uint32_t *operands;

@@ -1,4 +1,7 @@
-/* A model in use: what a user's firmware calls. */
+/* The functions with which a firmware runs a compiled model.
+ *
+ * A model's constant bytes, such as its weights, are its program. Its tensors all lie in one block
+ * of RAM that the firmware provides, which is its arena. */
 
 enum {
     ARN_ALIGNMENT = 8, /* of the arena, of a program, and so of every tensor */
@@ -21,8 +24,8 @@ typedef enum {
     ARN_INT4 = 17
 } arn_type;
 
-/* `bytes` follows from the rest, except for strings: those are an int32_t count N, then N + 1
- * int32_t offsets from the start, then the text. */
+/* The shape of a dynamic tensor. `bytes` is the size of its data, which for strings is an int32_t
+ * count N, then N + 1 int32_t offsets from the start, then the text. */
 typedef struct {
     uint32_t rank;
     int32_t dims[ARN_MAX_RANK];
@@ -32,7 +35,7 @@ typedef struct {
 struct arn_kernel;
 struct arn_call;
 
-/* Under test, stands between the runtime and each kernel's invoke. */
+/* Private: a function that the runtime calls in place of each kernel's invoke, to watch over it. */
 typedef arn_status arn_supervisor(const struct arn_kernel *kernel, const struct arn_call *call);
 
 /* Stores one row of a streamed input at `to`, and returns 0. Any other value stops the invoke. `to`
@@ -51,7 +54,8 @@ typedef struct {
     int32_t zero_point;
 } arn_encoding;
 
-/* Owned by the caller, and at most 128 bytes. The fields are private. */
+/* A loaded model. The caller provides this struct, which takes at most 128 bytes, and must not
+ * touch its fields. */
 typedef struct {
     const uint8_t *program;
     uint8_t *arena;
@@ -68,15 +72,16 @@ typedef struct {
     arn_error error;
 } arn_model;
 
-/* Where an input goes, or NULL if it is dynamic or streamed, there is none or the init failed. The
- * address stays the same until the next init. */
+/* Gives the address at which to write an input, which stays the same until the next init. It is
+ * NULL if there is no such input, if that is dynamic or streamed, or if the init failed. */
 void *arn_input(arn_model *model, size_t index);
 
-/* Where an output is after arn_invoke, or NULL if there is none. It may share memory with an input,
- * so read it before writing the next inputs. */
+/* Gives the address of an output after arn_invoke, or NULL if there is no such output. It may share
+ * memory with an input, so read it before writing the next inputs. */
 const void *arn_output(const arn_model *model, size_t index);
 
-/* Runs the model. May overwrite the inputs, unless the model was compiled with --keep-inputs. */
+/* Runs the model once. That may overwrite the inputs, unless the model was compiled with
+ * --keep-inputs. */
 arn_status arn_invoke(arn_model *model);
 
 /* Runs a model that was compiled with --stream-input, which arn_invoke cannot. It calls `read_row`
@@ -89,8 +94,8 @@ arn_status arn_invoke_rows(arn_model *model, arn_row_reader *read_row, void *con
 arn_status arn_invoke_with(arn_model *model, arn_callback *callback, arn_row_reader *read_row,
                            void *context);
 
-/* The encoding of an input or an output in the loaded program, or NULL if there is no such tensor.
- * An update may change the scales and zero points, so ask again after each init. */
+/* These give the encoding of an input or an output in the loaded program, or NULL if there is no
+ * such tensor. An update may change the scales and zero points, so ask again after each init. */
 const arn_encoding *arn_input_encoding(const arn_model *model, size_t index);
 const arn_encoding *arn_output_encoding(const arn_model *model, size_t index);
 
@@ -102,25 +107,27 @@ arn_status arn_write_floats(arn_model *model, size_t index, const float *values,
 /* Reads an output as real values, on the same terms. */
 arn_status arn_read_floats(const arn_model *model, size_t index, float *values, size_t count);
 
-/* The position of an output's greatest element, or of the first if several tie. It is -1 if there
- * is no such output, or if that is dynamic or has a single element. */
+/* Gives the position of an output's greatest element, or of the first if several tie. It is -1 if
+ * there is no such output, or if that is dynamic or has a single element. */
 int32_t arn_best_class(const arn_model *model, size_t index);
 
-/* A few words that describe a status, such as "the arena is too small". It is never NULL. */
+/* Describes a status in a few words, such as "the arena is too small". It never gives NULL. */
 const char *arn_status_text(arn_status status);
 
-/* The first failure since the model's init. Its status is ARN_OK if there has been none. */
+/* Gives the details of the first failure since the model's init. Its status is ARN_OK if there has
+ * been none. */
 const arn_error *arn_last_error(const arn_model *model);
 
 /* Copies in a dynamic input, which then stays set until it is set again or the model is reset. */
 arn_status arn_set_input(arn_model *model, size_t index, const arn_shape *shape, const void *data);
 
-/* The shape of a dynamic output, or NULL if it is static or has no value. Like the output's
+/* Gives the shape of a dynamic output, or NULL if it is static or has no value. Like the output's
  * address, it holds until the next arn_set_input, arn_invoke or arn_reset. */
 const arn_shape *arn_output_shape(const arn_model *model, size_t index);
 
 /* Returns variables to their first values, unsets dynamic tensors, and forgets the last error. */
 arn_status arn_reset(arn_model *model);
 
-/* The most bytes of the arena's dynamic part in use since the last reset. That many are enough. */
+/* Gives the most bytes that dynamic tensors have taken since the last reset. A model that is
+ * compiled with that many as --dynamic-bytes can run the same inputs. */
 size_t arn_dynamic_peak(const arn_model *model);

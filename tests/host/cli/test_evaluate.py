@@ -100,6 +100,9 @@ FORMS = {
         f, change=lambda t: "\ufeffMy data\n,,\n" + t.replace("\n", ",,\r\n,,,,\r\n")
     ),
     "csv with an index": lambda f: sheet(f, change=indexed),
+    "csv with its columns reversed": lambda f: sheet(
+        f, change=lambda t: "\n".join(",".join(r.split(",")[::-1]) for r in t.split())
+    ),
     "grey images": pictures,
     "colour images": lambda f: pictures(f, y=NAMES[LABELS], mode="RGB", suffix="BMP"),
     "palette images": lambda f: pictures(f, mode="P"),

@@ -101,7 +101,8 @@ def read_table(path: Path, skipped: Collection[str]) -> Dataset:
                 f"line {line}", values.astype(np.int64) if whole else values, table.label(line, row)
             )
 
-    return Dataset(labels, samples)
+    moved = table.values != sorted(table.values)
+    return Dataset(labels, samples, ["The columns were put in the order of their numbers."] * moved)
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -110,6 +111,14 @@ def _lines(path: Path) -> Iterator[str]:
             yield from file
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text. Save it as CSV UTF-8.") from None
+
+
+def _by_number(headings: list[str], columns: list[int]) -> list[int]:
+    """Columns that differ only in a number, such as p0 to p63, go in the order of those numbers."""
+    parts = {i: m.groups() for i in columns if (m := re.fullmatch(r"(\D*)(\d{1,9})", headings[i]))}
+    if len(parts) < len(columns) or len({stem for stem, _ in parts.values()}) > 1:
+        return columns
+    return sorted(columns, key=lambda i: int(parts[i][1]))
 
 
 def _find_headings(path: Path, skipped: Collection[str]) -> _Table:
@@ -136,6 +145,7 @@ def _find_headings(path: Path, skipped: Collection[str]) -> _Table:
             labels = [i for i in kept if _LABEL.fullmatch(headings[i])]
             if labels:
                 values = [i for i in kept if i not in labels]
+                labels, values = _by_number(headings, labels), _by_number(headings, values)
                 return _Table(path, delimiter, line, headings, labels, values)
     raise InputError(
         "it has no column named label. Put a row of headings above the samples, with label over "
