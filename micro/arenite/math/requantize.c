@@ -31,8 +31,11 @@ static bool fit_directly(arn_channel channel, arn_output_range range, setting *f
         return false;
     }
     const int32_t unit = INT32_C(1) << right, left = 1 + (shift > 0 ? shift : 0);
-    *found = (setting){channel.bias, channel.multiplier.mantissa,
-                       range.zero_point * unit + unit / 2, right, left};
+    *found = (setting){.bias = channel.bias,
+                       .multiplier = channel.multiplier.mantissa,
+                       .offset = range.zero_point * unit + unit / 2,
+                       .right = right,
+                       .left = left};
     const int64_t low = (channel.low + channel.bias) * (INT64_C(1) << left);
     const int64_t high = (channel.high + channel.bias) * (INT64_C(1) << left);
     return is_int32(low) && is_int32(high) && is_int32(low / 2 + found->offset - 2) &&
@@ -51,7 +54,11 @@ static bool fit_threshold(arn_channel channel, arn_output_range range, setting *
         const int64_t middle = below + (above - below) / 2;
         *(exact(channel, range, middle) == upper ? &above : &below) = middle;
     }
-    *found = (setting){-above, INT32_MAX, upper * unit, MOST_RIGHT, 1};
+    *found = (setting){.bias = -above,
+                       .multiplier = INT32_MAX,
+                       .offset = upper * unit,
+                       .right = MOST_RIGHT,
+                       .left = 1};
     return true;
 }
 
@@ -83,7 +90,11 @@ bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel ch
         return false;
     }
     const int32_t lowest = exact(channel, range, channel.low);
-    setting found = {0, 0, 2 * lowest + 1, 1, 1}; /* a constant */
+    setting found = {.bias = 0,
+                     .multiplier = 0,
+                     .offset = 2 * lowest + 1,
+                     .right = 1,
+                     .left = 1}; /* a constant */
     return (lowest == exact(channel, range, channel.high) || fit_directly(channel, range, &found) ||
             fit_threshold(channel, range, &found)) &&
            set_lane(scaling, lane, found, range);

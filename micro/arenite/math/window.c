@@ -47,8 +47,11 @@ static arn_status require_axis(arn_setup *setup, const arn_tensor *weights, uint
         axis->outputs = setup->outputs[0].dims[which];
     }
     const int32_t after = (axis->outputs - 1) * axis->stride + span - axis->before - axis->inputs;
-    setup->window[which - 1] =
-        (arn_reach){span, axis->stride, axis->before, after > 0 ? after : 0, 1};
+    setup->window[which - 1] = (arn_reach){.span = span,
+                                           .stride = axis->stride,
+                                           .before = axis->before,
+                                           .after = after > 0 ? after : 0,
+                                           .repeats = 1};
     setup->traits |= ARN_WINDOWED;
     return ARN_OK;
 }

@@ -29,8 +29,10 @@ static arn_status save(arn_setup *setup, const arn_tensor *whole, const arn_tens
         setup, sizeof *params + (uint64_t)count * (sizeof(uint32_t) + (tables ? TABLE_BYTES : 0)));
     if (params != NULL) {
         const uint32_t source = parts == setup->outputs ? (uint32_t)(whole - setup->inputs) : 0;
-        *params = (arn_parts_params){whole->bytes > 0 ? arn_span_of(whole, 0, axis) : 0, count,
-                                     source, tables};
+        *params = (arn_parts_params){.rows = whole->bytes > 0 ? arn_span_of(whole, 0, axis) : 0,
+                                     .parts = count,
+                                     .whole = source,
+                                     .tables = tables};
         uint32_t *row_bytes = (uint32_t *)(params + 1);
         for (uint32_t i = 0; i < count; i++) {
             row_bytes[i] =

@@ -73,8 +73,11 @@ static arn_status check(arn_setup *setup, arn_pad_params *pad) {
             pad->after[axis] = (uint32_t)fill - pad->before[axis];
         }
         if (axis == 1 || axis == 2) {
-            setup->window[axis - 1] =
-                (arn_reach){1, 1, (int32_t)pad->before[axis], (int32_t)pad->after[axis], 1};
+            setup->window[axis - 1] = (arn_reach){.span = 1,
+                                                  .stride = 1,
+                                                  .before = (int32_t)pad->before[axis],
+                                                  .after = (int32_t)pad->after[axis],
+                                                  .repeats = 1};
         }
         padded[axis] = (int64_t)pad->before[axis] + pad->dims[axis] + pad->after[axis];
     }

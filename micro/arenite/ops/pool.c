@@ -69,7 +69,10 @@ ARN_INLINE arn_status slide(const arn_call *call, pixel_function *function) {
             const arn_range rows = arn_window_range(&window->y, y);
             for (int32_t x = 0; x < window->x.outputs; x++, k += pool->channels) {
                 const arn_range columns = arn_window_range(&window->x, x);
-                patch from = {in, 0, rows.end - rows.first, columns.end - columns.first};
+                patch from = {.in = in,
+                              .first = 0,
+                              .rows = rows.end - rows.first,
+                              .columns = columns.end - columns.first};
                 if (from.rows > 0 && from.columns > 0) {
                     const int32_t row = batch * window->y.inputs + rows.first;
                     from.first = (row * window->x.inputs + columns.first) * pool->channels;

@@ -30,7 +30,11 @@ static void report_reach(arn_setup *setup, uint32_t axis) {
             return;
         }
     }
-    setup->window[axis - 1] = (arn_reach){repeats > 0 ? 1 + less : 0, 1, 0, less, repeats};
+    setup->window[axis - 1] = (arn_reach){.span = repeats > 0 ? 1 + less : 0,
+                                          .stride = 1,
+                                          .before = 0,
+                                          .after = less,
+                                          .repeats = repeats};
 }
 
 static uint32_t source_of(const arn_setup *setup, uint32_t axis, int32_t at) {
@@ -65,9 +69,11 @@ arn_status arn_resize_prepare(arn_setup *setup) {
         report_reach(setup, axis);
     }
     const uint32_t element = arn_type_bytes(input->type);
-    const arn_resize_params shape = {(uint32_t)dims[0], (uint32_t)dims[1], (uint32_t)dims[2],
-                                     (uint32_t)dims[3] * element,
-                                     arn_span_of(input, 1, 4) * element};
+    const arn_resize_params shape = {.batches = (uint32_t)dims[0],
+                                     .rows = (uint32_t)dims[1],
+                                     .columns = (uint32_t)dims[2],
+                                     .pixel_bytes = (uint32_t)dims[3] * element,
+                                     .batch_bytes = arn_span_of(input, 1, 4) * element};
     arn_resize_params *params =
         arn_reserve_params(setup, sizeof shape + (uint64_t)(dims[1] + dims[2]) * sizeof(uint32_t));
     if (params != NULL) {

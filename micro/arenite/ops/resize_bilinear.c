@@ -66,7 +66,8 @@ static bilinear_axis bilinear_axis_of(arn_setup *setup, uint32_t axis) {
     const int32_t step = (from * WHOLE_PIXEL + to / 2) / to;
     const bool centred = arn_option(setup, HALF_PIXEL_CENTERS);
     if (from > 0 && to % from == 0 && WHOLE_PIXEL / 2 % (to / from) == 0) {
-        setup->window[axis - 1] = (arn_reach){2 + centred, 1, centred, 1, to / from};
+        setup->window[axis - 1] = (arn_reach){
+            .span = 2 + centred, .stride = 1, .before = centred, .after = 1, .repeats = to / from};
     }
     const int32_t moved = all.first_output * step - all.first_input * WHOLE_PIXEL;
     return (bilinear_axis){
@@ -123,8 +124,10 @@ static arn_status prepare_bilinear(arn_setup *setup, uint32_t type) {
         dims[i + 1] = arn_is_band(setup, i + 1) ? setup->outputs[0].dims[i + 1] : dims[i + 1];
     }
     ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
-    const bilinear_params params = {input->dims[0], input->dims[3], bilinear_axis_of(setup, 1),
-                                    bilinear_axis_of(setup, 2)};
+    const bilinear_params params = {.batches = input->dims[0],
+                                    .channels = input->dims[3],
+                                    .y = bilinear_axis_of(setup, 1),
+                                    .x = bilinear_axis_of(setup, 2)};
     setup->traits |= ARN_CHANNELWISE;
     setup->work = 4 * (uint64_t)arn_element_count(&setup->outputs[0]);
     allow_row_overlap(setup, &params);

@@ -40,8 +40,9 @@ static arn_status broadcast_args_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_rank(setup, b, 1));
     const int64_t rank = a->dims[0] > b->dims[0] ? a->dims[0] : b->dims[0];
     ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 1, &rank));
-    const broadcast_args_params params = {
-        {arn_element_count(a), arn_element_count(b)}, (uint32_t)rank, a->type};
+    const broadcast_args_params params = {.ranks = {arn_element_count(a), arn_element_count(b)},
+                                          .rank = (uint32_t)rank,
+                                          .type = a->type};
     return arn_save_params(setup, &params, sizeof params);
 }
 

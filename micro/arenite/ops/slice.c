@@ -8,7 +8,10 @@
 static arn_status check(arn_setup *setup, uint32_t source, arn_select_params *params) {
     const arn_tensor *input = &setup->inputs[source];
     ARN_TRY(arn_require_movable(setup, &setup->outputs[0], input));
-    *params = (arn_select_params){arn_walk_start(), source, 0, arn_type_bytes(input->type)};
+    *params = (arn_select_params){.walk = arn_walk_start(),
+                                  .input = source,
+                                  .first = 0,
+                                  .element_bytes = arn_type_bytes(input->type)};
     return arn_absorb_indices(setup, source);
 }
 
@@ -241,7 +244,7 @@ arn_status arn_slice_prepare(arn_setup *setup) {
         ARN_TRY(
             arn_require_within(setup, sizes, (int32_t)axis, size, -1, input->dims[axis] - first));
         dims[axis] = size < 0 ? input->dims[axis] - first : size;
-        ranges[axis] = (range){first, dims[axis], 1};
+        ranges[axis] = (range){.first = first, .length = dims[axis], .step = 1};
     }
     return finish_ranges(setup, &params, ranges, input->rank, dims);
 }
@@ -256,14 +259,15 @@ static arn_status reverse_prepare(arn_setup *setup) {
     const arn_tensor *input = &setup->inputs[0], *axes = &setup->inputs[1];
     arn_copy_dims(input, dims);
     for (uint32_t axis = 0; axis < input->rank; axis++) {
-        ranges[axis] = (range){0, dims[axis], 1};
+        ranges[axis] = (range){.first = 0, .length = dims[axis], .step = 1};
     }
     for (uint32_t i = 0, axis = 0; i < arn_element_count(axes); i++) {
         ARN_TRY(arn_require_axis(setup, axes, arn_constant_int(axes, i), input->rank, &axis));
         if (ranges[axis].step < 0) {
             return arn_refuse(setup, ARN_REPEATED_AXIS, axes, -1, axis, 0);
         }
-        ranges[axis] = (range){dims[axis] > 0 ? dims[axis] - 1 : 0, dims[axis], -1};
+        ranges[axis] =
+            (range){.first = dims[axis] > 0 ? dims[axis] - 1 : 0, .length = dims[axis], .step = -1};
     }
     return finish_ranges(setup, &params, ranges, input->rank, dims);
 }
@@ -289,7 +293,7 @@ static arn_status read_range(arn_setup *setup, uint32_t entry, int64_t length, r
     int64_t end = arn_clamp(arn_constant_int(&setup->inputs[2], entry), INT32_MIN, INT32_MAX);
     if (masked(setup, SHRINK_AXIS_MASK, entry)) {
         first = masked(setup, BEGIN_MASK, entry) ? 0 : first;
-        *found = (range){first < 0 ? first + length : first, 1, 1};
+        *found = (range){.first = first < 0 ? first + length : first, .length = 1, .step = 1};
         return arn_require_within(setup, begins, (int32_t)entry, first, -length, length - 1);
     }
     if (step == 0) {
@@ -303,7 +307,8 @@ static arn_status read_range(arn_setup *setup, uint32_t entry, int64_t length, r
     end = masked(setup, END_MASK, entry) ? (step > 0 ? high : low) : arn_clamp(end, low, high);
     const int64_t count =
         step > 0 ? (end - first + step - 1) / step : (end - first + step + 1) / step;
-    *found = count > 0 ? (range){first, count, step} : (range){0, 0, 1};
+    *found = count > 0 ? (range){.first = first, .length = count, .step = step}
+                       : (range){.first = 0, .length = 0, .step = 1};
     return ARN_OK;
 }
 
@@ -331,7 +336,8 @@ arn_status arn_strided_slice_prepare(arn_setup *setup) {
     for (uint32_t entry = 0; entry <= entries; entry++) {
         if (entry == entries || masked(setup, ELLIPSIS_MASK, entry)) {
             for (; unnamed > 0; unnamed--, axis++) {
-                ranges[axis] = (range){0, dims[rank++] = input->dims[axis], 1};
+                ranges[axis] =
+                    (range){.first = 0, .length = dims[rank++] = input->dims[axis], .step = 1};
             }
         } else if (masked(setup, NEW_AXIS_MASK, entry)) {
             dims[rank++] = 1;

@@ -66,8 +66,9 @@ static arn_status run_band(arn_model *model, const arn_node *node, const arn_sta
               &buffers[ARN_OPERAND_PARAMS], &buffers[ARN_OPERAND_SCRATCH]);
     }
     model->buffers = buffers;
-    const arn_status status =
-        arn_run_kernel(model->kernels[stage->kernel], &(arn_call){model, in_order, last, 1});
+    const arn_status status = arn_run_kernel(
+        model->kernels[stage->kernel],
+        &(arn_call){.model = model, .operands = in_order, .input_count = last, .output_count = 1});
     model->buffers = whole;
     return status;
 }

@@ -67,7 +67,10 @@ static arn_status view_input(arn_model *model, uint32_t tensor, arn_tensor *view
     ARN_TRY(arn_heap_view(model, tensor, view));
     *buffer = model->buffers[tensor];
     if (arn_is_dynamic(model, tensor)) {
-        *buffer = (arn_buffer){ARN_IN_ARENA, arn_slot_of(model, tensor)->offset, view->bytes, 0};
+        *buffer = (arn_buffer){.storage = ARN_IN_ARENA,
+                               .offset = arn_slot_of(model, tensor)->offset,
+                               .bytes = view->bytes,
+                               .description = 0};
     }
     return view->id >= 0 && view->type == ARN_STRING ? unpack(model, tensor, view, buffer) : ARN_OK;
 }
@@ -155,8 +158,11 @@ static arn_status defer_invoke(const arn_call *call) {
 
     arn_model local = *model;
     local.buffers = buffers;
-    const arn_status status = arn_run_kernel(
-        kernel, &(arn_call){&local, operands, call->input_count, call->output_count});
+    const arn_status status =
+        arn_run_kernel(kernel, &(arn_call){.model = &local,
+                                           .operands = operands,
+                                           .input_count = call->input_count,
+                                           .output_count = call->output_count});
     model->error = local.error;
     ARN_TRY(status);
     for (uint32_t i = call->input_count; i < tensors; i++) {

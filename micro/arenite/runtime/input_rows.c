@@ -8,7 +8,7 @@ arn_status arn_invoke_rows(arn_model *model, arn_row_reader *read_row, void *con
     if (read_row == NULL || !arn_is_streamed(model)) {
         return arn_fail(&model->error, ARN_BAD_ARGUMENT, 0, 0);
     }
-    arn_row_source source = {read_row, context, 0};
+    arn_row_source source = {.read_row = read_row, .context = context, .next = 0};
     model->rows = &source;
     const arn_status status = arn_invoke(model);
     model->rows = NULL;

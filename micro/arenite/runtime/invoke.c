@@ -12,8 +12,10 @@ static arn_status blame(arn_model *model, const arn_node *node, arn_status statu
 
 static inline arn_status run(arn_model *model, uint32_t first, uint32_t count) {
     for (const arn_node *node = &model->nodes[first]; count > 0; node++, count--) {
-        const arn_call call = {model, &model->operands[node->operands], node->input_count,
-                               node->output_count};
+        const arn_call call = {.model = model,
+                               .operands = &model->operands[node->operands],
+                               .input_count = node->input_count,
+                               .output_count = node->output_count};
         const arn_status status = arn_run_kernel(model->kernels[node->kernel], &call);
         if (status != ARN_OK) {
             return blame(model, node, status);

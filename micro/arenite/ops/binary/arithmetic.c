@@ -359,8 +359,10 @@ ARN_INLINE arn_status run_pairs(const arn_call *call, uint32_t first, bool produ
                                 combination how) {
     const tuned_params *tuned = arn_call_params(call);
     const arn_walk *walk = &tuned->walk;
-    const lane_scaling scaling = {tuned->scaling.multiplier[0], tuned->scaling.offset[0],
-                                  tuned->scaling.sign[0], tuned->scaling.right[0]};
+    const lane_scaling scaling = {.multiplier = tuned->scaling.multiplier[0],
+                                  .offset = tuned->scaling.offset[0],
+                                  .sign = tuned->scaling.sign[0],
+                                  .right = tuned->scaling.right[0]};
     const int32_t x_step = walk->strides[first][0], y_step = walk->strides[!first][0];
     uint8_t *out = arn_call_output(call, 0);
     for (uint32_t row = 0, left = 0, i = 0, j = 0; row < walk->rows; row++, left--) {
@@ -406,7 +408,7 @@ static arn_status table_prepare(arn_setup *setup, int32_t sign) {
     }
     const unsigned linear = setup->inputs[1].scales[0] > setup->inputs[0].scales[0];
     const int32_t signs[2] = {1, sign};
-    arn_channel channel = {0, 0, 0, sum.multipliers[2]};
+    arn_channel channel = {.low = 0, .high = 0, .bias = 0, .multiplier = sum.multipliers[2]};
     for (unsigned side = 0; side < 2; side++) {
         channel.low += signs[side] * addend(&sum, side, signs[side] > 0 ? INT8_MIN : INT8_MAX);
         channel.high += signs[side] * addend(&sum, side, signs[side] > 0 ? INT8_MAX : INT8_MIN);
@@ -460,8 +462,11 @@ static arn_status scaled_prepare(arn_setup *setup) {
         return ARN_DECLINED;
     }
     scaled_params params;
-    ARN_TRY(fit(setup, &product, (arn_channel){-255 * 255, 255 * 255, 0, product.multipliers[2]},
-                &params.tuned));
+    ARN_TRY(fit(
+        setup, &product,
+        (arn_channel){
+            .low = -255 * 255, .high = 255 * 255, .bias = 0, .multiplier = product.multipliers[2]},
+        &params.tuned));
     params.zero_points[0] = product.zero_points[0];
     params.zero_points[1] = product.zero_points[1];
     return arn_save_params(setup, &params, sizeof params);
@@ -471,10 +476,10 @@ ARN_HOT static arn_status scaled_invoke(const arn_call *call) {
     const scaled_params *params = arn_call_params(call);
     const arn_requantizer *scaling = &params->tuned.scaling;
     return run_pairs(call, 0, true,
-                     (combination){NULL,
-                                   UINT32_C(1) << scaling->left[0],
-                                   {params->zero_points[0], params->zero_points[1]},
-                                   (uint32_t)scaling->bias[0]});
+                     (combination){.table = NULL,
+                                   .factor = UINT32_C(1) << scaling->left[0],
+                                   .zero_points = {params->zero_points[0], params->zero_points[1]},
+                                   .bias = (uint32_t)scaling->bias[0]});
 }
 
 ARN_KERNEL(MUL, scaled, 2, scaled_prepare, scaled_invoke);

@@ -184,9 +184,14 @@ static arn_status rows_prepare(arn_setup *setup) {
         return ARN_DECLINED;
     }
     const int64_t reach = 255 * 255 * (int64_t)depth;
-    const arn_channel sums = {-reach, reach, 0, arn_multiplier_of(arn_sum_ratio(setup, LEFT, 0))};
+    const arn_channel sums = {.low = -reach,
+                              .high = reach,
+                              .bias = 0,
+                              .multiplier = arn_multiplier_of(arn_sum_ratio(setup, LEFT, 0))};
     if (!arn_fit_linear(&params.scaling, 0, sums,
-                        (arn_output_range){filter->output_zero_point, INT8_MIN, INT8_MAX})) {
+                        (arn_output_range){.zero_point = filter->output_zero_point,
+                                           .least = INT8_MIN,
+                                           .most = INT8_MAX})) {
         return ARN_DECLINED;
     }
     const uint32_t columns = (uint32_t)filter->channels;

@@ -74,8 +74,9 @@ arn_status arn_check_fully_connected(arn_setup *setup, arn_filter_params *filter
     if (depth == 0 || count % depth != 0) {
         return arn_refuse(setup, ARN_INDIVISIBLE, input, -1, count, depth);
     }
-    const arn_window_axis point = {1, 1, 1, 1, 1, 0};
-    filter->window = (arn_window){count / depth, point, point};
+    const arn_window_axis point = {
+        .inputs = 1, .outputs = 1, .taps = 1, .stride = 1, .dilation = 1, .before = 0};
+    filter->window = (arn_window){.batches = count / depth, .y = point, .x = point};
     filter->depth = filter->tap_stride = filter->channel_stride = depth;
     int64_t dims[ARN_MAX_RANK] = {count / depth};
     uint32_t rank = 2;
@@ -143,7 +144,11 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check, arn_family 
 }
 
 ARN_HOT static arn_taps taps_of(const arn_window_axis *axis, int32_t output) {
-    arn_taps taps = {0, arn_window_origin(axis, output), axis->dilation, 0, 1};
+    arn_taps taps = {.count = 0,
+                     .input = arn_window_origin(axis, output),
+                     .input_step = axis->dilation,
+                     .weight = 0,
+                     .weight_step = 1};
     for (; taps.input < 0 && taps.weight < axis->taps; taps.weight++) {
         taps.input += axis->dilation;
     }

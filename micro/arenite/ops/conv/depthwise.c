@@ -87,7 +87,10 @@ static arn_status prepare(arn_setup *setup, uint32_t core) {
     if (dsp) {
         layer->terms = layer->terms < 5 ? 5 : arn_round_up(layer->terms - 1, 4) + 1;
     }
-    depthwise_params taps = {*layer, arn_round_up(layer->channels, 4), 0, 0};
+    depthwise_params taps = {.layer = *layer,
+                             .width = arn_round_up(layer->channels, 4),
+                             .repeats = 0,
+                             .records_bytes = 0};
     if (helium) {
         taps.width = layer->channels > 8 ? layer->channels : 8;
     }
@@ -169,15 +172,15 @@ ARN_INLINE arn_status run(const arn_call *call, void loop(const arn_depthwise_jo
         ((arn_word *)(void *)blank)[i] = layer->blank;
     }
     uint8_t *start = arn_call_output(call, 0);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
-    arn_depthwise_job job = {taps,
-                             records,
-                             records + params->records_bytes,
-                             NULL,
-                             (uint32_t)(layer->window.x.stride - 1) * width,
-                             layer->terms,
-                             1,
-                             arn_has_negatives(layer->range)};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
+    arn_depthwise_job job = {.taps = taps,
+                             .records = records,
+                             .records_end = records + params->records_bytes,
+                             .out = NULL,
+                             .skip_bytes = (uint32_t)(layer->window.x.stride - 1) * width,
+                             .tap_count = layer->terms,
+                             .pixels = 1,
+                             .has_negatives = arn_has_negatives(layer->range)};
     for (uint8_t *out = start; out != start + bytes; out += job.pixels * layer->channels) {
         const uint32_t inner = arn_inner_run(layer, &at);
         point_taps(layer, &at, taps, blank, inner > 0);

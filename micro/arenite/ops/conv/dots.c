@@ -101,7 +101,7 @@ ARN_HOT static arn_status dots_invoke(const arn_call *call) {
     const arn_requantizer *scaling = arn_call_weights(call);
     uint8_t *start = arn_call_output(call, 0);
     const uint32_t bytes = layer->pixels * layer->channels;
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint8_t *out = start; out != start + bytes; out += layer->channels) {
         const void *patch = arn_next_patch(call, layer, dots->in_place, &at);
         const int8_t *weights = (const int8_t *)scaling + scaling_bytes(layer);

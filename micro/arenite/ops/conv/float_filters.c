@@ -147,7 +147,7 @@ ARN_HOT static arn_status tiles_invoke(const arn_call *call) {
     const arn_layer *layer = &params->layer;
     const uint32_t terms = layer->terms / 4, channels = layer->channels;
     arn_f32 *out = arn_call_output(call, 0), *scratch = arn_call_scratch(call);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint32_t left = layer->pixels, count; left > 0; left -= count, out += count * channels) {
         count = left < TILE_PIXELS ? 1 : TILE_PIXELS;
         const arn_f32 *patches = params->in_place ? (const void *)at.image : scratch;

@@ -64,14 +64,14 @@ ARN_INLINE void load_lane(const gemm_params *gemm, arn_cursor *at, uint32_t coun
     const arn_tiles *tiles = &gemm->tiles;
     const arn_layer *layer = &tiles->layer;
     const arn_window *window = &layer->window;
-    arn_widen_job job = {lane,
-                         NULL,
-                         0,
-                         tiles->rows,
-                         tiles->row_steps,
-                         0,
-                         (uint32_t)window->x.stride * layer->pixel_bytes,
-                         ARN_STEP_BYTES * tiles->extra_steps};
+    arn_widen_job job = {.to = lane,
+                         .from = NULL,
+                         .patches = 0,
+                         .rows = tiles->rows,
+                         .steps = tiles->row_steps,
+                         .down = 0,
+                         .across = (uint32_t)window->x.stride * layer->pixel_bytes,
+                         .gap = ARN_STEP_BYTES * tiles->extra_steps};
     for (;; arn_advance(layer, at, 1)) {
         uint32_t run = gemm->direct ? arn_inner_run(layer, at) : 0;
         if (run > 0) {
@@ -135,7 +135,7 @@ ARN_INLINE arn_status run(const arn_call *call, bool offset) {
     const arn_layer *layer = &tiles->layer;
     const uint8_t *in = arn_call_input(call, 0);
     arn_word *lanes = arn_call_scratch(call);
-    arn_cursor at = {in, 0, 0};
+    arn_cursor at = {.image = in, .y = 0, .x = 0};
     arn_gemm_job job = arn_start_tiles(call, tiles);
     uint8_t *const start = job.out;
     for (uint32_t left = layer->pixels, count; left > 0; left -= count) {
@@ -145,9 +145,14 @@ ARN_INLINE arn_status run(const arn_call *call, bool offset) {
             const uint32_t passed = lane == 0 ? count / 2 : pairs;
             if (layer->pointwise && layer->pixel_bytes % 4 == 0) {
                 const uint32_t runs = offset ? pairs : 1; /* or else they make one */
-                arn_widen(&(arn_widen_job){
-                    lanes + lane, at.image, runs, 1, (offset ? 1 : pairs) * tiles->row_steps, 0,
-                    layer->pixel_bytes, ARN_STEP_BYTES * tiles->extra_steps});
+                arn_widen(&(arn_widen_job){.to = lanes + lane,
+                                           .from = at.image,
+                                           .patches = runs,
+                                           .rows = 1,
+                                           .steps = (offset ? 1 : pairs) * tiles->row_steps,
+                                           .down = 0,
+                                           .across = layer->pixel_bytes,
+                                           .gap = ARN_STEP_BYTES * tiles->extra_steps});
                 at.image += passed * layer->pixel_bytes;
                 continue;
             }

@@ -13,7 +13,8 @@ static arn_shared_scaling share_scaling(const arn_packing *node) {
             own.left[0] != 1 || own.right[0] == 0) {
             return (arn_shared_scaling){0, 0, 0};
         }
-        shared = (arn_shared_scaling){own.multiplier[0], own.offset[0], own.right[0]};
+        shared = (arn_shared_scaling){
+            .multiplier = own.multiplier[0], .offset = own.offset[0], .right = own.right[0]};
     }
     return shared;
 }
@@ -134,7 +135,7 @@ ARN_INLINE arn_status run(const arn_call *call, arn_gemv_loop *loop) {
     const uint8_t *packed = arn_call_weights(call);
     uint8_t *start = arn_call_output(call, 0);
     const uint32_t bytes = layer->pixels * layer->channels;
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint8_t *out = start; out != start + bytes; out += layer->channels) {
         arn_write_rows(rows, loop, packed, arn_next_patch(call, layer, rows->in_place, &at), out,
                        layer->channels);
@@ -200,7 +201,7 @@ ARN_HOT static arn_status groups_invoke(const arn_call *call) {
     const uint32_t taps = (uint32_t)(layer->window.y.taps * layer->window.x.taps);
     uint8_t *start = arn_call_output(call, 0), *out = start;
     uint8_t *share = (uint8_t *)arn_call_scratch(call) + layer->terms;
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint32_t pixel = 0; pixel < layer->pixels; pixel++) {
         const uint8_t *patch = arn_next_patch(call, layer, false, &at);
         const uint8_t *packed = arn_call_weights(call);

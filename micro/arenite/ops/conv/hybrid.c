@@ -29,9 +29,12 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check) {
     node.filter.window.batches = 1;
     ARN_TRY(arn_describe_layer(&node, ARN_INT8, ARN_INT8));
     const uint32_t channels = node.layer.channels;
-    hybrid_params params = {node.layer,
-                            arn_plan_matrix(arn_best_rows(setup), channels, node.layer.terms, 0),
-                            batches, arn_filter_rules(setup, check, 1), node.filter.activation};
+    hybrid_params params = {
+        .layer = node.layer,
+        .matrix = arn_plan_matrix(arn_best_rows(setup), channels, node.layer.terms, 0),
+        .batches = batches,
+        .rules = arn_filter_rules(setup, check, 1),
+        .activation = node.filter.activation};
     const arn_matrix *matrix = &params.matrix;
     params.layer.terms = matrix->depth;
     arn_quantizes_batches(setup, &node.filter);
@@ -50,9 +53,11 @@ static arn_status prepare(arn_setup *setup, arn_filter_check *check) {
         if (row < channels) {
             const arn_tensor *weights = &setup->inputs[ARN_FILTER_WEIGHTS];
             ((hybrid_channel *)(void *)(packed + arn_matrix_bytes(matrix)))[row] = (hybrid_channel){
-                total, weights->scales[weights->channels > 1 ? row : 0],
-                node.filter.has_bias ? ((const arn_f32 *)setup->inputs[ARN_FILTER_BIAS].data)[row]
-                                     : 0};
+                .total = total,
+                .scale = weights->scales[weights->channels > 1 ? row : 0],
+                .bias = node.filter.has_bias
+                            ? ((const arn_f32 *)setup->inputs[ARN_FILTER_BIAS].data)[row]
+                            : 0};
         }
     }
     return arn_save_params(setup, &params, sizeof params);
@@ -86,7 +91,7 @@ ARN_HOT static arn_status hybrid_invoke(const arn_call *call) {
     for (uint32_t batch = 0; batch < params->batches; batch++, in += count) {
         const arn_sum_encoding input = arn_quantize_values(in, count, 1, params->rules, codes);
         layer.blank = (uint8_t)input.zero_point * UINT32_C(0x01010101);
-        arn_cursor at = {(const uint8_t *)codes, 0, 0};
+        arn_cursor at = {.image = (const uint8_t *)codes, .y = 0, .x = 0};
         for (uint32_t pixel = 0; pixel < layer.pixels; pixel++, out += layer.channels) {
             write_pixel(params, arn_call_weights(call), arn_next_patch(call, &layer, false, &at),
                         input, out);

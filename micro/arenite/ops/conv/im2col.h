@@ -41,7 +41,7 @@ typedef struct {
 } arn_inside;
 
 ARN_INLINE arn_inside arn_taps_inside(const arn_window_axis *axis, int32_t output) {
-    arn_inside taps = {0, axis->taps, arn_window_origin(axis, output)};
+    arn_inside taps = {.first = 0, .count = axis->taps, .input = arn_window_origin(axis, output)};
     for (int32_t last = taps.input + (taps.count - 1) * axis->dilation; last >= axis->inputs;
          last -= axis->dilation) {
         taps.count--;

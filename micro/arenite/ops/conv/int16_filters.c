@@ -186,7 +186,7 @@ ARN_HOT static arn_status rows_invoke(const arn_call *call) {
     const arn_layer *layer = &params->layer;
     const uint32_t terms = layer->terms / 2, header = scaling_bytes(params);
     arn_i16 *out = arn_call_output(call, 0), *patch = arn_call_scratch(call);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint32_t pixel = 0; pixel < layer->pixels; pixel++, out += layer->channels) {
         const bool whole = layer->pointwise && layer->pixel_bytes == layer->terms;
         arn_order_int16((const void *)arn_next_patch(call, layer, whole, &at), terms, patch);

@@ -3,11 +3,11 @@
 #include "arenite/ops/conv/packing.h"
 
 arn_matrix arn_plan_matrix(arn_row_style style, uint32_t rows, uint32_t depth, int32_t zero_point) {
-    return (arn_matrix){style,
-                        arn_round_up(rows, ARN_GEMV_ROWS),
-                        arn_round_up(depth, style == ARN_HELIUM_ROWS ? 16 : 4),
-                        {zero_point + (style == ARN_HELIUM_ROWS ? 0 : 128),
-                         zero_point + (style == ARN_PLAIN_ROWS ? 128 : 0)}};
+    return (arn_matrix){.style = style,
+                        .rows = arn_round_up(rows, ARN_GEMV_ROWS),
+                        .depth = arn_round_up(depth, style == ARN_HELIUM_ROWS ? 16 : 4),
+                        .excess = {zero_point + (style == ARN_HELIUM_ROWS ? 0 : 128),
+                                   zero_point + (style == ARN_PLAIN_ROWS ? 128 : 0)}};
 }
 
 uint64_t arn_matrix_cycles(const arn_matrix *matrix) {

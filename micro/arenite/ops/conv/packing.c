@@ -79,7 +79,7 @@ int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t term) {
 }
 
 arn_channel arn_channel_of(const arn_packing *node, uint32_t channel) {
-    arn_channel found = {0, 0, 0, {0, 0}};
+    arn_channel found = {.low = 0, .high = 0, .bias = 0, .multiplier = {0, 0}};
     if (channel >= node->layer.channels) {
         return found;
     }

@@ -54,7 +54,8 @@ static arn_status prepare(arn_setup *setup, bool helium) {
     if (node.filter.groups != 1 || (helium && (zero != 0 || node.layer.channels % 4 != 0))) {
         return ARN_DECLINED;
     }
-    pairs_params pairs = {node.layer, helium ? 0 : (uint32_t)(zero + 128), 0};
+    pairs_params pairs = {
+        .layer = node.layer, .excess = helium ? 0 : (uint32_t)(zero + 128), .in_place = 0};
     arn_layer *layer = &pairs.layer;
     layer->terms = arn_round_up(layer->terms, helium ? 16 : 4);
     const uint32_t spilling = (layer->terms - 1) / layer->pixel_bytes; /* over the input's end */
@@ -135,7 +136,7 @@ ARN_HOT static arn_status pairs_invoke(const arn_call *call) {
     const uint32_t terms = layer->terms, channels = layer->channels;
     arn_word *inputs = arn_call_scratch(call);
     uint8_t *start = arn_call_output(call, 0), *room = (uint8_t *)(inputs + terms);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint32_t pixel = 0; pixel < layer->pixels; pixel += 2) {
         const bool alone = pixel + 1 == layer->pixels;
         const uint8_t *patch = patch_of(pairs, &at, pixel, room);
@@ -155,7 +156,7 @@ ARN_HOT static arn_status pairs_helium_invoke(const arn_call *call) {
     const arn_layer *layer = &pairs->layer;
     const uint8_t *records = arn_call_weights(call);
     uint8_t *start = arn_call_output(call, 0), *room = arn_call_scratch(call);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     arn_pairs_job job = {.records = records,
                          .steps = layer->terms / 16,
                          .records_end = records + layer->channels / 4 * record_bytes(layer),

@@ -95,8 +95,10 @@ static bool pack_record(const arn_packing *node, const planes_params *planes, ui
         if (record == NULL) {
             continue;
         }
-        *record = (arn_plane_scaling){(int32_t)bias, scaling->multiplier[lane],
-                                      scaling->offset[lane], scaling->right[lane]};
+        *record = (arn_plane_scaling){.bias = (int32_t)bias,
+                                      .multiplier = scaling->multiplier[lane],
+                                      .offset = scaling->offset[lane],
+                                      .right = scaling->right[lane]};
         arn_word *words = (arn_word *)(record + 1) + step * (stride + 1);
         if (stride == 1) {
             words[0] = arn_low_halves(halves[1], halves[0]);
@@ -127,7 +129,7 @@ static uint64_t size_strips(planes_params *planes, uint32_t rows) {
 /* One column of pixels lies in memory just as one row does. */
 static arn_window lying_down(arn_window window) {
     const bool column = window.x.inputs == 1 && window.x.taps == 1 && window.x.outputs == 1;
-    return column ? (arn_window){window.batches, window.x, window.y} : window;
+    return column ? (arn_window){.batches = window.batches, .y = window.x, .x = window.y} : window;
 }
 
 static bool plan(const arn_packing *node, planes_params *planes) {
@@ -258,14 +260,18 @@ ARN_HOT ARN_ONE_COPY static void plan_strip(const planes_params *planes, uint32_
     own->read = (uint32_t)(edges[1] * x->inputs) * planes->channels;
     own->written = first * width * planes->channels;
     arn_word *results = lines + planes->results / 4;
-    own->slide = (arn_planes_job){lines,
-                                  NULL,
-                                  results,
-                                  results + count_windows(planes, rows),
-                                  planes->record_bytes,
-                                  arn_has_negatives(planes->range)};
-    own->store = (arn_spread_job){NULL,  results + planes->skip, rows,
-                                  width, planes->channels,       4 * (planes->windows - width)};
+    own->slide = (arn_planes_job){.cells = lines,
+                                  .records = NULL,
+                                  .out = results,
+                                  .out_end = results + count_windows(planes, rows),
+                                  .record_bytes = planes->record_bytes,
+                                  .has_negatives = arn_has_negatives(planes->range)};
+    own->store = (arn_spread_job){.to = NULL,
+                                  .from = results + planes->skip,
+                                  .rows = rows,
+                                  .width = width,
+                                  .across = planes->channels,
+                                  .skip_bytes = 4 * (planes->windows - width)};
 }
 
 ARN_INLINE void run_strip(strip *own, uint32_t stride, const uint8_t *image, const uint8_t *records,

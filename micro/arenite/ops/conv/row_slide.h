@@ -38,7 +38,7 @@ ARN_INLINE void arn_slide_rows(const arn_call *call, const arn_layer *layer, uin
     const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
     const uint32_t pixel = layer->pixel_bytes, last = layer->channels - group;
     uint8_t *out = arn_call_output(call, 0);
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     arn_patch_view patch = {.across = (uint32_t)x->dilation * pixel,
                             .down = (uint32_t)y->dilation * (uint32_t)x->inputs * pixel,
                             .width = (uint32_t)x->taps};

@@ -58,10 +58,14 @@ ARN_INLINE void load_strips(const arn_tiles *tiles, const arn_cursor *at, arn_in
         const uint32_t pixel = layer->pixel_bytes; /* and so many words of both lanes */
         if (first < end) {
             arn_widen(&(arn_widen_job){
-                lanes + lane + (uint32_t)(first * y->taps + rows.first) * pixel,
-                arn_pixel_at(layer, at, rows.input, origins[lane] + first), (uint32_t)(end - first),
-                (uint32_t)rows.count, tiles->row_steps, (uint32_t)(y->dilation * x->inputs) * pixel,
-                pixel, 4 * (uint32_t)(y->taps - rows.count) * pixel});
+                .to = lanes + lane + (uint32_t)(first * y->taps + rows.first) * pixel,
+                .from = arn_pixel_at(layer, at, rows.input, origins[lane] + first),
+                .patches = (uint32_t)(end - first),
+                .rows = (uint32_t)rows.count,
+                .steps = tiles->row_steps,
+                .down = (uint32_t)(y->dilation * x->inputs) * pixel,
+                .across = pixel,
+                .gap = 4 * (uint32_t)(y->taps - rows.count) * pixel});
         }
     }
 }
@@ -72,7 +76,7 @@ ARN_HOT static arn_status strips_invoke(const arn_call *call) {
     arn_gemm_job job = arn_start_tiles(call, tiles);
     uint8_t *const start = job.out;
     const uint32_t bytes = layer->pixels * layer->channels;
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     while (job.out != start + bytes) {
         const int32_t count =
             arn_clamp32(layer->window.x.outputs - at.x, 0, 2 * (int32_t)tiles->pairs);

@@ -41,17 +41,17 @@ ARN_INLINE arn_gemm_job arn_start_tiles(const arn_call *call, const arn_tiles *t
     const uint32_t channels = tiles->layer.channels;
     const uint8_t *records = arn_call_weights(call);
     arn_word *scratch = arn_call_scratch(call);
-    return (arn_gemm_job){scratch,
-                          records,
-                          records + channels / 4 * arn_record_bytes(tiles),
-                          arn_call_output(call, 0),
-                          0,
-                          channels,
-                          tiles->pair_bytes,
-                          0,
-                          tiles->steps,
-                          arn_has_negatives(tiles->layer.range),
-                          tiles->panel != 0 ? scratch + tiles->panel / 4 : NULL};
+    return (arn_gemm_job){.inputs = scratch,
+                          .records = records,
+                          .records_end = records + channels / 4 * arn_record_bytes(tiles),
+                          .out = arn_call_output(call, 0),
+                          .lane_bytes = 0,
+                          .pixel_bytes = channels,
+                          .pair_bytes = tiles->pair_bytes,
+                          .pairs = 0,
+                          .steps = tiles->steps,
+                          .has_negatives = arn_has_negatives(tiles->layer.range),
+                          .panel = tiles->panel != 0 ? scratch + tiles->panel / 4 : NULL};
 }
 
 /* Writes the next `count` pixels, whose patches are in the lanes. */

@@ -171,7 +171,12 @@ typedef struct {
 static arn_window_axis in_blocks(arn_window_axis own) {
     const int32_t taps = (own.taps + own.stride - 1) / own.stride, first = own.before / own.stride;
     const int32_t end = (own.before + own.outputs + own.stride - 1) / own.stride;
-    return (arn_window_axis){own.inputs, end - first, taps, 1, 1, taps - 1 - first};
+    return (arn_window_axis){.inputs = own.inputs,
+                             .outputs = end - first,
+                             .taps = taps,
+                             .stride = 1,
+                             .dilation = 1,
+                             .before = taps - 1 - first};
 }
 
 /* Tap t of a block's window meets the weight that takes its input to pixel `phase` of the block. */
@@ -199,7 +204,8 @@ static arn_status rows_prepare(arn_setup *setup) {
         setup->inputs[WEIGHTS].bytes == 0) {
         return ARN_DECLINED; /* most of the weights would be zeros */
     }
-    node.filter.window = (arn_window){own->batches, in_blocks(own->y), in_blocks(own->x)};
+    node.filter.window =
+        (arn_window){.batches = own->batches, .y = in_blocks(own->y), .x = in_blocks(own->x)};
     node.filter.channels *= own->y.stride * own->x.stride;
     ARN_TRY(arn_describe_layer(&node, ARN_INT8, ARN_INT8));
     ARN_TRY(arn_pack_rows(&node, arn_best_rows(setup), &params.blocks));
@@ -230,7 +236,7 @@ ARN_HOT static arn_status rows_invoke(const arn_call *call) {
         (uint32_t)(params->window.y.outputs * params->window.x.outputs) * params->channels;
     uint8_t *block = (uint8_t *)arn_call_scratch(call) + (rows->in_place ? 0 : layer->terms);
     uint8_t *start = arn_call_output(call, 0), *image = start;
-    arn_cursor at = {arn_call_input(call, INPUT), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, INPUT), .y = 0, .x = 0};
     for (uint32_t pixel = 0; pixel < layer->pixels; pixel++) {
         const uint8_t *patch = arn_call_scratch(call);
         if (rows->in_place) {

@@ -62,7 +62,12 @@ static bool suits(const arn_window_axis *axis) {
 }
 
 static arn_window_axis in_blocks(arn_window_axis axis) {
-    return (arn_window_axis){axis.inputs, (axis.outputs + 1) / 2, 4, 2, 1, axis.before};
+    return (arn_window_axis){.inputs = axis.inputs,
+                             .outputs = (axis.outputs + 1) / 2,
+                             .taps = 4,
+                             .stride = 2,
+                             .dilation = 1,
+                             .before = axis.before};
 }
 
 static arn_status winograd_prepare(arn_setup *setup) {
@@ -75,9 +80,11 @@ static arn_status winograd_prepare(arn_setup *setup) {
         return ARN_DECLINED;
     }
     arn_packing whole = node;
-    whole.filter.window = (arn_window){window->batches, in_blocks(window->y), in_blocks(window->x)};
+    whole.filter.window = (arn_window){
+        .batches = window->batches, .y = in_blocks(window->y), .x = in_blocks(window->x)};
     ARN_TRY(arn_describe_layer(&whole, ARN_INT8, ARN_INT8));
-    const winograd_params params = {whole.layer, window->y.outputs, window->x.outputs};
+    const winograd_params params = {
+        .blocks = whole.layer, .height = window->y.outputs, .width = window->x.outputs};
     const arn_layer *blocks = &params.blocks;
     setup->scratch_bytes = 5 * PLACES * depth;
     setup->traits |= ARN_SPENDS_FLASH;
@@ -196,7 +203,7 @@ ARN_HOT static arn_status winograd_invoke(const arn_call *call) {
     const uint32_t depth = blocks->pixel_bytes, width = (uint32_t)params->width;
     arn_word *lanes = arn_call_scratch(call), *patch = lanes + PLACES * depth;
     uint8_t *start = arn_call_output(call, 0), *out = start;
-    arn_cursor at = {arn_call_input(call, 0), 0, 0};
+    arn_cursor at = {.image = arn_call_input(call, 0), .y = 0, .x = 0};
     for (uint32_t done = 0; done < blocks->pixels; done += (width + 1) / 2) {
         const uint32_t rows = 2 * at.y + 1 < params->height ? 2 : 1;
         for (uint32_t x = 0; x < width; x += 4) {

@@ -393,8 +393,9 @@ static bool fit_gates(const arn_setup *setup, uint32_t side, packed_lstm_params 
             sums.high = reach > sums.high ? reach : sums.high;
         }
         sums.low = -sums.high;
-        if (!arn_fit_linear(&params->scalings[side], gate, sums,
-                            (arn_output_range){0, INT16_MIN, INT16_MAX})) {
+        if (!arn_fit_linear(
+                &params->scalings[side], gate, sums,
+                (arn_output_range){.zero_point = 0, .least = INT16_MIN, .most = INT16_MAX})) {
             return false;
         }
     }

@@ -179,7 +179,8 @@ ARN_INLINE void transform(uint32_t type, const arn_fft_plan *plan, void *data) {
         const uint32_t radix = plan->stages[s].radix, span = plan->stages[s].span;
         const uint32_t groups = plan->stages[s].groups, part = span * groups;
         for (uint32_t k = 0; k < span; k++) {
-            butterfly at = {data, plan + 1, k, span, k * groups};
+            butterfly at = {
+                .data = data, .twiddles = plan + 1, .first = k, .span = span, .turn = k * groups};
             for (; at.first < points; at.first += radix * span) {
                 if (radix == 4) {
                     radix_4(type, at, inverse);

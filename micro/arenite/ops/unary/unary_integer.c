@@ -21,7 +21,8 @@ static arn_status prepare(arn_setup *setup, integer_function function, uint32_t 
     }
     ARN_TRY(arn_require_same_encoding(setup, output, input));
     ARN_TRY(arn_map_elements(setup));
-    const integer_params params = {arn_element_count(input), input->type, function};
+    const integer_params params = {
+        .count = arn_element_count(input), .type = input->type, .function = function};
     return arn_save_params(setup, &params, sizeof params);
 }
 

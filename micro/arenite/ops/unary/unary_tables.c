@@ -63,7 +63,8 @@ static arn_status table_prepare(arn_setup *setup, formula *function) {
     ARN_TRY(arn_require_real_function(setup, ARN_CURVE_TYPES, ARN_I8 | ARN_U8));
     setup->traits = ARN_SAME_AS_INT8;
     ARN_TRY(arn_map_elements(setup));
-    const table_source source = {&setup->inputs[0], &setup->outputs[0], function};
+    const table_source source = {
+        .input = &setup->inputs[0], .output = &setup->outputs[0], .function = function};
     return arn_tabulate(setup, table_entry, &source);
 }
 
