@@ -103,7 +103,7 @@ def _within(options: Options, linked: tuple[Kernel, ...]) -> Options:
 def _other_takers(program: Program) -> Iterator[Kernel]:
     """Tuned variants that lost to others, and may be needed if those decline new weights."""
     for (_, node), step in zip(program.graph.nodes.items(), program.steps, strict=True):
-        if not step.kernel.is_reference and not step.deferred:
+        if step.kernel.pointer.prepare and not (step.kernel.is_reference or step.deferred):
             with suppress(InputError):
                 for found in candidates(program.graph.tensors, node, program.options):
                     if (

@@ -160,6 +160,30 @@ def test_a_cut_damaged_or_foreign_image_leaves_the_built_in_model(cli, firmware,
     ]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        (SHAPES, "--stream-input"),
+        (SHAPES, "--max-arena", 2600),
+        (SUITE / "while_growing.tflite",),
+        (SUITE / "tokenizer.tflite", "--dynamic-bytes", 4000),
+    ],
+    ids=["streamed", "budget", "loop", "strings"],
+)
+def test_any_kind_of_model_takes_its_own_weights_as_an_image(cli, tmp_path, words):
+    flags = ["--name", "net", "--core", "generic", "--updatable", "--self-test", "-o", tmp_path]
+    assert cli("compile", *words, *flags).code == 0
+    assert cli("compile", words[0], "--update", tmp_path, "-o", tmp_path / "image").code == 0
+    start = FIRMWARE[: FIRMWARE.index("/* For the input")]
+    (tmp_path / "main.c").write_text(f"""{start}int main(void) {{
+        arn_model model;
+        return net_init_from(&model, file, slurp("image"), arena, sizeof arena) ||
+               net_self_test(&model);
+    }}""")
+    run("gcc", "-std=c11", *WARNINGS, *tmp_path.glob("*.c"), cwd=tmp_path)
+    run(tmp_path / "a.out", cwd=tmp_path)
+
+
 def test_the_header_has_no_scale_that_an_update_would_outdate(firmware):
     assert not re.search("_SCALE|_ZERO_POINT", (firmware.folder / "net.h").read_text())
 
