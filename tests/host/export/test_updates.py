@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support import ROOT, SANITIZERS, SHAPES, WARNINGS, need_board, run, slow
 
+from arenite.export import updates
 from arenite.formats.tflite_reader import read_model
 from arenite.formats.tflite_writer import write_model
 from arenite.graph import Quantization
@@ -142,6 +143,14 @@ def test_a_real_network(cli, goldens, tmp_path, name):
     firmware = Firmware(cli, next(goldens.glob(f"*/{name}.tflite")), tmp_path)
     model = retrained(firmware.model, tmp_path / "new.tflite", 1)
     assert firmware.boot(firmware.image(model)) == [firmware.expected(model)]
+
+
+def test_the_last_resort_of_reference_kernels_fits_and_runs(cli, firmware, tmp_path, monkeypatch):
+    monkeypatch.setattr(updates, "_attempts", lambda options, _: [updates._plainest(options)])
+    model = retrained(SHAPES, tmp_path / "new.tflite", 2)
+    outcome = cli("compile", model, "--update", firmware.folder, "-o", tmp_path / "image")
+    assert (outcome.code, "run slowly" in outcome.err) == (0, True)
+    assert firmware.boot((tmp_path / "image").read_bytes()) == [firmware.expected(model)]
 
 
 def test_a_cut_damaged_or_foreign_image_leaves_the_built_in_model(cli, firmware, tmp_path):
