@@ -116,7 +116,7 @@ def test_an_updatable_firmware_gets_its_image_or_the_name_of_a_release(cli, tmp_
     shutil.copy(V2 / "record.txt", tmp_path / "net.c")
     outcome = cli("compile", V2 / "model.tflite", "--update", tmp_path, "-o", tmp_path / "image")
     if outcome.code:
-        assert "Make the image with arenite 0.1.0" in outcome.err
+        assert "Make the image with arenite 0.2.0" in outcome.err
     else:
         made, stored = (file.read_bytes() for file in (tmp_path / "image", V2 / "image.bin"))
         assert (made[:12], made[16:24]) == (stored[:12], stored[16:24])  # up to its size, and after

@@ -93,7 +93,7 @@ def files_in(folder):
 
 def test_a_folder_has_only_what_its_models_and_core_need(cli, model, tmp_path):
     build = {"CMakeLists.txt", "library.json", "zephyr/module.yml"}
-    runtime = {"arenite.h", "arenite_program.h", "arenite_runtime.c"}
+    runtime = {"arenite.h", "arenite_models.h", "arenite_program.h", "arenite_runtime.c"}
     folder = tmp_path / "out"
     assert cli("compile", SHAPES, "--name", "m", "--core", "cortex-m4", "-o", folder).code == 0
     assert files_in(folder) == {*build, *runtime, "arenite_loops.S", "m.c", "m.h"}
