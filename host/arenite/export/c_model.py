@@ -1,6 +1,5 @@
 """Writes one model's own two files: N.h, which describes it, and N.c, which holds its program."""
 
-import json
 import math
 import re
 import zlib
@@ -15,7 +14,7 @@ from arenite.compiler.program import Program
 from arenite.cores import CORES
 from arenite.errors import InputError
 from arenite.export.amalgamation import MARK, PROGRAM_HEADER
-from arenite.formats.firmware_record import Record
+from arenite.formats.firmware_record import Record, commented_json
 from arenite.graph import TYPES, TensorSpec
 from arenite.native import ffi, lib
 
@@ -82,11 +81,6 @@ def cores_of(source: str) -> list[str] | None:
     return found[1].split() if found and set(found[1].split()) <= set(CORES) else None
 
 
-def _comment(text: str) -> str:
-    """Any text, in quotes, made safe for a C comment."""
-    return re.sub(r"[*?]", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text))
-
-
 def _tensor_macros(prefix: str, spec: TensorSpec, updatable: bool) -> list[str]:
     macros: dict[str, object] = {
         "BYTES": spec.nbytes,
@@ -102,7 +96,7 @@ def _tensor_macros(prefix: str, spec: TensorSpec, updatable: bool) -> list[str]:
         macros["SCALE"] = f"{np.float32(quantization.scales[0])!s}f"
         macros["ZERO_POINT"] = f"({quantization.zero_points[0]})"
     defines = [f"#define {prefix}_{key} {value}" for key, value in macros.items()]
-    return ["", f"/* {_comment(spec.name)} */", *defines]
+    return ["", f"/* {commented_json(spec.name)} */", *defines]
 
 
 def _header(programs: Sequence[Program], name: str, self_test: bool, record: Record | None) -> str:

@@ -6,7 +6,6 @@ the arena for them, and any weights are sure to run.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import zip_longest
@@ -104,13 +103,9 @@ def _other_takers(program: Program) -> Iterator[Kernel]:
     """Tuned variants that lost to others, and may be needed if those decline new weights."""
     for (_, node), step in zip(program.graph.nodes.items(), program.steps, strict=True):
         if step.kernel.pointer.prepare and not (step.kernel.is_reference or step.deferred):
-            with suppress(InputError):
-                for found in candidates(program.graph.tensors, node, program.options):
-                    if (
-                        isinstance(found, Prepared)
-                        and not found.report.traits & lib.ARN_SPENDS_FLASH
-                    ):
-                        yield found.kernel
+            for found in candidates(program.graph.tensors, node, program.options):
+                if isinstance(found, Prepared) and not found.report.traits & lib.ARN_SPENDS_FLASH:
+                    yield found.kernel
 
 
 def _architecture(graph: Graph) -> list[str]:

@@ -36,9 +36,13 @@ class Record:
         return zlib.crc32(json.dumps(asdict(self) | {"release": None}).encode())
 
     def as_comment(self) -> str:
-        text = json.dumps({"version": VERSION, "id": self.id, **asdict(self)}, indent=1)
-        plain = re.sub(r"[*?]", lambda match: f"\\u{ord(match[0]):04x}", text)
-        return f"{_OPENING}\n{plain}\n*/\n"
+        text = commented_json({"version": VERSION, "id": self.id, **asdict(self)}, indent=1)
+        return f"{_OPENING}\n{text}\n*/\n"
+
+
+def commented_json(value: object, indent: int | None = None) -> str:
+    """JSON that is safe inside a C comment, since it can neither end that nor form a trigraph."""
+    return re.sub(r"[*?]", lambda m: f"\\u{ord(m[0]):04x}", json.dumps(value, indent=indent))
 
 
 def find_record(folder: Path, name: str | None) -> Record:

@@ -31,21 +31,26 @@ def run_in_junk(
     Returns the outputs, and the seconds that the invoke took. One that a streaming layer stopped
     early has neither.
     """
-    main = target.program.graph.main
     target.fill_with_junk(pattern)
-    for tensor, values in zip(main.inputs, inputs, strict=True):
-        target.write(tensor, values)
-    seconds = try_invoke(target, supervised=target.where == "host" or bool(target.program.folders))
+    supervised = target.where == "host" or bool(target.program.folders)
+    seconds = _invoke_on(target, inputs, supervised)
     _require_intact_guards(target, pattern)
-    return [target.read(tensor) for tensor in main.outputs if seconds is not None], seconds
+    return _outputs(target, seconds), seconds
+
+
+def _invoke_on(target: Target, inputs: Sequence[Array], supervised: bool = False) -> float | None:
+    for tensor, values in zip(target.program.graph.main.inputs, inputs, strict=True):
+        target.write(tensor, values)
+    return try_invoke(target, supervised=supervised)
+
+
+def _outputs(target: Target, seconds: float | None) -> list[Array]:
+    return [target.read(t) for t in target.program.graph.main.outputs if seconds is not None]
 
 
 def _run_plainly(target: Target, inputs: Sequence[Array]) -> tuple[list[Array], float | None]:
-    main = target.program.graph.main
-    for tensor, values in zip(main.inputs, inputs, strict=True):
-        target.write(tensor, values)
-    seconds = try_invoke(target)
-    return [target.read(tensor) for tensor in main.outputs if seconds is not None], seconds
+    seconds = _invoke_on(target, inputs)
+    return _outputs(target, seconds), seconds
 
 
 def run_until_output(
