@@ -13,6 +13,7 @@ from arenite.targets.failures import RunError
 from arenite.targets.serial.target import SerialTarget
 
 _SAMPLES = 7
+_EMULATED_SAMPLES = 3  # They differ only where the firmware's timer interrupt falls into one.
 _ENOUGH_TICKS = 20_000  # to make the error of a coarse counter, and the cost of reading it, vanish
 _MOST_REPEATS = 1000
 
@@ -42,9 +43,8 @@ def measure(
     count = len(main.nodes)
 
     def sample(repeats: dict[_Part, int]) -> dict[_Part, float]:
-        if any(
-            part.nodes.start == 0 for part in repeats
-        ):  # each time, since a run may overwrite them
+        # The inputs are written each time, since a run may overwrite them.
+        if any(part.nodes.start == 0 for part in repeats):
             for tensor, values in zip(main.inputs, inputs, strict=True):
                 target.write(tensor, values)
         return {
@@ -59,7 +59,7 @@ def measure(
             repeats = once
         if target.counts_instructions:
             repeats = {part: n for part, n in repeats.items() if n > 1}
-        turns = range(1 if target.counts_instructions else _SAMPLES)
+        turns = range(_EMULATED_SAMPLES if target.counts_instructions else _SAMPLES)
         try:
             samples = [first | sample(repeats) for _ in turns]
         except RunError:  # such as an index that an earlier repeat has overwritten

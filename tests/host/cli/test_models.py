@@ -8,6 +8,7 @@ from support import need_board
 from support.models import pad_golden, save
 from support.wire import Wire, on_loopback
 
+from arenite.targets.serial.target import SerialTarget
 from arenite.testing.golden_runs import SUITE
 from arenite.toolchains.firmware import build_firmware
 
@@ -61,6 +62,20 @@ def test_instruction_counts_repeat_add_up_and_agree_between_counters(cli):
         assert layers == pytest.approx(found["instructions"], rel=0.03)
         counts.append(found["instructions"])
     assert counts == pytest.approx([counts[0]] * 3, abs=2)
+
+
+def test_an_interrupt_in_one_timing_is_not_counted(cli, monkeypatch):
+    command = ("bench", CHAIN, "--board", need_board("mps2-an386").name, "--emulate", "--json")
+    plain = json.loads(cli(*command).out)["instructions"]
+    invoke, delays = SerialTarget.invoke, [1e-6]
+
+    def interrupted(self, subgraph, nodes, repeats=1, **more):
+        seconds = invoke(self, subgraph, nodes, repeats, **more)
+        return seconds + (delays.pop() if repeats > 1 and delays else 0)
+
+    monkeypatch.setattr(SerialTarget, "invoke", interrupted)
+    assert json.loads(cli(*command).out)["instructions"] == pytest.approx(plain, abs=1)
+    assert not delays
 
 
 def test_bench_on_the_host_counts_neither_instructions_nor_cycles(cli):
