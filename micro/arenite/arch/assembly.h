@@ -45,3 +45,25 @@
     .size \name, . - \name
 .endm
 #endif
+
+#ifdef ARN_HAS_THUMB1
+.macro move_four to0, to1, to2, to3, from0, from1, from2, from3
+    mov     \to0, \from0
+    mov     \to1, \from1
+    mov     \to2, \from2
+    mov     \to3, \from3
+.endm
+
+/* Thumb-1 can push and pop r8 to r11 only by way of the low registers. */
+.macro save_registers
+    push    {r4-r7, lr}
+    move_four r4, r5, r6, r7, r8, r9, r10, r11
+    push    {r4-r7}
+.endm
+
+.macro restore_and_return
+    pop     {r4-r7}
+    move_four r8, r9, r10, r11, r4, r5, r6, r7
+    pop     {r4-r7, pc}
+.endm
+#endif

@@ -197,20 +197,6 @@ ARN_INLINE void transform(uint32_t type, const arn_fft_plan *plan, void *data) {
     }
 }
 
-/* From the digit-reversed place of one point to that of the next. */
-static uint32_t next_place(const arn_fft_plan *plan, uint32_t place) {
-    uint32_t limit = plan->points;
-    for (uint32_t s = 0; s < plan->stage_count; s++) {
-        place += plan->stages[s].span;
-        if (place < limit) {
-            break;
-        }
-        place -= limit;
-        limit = plan->stages[s].span;
-    }
-    return place;
-}
-
 /* ---- The real transforms ---- */
 
 typedef void transform_function(const arn_fft_plan *plan, void *data);
@@ -235,7 +221,8 @@ ARN_INLINE arn_status rfft(uint32_t type, const arn_call *call, transform_functi
     const uint8_t *in = arn_call_input(call, 0);
     uint8_t *out = arn_call_output(call, 0);
     for (uint32_t row = 0; row < plan->rows; row++) {
-        for (uint32_t i = 0, place = 0; i < 2 * points; i += 2, place = next_place(plan, place)) {
+        for (uint32_t i = 0, place = 0; i < 2 * points;
+             i += 2, place = arn_next_fft_place(plan, place)) {
             const point samples = {i < length ? load_number(type, in, i) : zero,
                                    i + 1 < length ? load_number(type, in, i + 1) : zero};
             store(type, out, place, samples);
@@ -269,7 +256,7 @@ ARN_INLINE arn_status irfft(uint32_t type, const arn_call *call, transform_funct
         for (uint32_t k = 1, place = 0; k <= points / 2; k++) {
             const halves h = halves_of(type, plan, in, k);
             const uint32_t mirror = points - 1 - place; /* the place of points - k */
-            place = next_place(plan, place);
+            place = arn_next_fft_place(plan, place);
             store(type, out, place, add(type, h.even, h.odd));
             store(type, out, mirror, conjugate(type, subtract(type, h.even, h.odd)));
         }
@@ -312,120 +299,6 @@ ARN_KERNEL(SignalIrfft, reference, 1, float32_irfft_prepare, float32_irfft);
 ARN_KERNEL(SignalIrfft, reference_int16, 1, int16_irfft_prepare, int16_irfft);
 ARN_KERNEL(SignalIrfft, reference_int32, 1, int32_irfft_prepare, int32_irfft);
 
-/* ---- packed: int16 SignalRfft of a power of two, on rows of 8n samples. A point is a word. ----
- */
-
-/* As `shrink`. Twice the share puts each result in the top half of its product. */
-ARN_INLINE uint32_t shrink_word(uint32_t a, int16_t count) {
-    const uint32_t twice = INT16_MAX / (uint32_t)count * 2;
-    return arn_high_halves(arn_dot_halves(1 << 15, a, twice),
-                           arn_dot_halves(1 << 15, a, twice << 16));
+arn_status arn_int16_rfft_prepare(arn_setup *setup) {
+    return int16_rfft_prepare(setup);
 }
-
-ARN_INLINE uint32_t rotate_word(uint32_t a, uint32_t twiddle) {
-    return arn_high_halves(arn_real_part(1 << 14, a, twiddle) << 1,
-                           arn_imaginary_part(1 << 14, a, twiddle) << 1);
-}
-
-/* The butterflies of one stage that share their twiddles. */
-ARN_HOT ARN_ONE_COPY static void packed_radix_4(arn_word *at, const arn_word *end, uint32_t span,
-                                                const arn_word *twiddles, uint32_t turn) {
-    const uint32_t one = twiddles[turn], two = twiddles[2 * turn], three = twiddles[3 * turn];
-    for (;; at += 4 * span) {
-        const uint32_t a = shrink_word(at[0], 4),
-                       c = rotate_word(shrink_word(at[2 * span], 4), two);
-        uint32_t sum = arn_halves_sum(a, c), gap = arn_halves_difference(a, c);
-        uint32_t b = at[span], d = at[3 * span];
-        ARN_SETTLE(sum, gap, b, d);
-        b = rotate_word(shrink_word(b, 4), one);
-        d = rotate_word(shrink_word(d, 4), three);
-        at[0] = arn_halves_sum(sum, arn_halves_sum(b, d));
-        at[2 * span] = arn_halves_difference(sum, arn_halves_sum(b, d));
-        const uint32_t turned =
-            arn_low_halves(arn_halves_difference(d, b) >> 16, arn_halves_difference(b, d));
-        at[3 * span] = arn_halves_sum(gap, turned);
-        at[span] = arn_halves_difference(gap, turned);
-        if ((size_t)(end - at) <= 4 * span) {
-            return;
-        }
-    }
-}
-
-static void packed_transform(const arn_fft_plan *plan, void *data) {
-    arn_word *points = data;
-    const arn_word *twiddles = (const void *)(plan + 1);
-    for (uint32_t s = plan->stage_count; s-- > 0;) {
-        const uint32_t span = plan->stages[s].span, groups = plan->stages[s].groups;
-        for (uint32_t k = 0; k < span; k++) {
-            if (plan->stages[s].radix == 4) {
-                packed_radix_4(points + k, points + plan->points, span, twiddles, k * groups);
-                continue;
-            }
-            for (uint32_t i = k; i < plan->points; i += 2 * span) {
-                const uint32_t a = shrink_word(points[i], 2);
-                const uint32_t b =
-                    rotate_word(shrink_word(points[i + span], 2), twiddles[k * groups]);
-                points[i] = arn_halves_sum(a, b);
-                points[i + span] = arn_halves_difference(a, b);
-            }
-        }
-    }
-}
-
-static arn_status packed_prepare(arn_setup *setup) {
-    const uint32_t length = (uint32_t)arn_option(setup, FFT_LENGTH);
-    ARN_TRY(int16_rfft_prepare(setup));
-    setup->cost = 4 * setup->work;
-    const arn_tensor *input = &setup->inputs[0];
-    return length >= 8 && (length & (length - 1)) == 0 && input->dims[input->rank - 1] % 8 == 0
-               ? ARN_OK
-               : ARN_DECLINED;
-}
-
-/* Puts a row's pairs of samples in their digit-reversed places. The first stage, whose radix is 4,
- * spreads each four neighbours evenly. */
-ARN_INLINE void place_pairs(const arn_fft_plan *plan, const arn_word *in, arn_word *out) {
-    const uint32_t span = plan->stages[0].span, pairs = plan->length / 2;
-    for (uint32_t i = 0, place = 0; i < plan->points; i += 4) {
-        const bool given = i < pairs;
-        out[place] = given ? in[i] : 0;
-        out[place + span] = given ? in[i + 1] : 0;
-        out[place + 2 * span] = given ? in[i + 2] : 0;
-        out[place + 3 * span] = given ? in[i + 3] : 0;
-        place = next_place(plan, place + 3 * span);
-    }
-}
-
-/* As the last loop of `rfft`. */
-ARN_HOT ARN_ONE_COPY static void unfold(arn_word *low, arn_word *high, const arn_word *twiddles) {
-    for (; low <= high; low++, high--) {
-        const uint32_t a = shrink_word(*low, 2);
-        const uint32_t b =
-            shrink_word(arn_low_halves(*high, arn_halves_difference(0, *high) >> 16), 2);
-        const uint32_t even = arn_halves_sum(a, b);
-        const uint32_t odd = rotate_word(arn_halves_difference(a, b), *twiddles++);
-        const int32_t re = (int16_t)even, im = (int32_t)even >> 16;
-        const int32_t turned_re = (int16_t)odd, turned_im = (int32_t)odd >> 16;
-        *low = arn_low_halves((uint32_t)((re + turned_re) >> 1), (uint32_t)((im + turned_im) >> 1));
-        *high =
-            arn_low_halves((uint32_t)((re - turned_re) >> 1), (uint32_t)((turned_im - im) >> 1));
-    }
-}
-
-static arn_status packed_rfft(const arn_call *call) {
-    const arn_fft_plan *plan = arn_call_params(call);
-    const uint32_t points = plan->points;
-    const arn_word *in = arn_call_input(call, 0), *twiddles = (const void *)(plan + 1);
-    arn_word *out = arn_call_output(call, 0);
-    for (uint32_t row = 0; row < plan->rows; row++, in += plan->length / 2, out += points + 1) {
-        place_pairs(plan, in, out);
-        packed_transform(plan, out);
-        const uint32_t ends = shrink_word(out[0], 2);
-        out[0] = (uint16_t)(ends + (ends >> 16));
-        out[points] = (uint16_t)(ends - (ends >> 16));
-        unfold(out + 1, out + points - 1, twiddles + points);
-    }
-    return ARN_OK;
-}
-
-ARN_KERNEL_FOR(DSP, SignalRfft, packed, 1, packed_prepare, packed_rfft);

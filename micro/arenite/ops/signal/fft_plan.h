@@ -26,4 +26,21 @@ typedef struct {
 /* The prepare of SignalRfft's or SignalIrfft's kernel for one type. `option` has the length. */
 arn_status arn_fft_prepare(arn_setup *setup, uint32_t option, uint32_t type, bool inverse);
 
+/* The prepare of SignalRfft.reference_int16, which its tuned variant starts with. */
+arn_status arn_int16_rfft_prepare(arn_setup *setup);
+
+/* From the digit-reversed place of one point to that of the next. */
+static inline uint32_t arn_next_fft_place(const arn_fft_plan *plan, uint32_t place) {
+    uint32_t limit = plan->points;
+    for (uint32_t s = 0; s < plan->stage_count; s++) {
+        place += plan->stages[s].span;
+        if (place < limit) {
+            break;
+        }
+        place -= limit;
+        limit = plan->stages[s].span;
+    }
+    return place;
+}
+
 #endif

@@ -26,17 +26,8 @@
     row     (8 * \index + 7), r7
 .endm
 
-.macro move_four to0, to1, to2, to3, from0, from1, from2, from3
-    mov     \to0, \from0
-    mov     \to1, \from1
-    mov     \to2, \from2
-    mov     \to3, \from3
-.endm
-
 function arn_gemv_accumulate
-    push    {r4-r7, lr}
-    move_four r4, r5, r6, r7, r8, r9, r10, r11
-    push    {r4-r7}
+    save_registers
     adds    r2, r0, r2
     ldmia   r3!, {r4-r7}
     move_four r8, r9, r10, r11, r4, r5, r6, r7
@@ -59,9 +50,7 @@ function arn_gemv_accumulate
     mov     r4, r12
     mov     r5, lr
     stmia   r3!, {r4-r7}
-    pop     {r4-r7}
-    move_four r8, r9, r10, r11, r4, r5, r6, r7
-    pop     {r4-r7, pc}
+    restore_and_return
 end_function arn_gemv_accumulate
 
 #endif

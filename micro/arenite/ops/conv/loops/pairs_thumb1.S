@@ -32,12 +32,7 @@
 .endm
 
 function arn_pair_sums
-    push    {r4-r7, lr}
-    mov     r4, r8
-    mov     r5, r9
-    mov     r6, r10
-    mov     r7, r11
-    push    {r4-r7}
+    save_registers
     mov     lr, r3
     ldr     r4, [r3, #32]
     ldr     r3, [r3, #36]
@@ -72,12 +67,7 @@ function arn_pair_sums
     separate 8, r6, r10
     separate 12, r7, r11
     stmia   r0!, {r4-r7}
-    pop     {r4-r7}
-    mov     r8, r4
-    mov     r9, r5
-    mov     r10, r6
-    mov     r11, r7
-    pop     {r4-r7, pc}
+    restore_and_return
 end_function arn_pair_sums
 
 #endif

@@ -64,12 +64,7 @@
 .endm
 
 function arn_slide_channel
-    push    {r4-r7, lr}
-    mov     r4, r8
-    mov     r5, r9
-    mov     r6, r10
-    mov     r7, r11
-    push    {r4-r7}
+    save_registers
     ldr     r4, [r1, #8]
     push    {r0-r4}
 
@@ -128,12 +123,7 @@ function arn_slide_channel
     beq     1f
     b       .Lsix
 1:  add     sp, #20
-    pop     {r4-r7}
-    mov     r8, r4
-    mov     r9, r5
-    mov     r10, r6
-    mov     r11, r7
-    pop     {r4-r7, pc}
+    restore_and_return
 end_function arn_slide_channel
 
 #endif

@@ -1,0 +1,58 @@
+/* The `fours` variant of the float32 pools, which takes four channels at a time. The last four may
+ * overlap those before. */
+#include "arenite/arch/vectors.h"
+#include "arenite/ops/pool/pool.h"
+
+static arn_status fours_prepare(arn_setup *setup) {
+    arn_pool_params pool;
+    ARN_TRY(arn_check_pool(setup, ARN_TYPE_BIT(ARN_FLOAT32), &pool));
+    arn_allow_window_overlap(setup, &pool.window, false);
+    setup->cost = 6 * setup->work + 5 * (uint64_t)setup->outputs[0].bytes;
+    return pool.channels >= 4 ? arn_save_params(setup, &pool, sizeof pool) : ARN_DECLINED;
+}
+
+ARN_INLINE void pool_fours(const arn_pool_params *pool, arn_pool_area from, arn_f32 *out,
+                           bool max) {
+    const int32_t channels = pool->channels;
+    const int32_t down = pool->window.x.inputs * channels, end = from.columns * channels;
+    for (int32_t next = 0; next < channels; next += 4) {
+        const int32_t first = next < channels - 4 ? next : channels - 4;
+        arn_four found = arn_four_of(max ? -arn_bits_float(ARN_INFINITY_BITS - 1) : 0);
+        for (int32_t row = 0; row < from.rows; row++) {
+            const arn_f32 *in = (const arn_f32 *)from.in + from.first + row * down;
+            for (int32_t i = first; i < end; i += channels) {
+                found = max ? arn_four_at_least(found, arn_load_four(in + i))
+                            : arn_four_sums(found, arn_load_four(in + i));
+            }
+        }
+        if (!max) {
+            arn_store_four(out + first, found);
+            for (int32_t i = first; i < first + 4; i++) {
+                out[i] /= (float)(from.rows * from.columns);
+            }
+            found = arn_load_four(out + first);
+        }
+        arn_store_four(out + first,
+                       arn_clamp_four(found, pool->activation.low, pool->activation.high));
+    }
+}
+
+ARN_INLINE void average_fours(const arn_pool_params *pool, arn_pool_area from, void *out,
+                              int32_t k) {
+    pool_fours(pool, from, (arn_f32 *)out + k, false);
+}
+
+ARN_INLINE void max_fours(const arn_pool_params *pool, arn_pool_area from, void *out, int32_t k) {
+    pool_fours(pool, from, (arn_f32 *)out + k, true);
+}
+
+ARN_HOT static arn_status average_fours_invoke(const arn_call *call) {
+    return arn_slide_pool(call, average_fours);
+}
+
+ARN_HOT static arn_status max_fours_invoke(const arn_call *call) {
+    return arn_slide_pool(call, max_fours);
+}
+
+ARN_KERNEL(AVERAGE_POOL_2D, fours, 1, fours_prepare, average_fours_invoke);
+ARN_KERNEL(MAX_POOL_2D, fours, 1, fours_prepare, max_fours_invoke);
