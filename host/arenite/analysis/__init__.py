@@ -1,1 +1,1 @@
-"""What inspect, verify, bench and `boards --check` find out."""
+"""What verify, bench, evaluate and `boards --check` find out."""

@@ -55,9 +55,8 @@ def _clock(target: SerialTarget) -> Outcome:
     turns = min(_FOREVER, int(100_000 * (1 + 1.5 / short[0])))
     long = min((_spin(target, turns) for _ in range(2)), key=lambda timed: timed[1] - timed[0])
     ratio = (long[0] - short[0]) / (long[1] - short[1])
-    return abs(
-        ratio - 1
-    ) < _CLOCK_TOLERANCE, f"{claimed}; its time is {ratio - 1:+.1%} from the host's"
+    detail = f"{claimed}; its time is {ratio - 1:+.1%} from the host's"
+    return abs(ratio - 1) < _CLOCK_TOLERANCE, detail
 
 
 def _burst(target: SerialTarget) -> Outcome:

@@ -1,6 +1,6 @@
 """Runs labelled samples through a model, and through a second one to compare it with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,17 +22,17 @@ class Candidate:
     """A model that is installed on a target."""
 
     target: Target
-    feeder: Feeder
+    feeders: list[Feeder]  # by input
     output: int  # its position among the outputs
     scores: Scores
     keep_state: bool
 
-    def answer(self, codes: Array) -> Array:
+    def answer(self, codes: Sequence[Array]) -> Array:
         """Flat, in real values."""
         target, program = self.target, self.target.program
         if program.layout.state_bytes and not self.keep_state:
             target.reset()
-        outputs, _ = run_until_output(target, [codes], guarded=False)
+        outputs, _ = run_until_output(target, codes, guarded=False)
         spec = program.graph.tensors[program.graph.main.outputs[self.output]]
         output = real_values(spec, outputs[self.output]).ravel()
         if not np.isfinite(output).all():
@@ -44,6 +44,7 @@ class Candidate:
 class Comparison:
     other: Candidate
     layers: LayerErrors
+    input_order: list[int]  # for each input of the other model, its position in ours
     _disagreements: int = 0
     _largest_gap: float = 0
     _examples: list[dict[str, str]] = field(default_factory=list)
@@ -89,13 +90,13 @@ def _naming(sample: Sample) -> Iterator[None]:
 def evaluate(sample: Sample, model: Candidate, comparison: Comparison | None) -> None:
     """Both models get the same real values, each in its own codes."""
     with _naming(sample):
-        real = model.feeder.real(sample.values)
-        codes = model.feeder.codes(real)
+        real = tuple(f.real(v) for f, v in zip(model.feeders, sample.inputs, strict=True))
+        codes = [f.codes(values) for f, values in zip(model.feeders, real, strict=True)]
         ours = model.answer(codes)
-        sample = sample._replace(values=real)
+        sample = sample._replace(inputs=real)
         if comparison:
-            feeder = comparison.other.feeder
-            other_codes = feeder.codes(feeder.shaped(real))
+            pairs = zip(comparison.other.feeders, comparison.input_order, strict=True)
+            other_codes = [feeder.codes(feeder.shaped(real[k])) for feeder, k in pairs]
             theirs = comparison.other.answer(other_codes)
             comparison.layers.add(codes, other_codes)
             comparison.add(sample, ours, theirs)

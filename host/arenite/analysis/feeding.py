@@ -58,19 +58,28 @@ _CUSTOMS = {
 }
 
 
-class Feeder:
-    """For the one input of a model. It counts the values that saturate."""
+def feeders_for(graph: Graph, scaling: Scaling, notes: list[str]) -> list["Feeder"]:
+    inputs = graph.main.inputs
+    if not inputs:
+        raise InputError("it has no input to feed the samples to.")
+    if len(inputs) > 1 and (scaling.scale, scaling.offset) != (None, None):
+        raise InputError(
+            f"it has {len(inputs)} inputs, and --scale and --offset do not say which they are "
+            "for. Save each input's samples as real values, in float32."
+        )
+    return [Feeder(graph, tensor, scaling, notes) for tensor in inputs]
 
-    def __init__(self, graph: Graph, scaling: Scaling, notes: list[str]) -> None:
-        if len(graph.main.inputs) != 1:
-            raise InputError(
-                f"it has {len(graph.main.inputs)} inputs, and `evaluate` feeds one. "
-                "Run such a model with arenite.Interpreter."
-            )
-        (tensor,) = graph.main.inputs
+
+class Feeder:
+    """For one input of a model. It counts the values that saturate."""
+
+    def __init__(self, graph: Graph, tensor: int, scaling: Scaling, notes: list[str]) -> None:
+        several = len(graph.main.inputs) > 1
+        self.name = f"input {graph.label(tensor)}" if several else "input"  # for messages
+        self.advice = "save real values" if several else "give --scale (such as 1/255) and --offset"
         self.spec, self._scaling, self._notes = graph.tensors[tensor], scaling, notes
         if self.spec.dtype == "string":
-            raise InputError("its input is text, and `evaluate` feeds numbers.")
+            raise InputError(f"its {self.name} is text, and `evaluate` feeds numbers.")
         self._own = Coding.of(self.spec)
         # A float input that is quantized at once has that range too.
         readers = [node for node in graph.main.nodes if tensor in node.inputs]
@@ -104,13 +113,15 @@ class Feeder:
         shape = self.spec.shape
         if values.size != math.prod(shape):
             raise InputError(
-                f"has {values.size:,} values, and the model's input of shape {list(shape)} takes "
-                f"{math.prod(shape):,}. In a CSV file, --skip-column leaves out a column."
+                f"has {values.size:,} values, and the model's {self.name} of shape "
+                f"{list(shape)} takes {math.prod(shape):,}. "
+                "In a CSV file, --skip-column leaves out a column."
             )
         if values.ndim > 1 and not only_joins_or_splits(values.shape, shape):
             raise InputError(
-                f"has the shape {list(values.shape)}, and the model's input is {list(shape)}. "
-                "Transpose the samples, or save them flat if their order is already right."
+                f"has the shape {list(values.shape)}, and the model's {self.name} is "
+                f"{list(shape)}. Transpose the samples, or save them flat if their order is "
+                "already right."
             )
         return values.reshape(shape)
 
@@ -141,16 +152,16 @@ class Feeder:
             low, high = (end * scale + offset for end in integer_range(dtype))
             if np.allclose(self.coding.reach, (low, high), rtol=0, atol=(high - low) / 100):
                 self._notes.append(
-                    f"The {dtype} values were {words}, since the model's input spans {low:.4g} to "
-                    f"{high:.4g}. If it was trained otherwise, give --scale and --offset."
+                    f"The {dtype} values were {words}, since the model's {self.name} spans "
+                    f"{low:.4g} to {high:.4g}. If it was trained otherwise, {self.advice}."
                 )
                 return scale, offset
         raise self._in_doubt(f"{dtype} values")
 
     def _in_doubt(self, found: str) -> InputError:
         takes = "from {:.4g} to {:.4g}".format(*self.coding.reach) if self.coding else "of any size"
-        stored = f", or --stored if they are already {self.spec.dtype} codes" * bool(self._own)
+        stored = f". If they are already {self.spec.dtype} codes, give --stored" * bool(self._own)
         return InputError(
-            f"holds {found}, and the model takes real values {takes}, so their scaling is in "
-            f"doubt. Give --scale and --offset as in training, such as --scale 1/255{stored}."
+            f"holds {found}, and the model's {self.name} takes real values {takes}, so their "
+            f"scaling is in doubt. To scale them as in training, {self.advice}{stored}."
         )

@@ -1,6 +1,7 @@
 """How far each layer of a model strays from the same layer of another, such as its float twin."""
 
 import math
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -41,14 +42,15 @@ class LayerErrors:
         self._squares: dict[int, Array] = {}  # by our node: of the errors, and of their values
         self._step, self._seen = math.ceil(count / _MOST_SAMPLES), 0
 
-    def add(self, *inputs: Array) -> None:
+    def add(self, *inputs: Sequence[Array]) -> None:
+        """One sample, as the inputs of each of the two models."""
         self._seen += 1
         if (self._seen - 1) % self._step:
             return
         traces = []
         for host, codes in zip(self._hosts, inputs, strict=True):
             host.reset()
-            traces.append(trace_of(host, [codes]))
+            traces.append(trace_of(host, codes))
         for pair in self._pairs.items():
             found = [
                 real_values(graph.tensors[tensor], values[tensor])

@@ -24,7 +24,7 @@ class Miss:
     name: str
     expected: str = field(compare=False)
     found: str = field(compare=False)
-    values: Array = field(compare=False)
+    inputs: tuple[Array, ...] = field(compare=False)
 
 
 class _Scores:
@@ -77,7 +77,7 @@ class ClassScores(_Scores):
             else:
                 margin = 0 if isinstance(self.reading, str) else abs(output[0] - self.reading)
             self._keep(
-                Miss(margin, sample.name, self.names[right], self.names[found], sample.values)
+                Miss(margin, sample.name, self.names[right], self.names[found], sample.inputs)
             )
 
     def figures(self) -> dict[str, Any]:
@@ -122,7 +122,7 @@ class ErrorScores(_Scores):
         self._largest = max(self._largest, largest)
         if len(self._worst) < MOST_SHOWN or largest > self._worst[0].size:
             described = self.describe(expected), self.describe(output)
-            self._keep(Miss(largest, sample.name, *described, sample.values))
+            self._keep(Miss(largest, sample.name, *described, sample.inputs))
 
     def figures(self) -> dict[str, Any]:
         values = max(self._values, 1)

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from arenite.analysis.evaluation import Candidate, Comparison, evaluate
-from arenite.analysis.feeding import Feeder, Scaling
+from arenite.analysis.feeding import Scaling, feeders_for
 from arenite.analysis.layer_errors import LayerErrors
 from arenite.analysis.scores import ClassScores, Question, scores_for
 from arenite.cli import exit_codes
@@ -22,7 +22,7 @@ from arenite.formats.datasets import arrays, folders, tables
 from arenite.formats.datasets.samples import Dataset
 from arenite.formats.files import read_text
 from arenite.formats.tflite_reader import read_model
-from arenite.graph import Graph, Shape
+from arenite.graph import Graph
 from arenite.reports.evaluation_page import evaluation_page
 from arenite.reports.json_and_junit import printable
 from arenite.targets.base import Target
@@ -47,9 +47,9 @@ def run(args: Namespace) -> int:
         with about(path):
             graphs.append(read_model(path))
             check(graphs[-1], options).require_accepted()
-            feeders.append(Feeder(graphs[-1], scaling, notes))
+            feeders.append(feeders_for(graphs[-1], scaling, notes))
     with about(args.data):
-        data = _read_data(args, feeders[0].spec.shape)
+        data = _read_data(args, graphs[0])
     scores = []
     for path, graph in zip(paths, graphs, strict=True):
         with about(path):
@@ -67,7 +67,7 @@ def run(args: Namespace) -> int:
             host = HostTarget(target.core)
             host.options = target.options
             layers = LayerErrors(graphs[0], graphs[1], target.options, data.labels.count)
-            comparison = Comparison(install(1, host), layers)
+            comparison = Comparison(install(1, host), layers, _input_order(*graphs))
         with about(args.data):
             interrupted = not _run_all(data, model, comparison)
 
@@ -106,14 +106,20 @@ def _class_names(given: str | None) -> tuple[str, ...]:
     return tuple(name.strip() for name in names if name.strip())
 
 
-def _read_data(args: Namespace, shape: Shape) -> Dataset:
-    path, suffix = args.data, args.data.suffix.lower()
+def _read_data(args: Namespace, graph: Graph) -> Dataset:
+    path, suffix, inputs = args.data, args.data.suffix.lower(), graph.main.inputs
     if not path.exists():
         raise InputError("there is no such file or folder.")
+    arrays_for = zip(arrays.array_names(len(inputs)), map(graph.label, inputs), strict=True)
+    feeding = ", ".join(f"{name} for the input {label}" for name, label in arrays_for)
+    if len(inputs) > 1 and suffix != ".npz":
+        raise InputError(f"the model has {len(inputs)} inputs, so it needs a .npz with {feeding}.")
     if path.is_dir():
+        shape = graph.tensors[inputs[0]].shape
         data = folders.read_folder(path, folders.Wanted(shape, args.fit, args.sample_rate))
     elif suffix == ".npz":
-        data = arrays.read_archive(path)
+        data = arrays.read_archive(path, len(inputs))
+        data.notes.extend([f"The arrays were taken as {feeding}."] * (len(inputs) > 1))
     elif suffix == ".npy":
         data = arrays.read_array(path, args.labels)
     elif suffix in (".csv", ".tsv", ".txt"):
@@ -132,12 +138,24 @@ def _require_one_question(
         raise InputError(
             f"--min-accuracy needs classes, and {args.data} has the labels of a regression."
         )
+    if len({len(graph.main.inputs) for graph in graphs}) > 1:
+        raise InputError(
+            f"{args.against} has {len(graphs[1].main.inputs)} input(s), and {args.model} has "
+            f"{len(graphs[0].main.inputs)}. --against needs a model for the same task."
+        )
     ours, *theirs = ([n for n in g.tensors[asked.tensor(g)].shape if n != 1] for g in graphs)
     if theirs and theirs[0] != ours:
         raise InputError(
             f"{args.against} has an output of shape {theirs[0]}, and {args.model} one of {ours}. "
             "--against needs a model for the same task."
         )
+
+
+def _input_order(graph: Graph, other: Graph) -> list[int]:
+    """Converters may reorder a model's inputs, so they are paired by name if the names agree."""
+    ours, theirs = ([g.tensors[tensor].name for tensor in g.main.inputs] for g in (graph, other))
+    by_name = set(ours) == set(theirs) and len(set(ours)) == len(ours)
+    return [ours.index(name) for name in theirs] if by_name else list(range(len(ours)))
 
 
 def _run_all(data: Dataset, model: Candidate, comparison: Comparison | None) -> bool:
@@ -157,25 +175,25 @@ def _run_all(data: Dataset, model: Candidate, comparison: Comparison | None) -> 
 
 
 def _figures(path: Path, model: Candidate) -> dict[str, Any]:
-    program, feeder = model.target.program, model.feeder
+    program = model.target.program
     return {
         "model": str(path),
         **model.scores.figures(),
-        "saturated": feeder.saturated / max(feeder.values, 1),
+        "saturated": max(f.saturated / max(f.values, 1) for f in model.feeders),
         "arena_bytes": program.arena_bytes,
         "weights_bytes": len(program.data),
     }
 
 
 def _warnings(model: Candidate) -> Iterator[str]:
-    feeder = model.feeder
-    if feeder.coding and feeder.saturated > _MANY_SATURATED * feeder.values:
-        low, high = feeder.coding.reach
-        yield (
-            f"Warning: {feeder.saturated / feeder.values:.1%} of the input values saturate, since "
-            f"the model takes only {low:.4g} to {high:.4g}. If the data is not yet scaled as in "
-            "training, give --scale and --offset."
-        )
+    for feeder in model.feeders:
+        if feeder.coding and feeder.saturated > _MANY_SATURATED * feeder.values:
+            low, high = feeder.coding.reach
+            yield (
+                f"Warning: {feeder.saturated / feeder.values:.1%} of the input values saturate, "
+                f"since the model's {feeder.name} takes only {low:.4g} to {high:.4g}. If the data "
+                f"is not yet scaled as in training, {feeder.advice}."
+            )
 
 
 def _percent(share: float | None) -> str:

@@ -17,7 +17,8 @@ _THUMBNAIL = (96, 96)
 
 
 def evaluation_page(document: dict[str, Any], worst: Sequence[Any], target: str) -> str:
-    """`worst` has the real inputs of the document's worst samples, as `values`."""
+    """`worst` has the real inputs of the document's worst samples, as `inputs`. The first of
+    each is pictured."""
     mistakes = []
     if len(document["confusion"] or ()) > _MOST_CLASSES:
         matrix = np.array(document["confusion"])
@@ -34,7 +35,7 @@ def evaluation_page(document: dict[str, Any], worst: Sequence[Any], target: str)
         target=target,
         small=len(document["confusion"] or ()) <= _MOST_CLASSES,
         mistakes=mistakes,
-        pictures=[_picture(miss.values) for miss in worst],
+        pictures=[_picture(miss.inputs[0]) for miss in worst],
     )
 
 

@@ -234,6 +234,31 @@ def test_against_finds_the_disagreements_and_the_coarse_layer(evaluate, tmp_path
     assert (coarse["index"], coarse["error"]) == (1, pytest.approx(np.sqrt(0.1 / 1.2), 1e-3))
 
 
+def subtracting(path, dtype, order):
+    """Its output is the input "signal" less the input "noise", whichever of them comes first."""
+    net, quantization = SubgraphBuilder(), {"scale": 0.01} if dtype == "int8" else {}
+    given = {name: net.input(dtype, (1, 4), name=name, **quantization) for name in order}
+    path.write_bytes(net.returns(net.op("SUB", given["signal"], given["noise"])).tflite())
+    return path
+
+
+def test_several_inputs_come_from_an_array_each(evaluate, tmp_path):
+    model = subtracting(tmp_path / "int8.tflite", "int8", ("signal", "noise"))
+    other = subtracting(tmp_path / "float.tflite", "float32", ("noise", "signal"))
+    noise, data = np.tile([0.8, 0, 0.4, 0], (8, 1)), tmp_path / "data.npz"
+    np.savez(data, x0=0.4 * np.eye(4)[BRIGHTEST] + noise, x1=noise, y=LABELS)
+    found = evaluate(model, data, "--against", other)
+    assert found["confusion"] == found["against"]["confusion"] == CONFUSION
+    assert 'x1 for the input "noise"' in found["notes"][0]
+    for words, way_out in (
+        ((sheet(tmp_path),), 'a .npz with x0 for the input "signal"'),
+        ((data, "--scale", "2"), "as real values"),
+        ((data, "--against", handing_on(tmp_path / "one.tflite")), "has 1 input(s)"),
+    ):
+        assert way_out in evaluate(model, *words, code=2)["error"]
+    assert "it needs x0, x1 and y" in evaluate(model, archive(tmp_path), code=2)["error"]
+
+
 def test_the_page_keeps_names_as_text(cli, model, tmp_path):
     data = archive(tmp_path, y=np.array(["<script>", "a&b", "c", "d"])[LABELS])
     assert cli("evaluate", model, data, "--against", model, "--html", tmp_path / "a.html").code == 0

@@ -3,7 +3,7 @@
 import csv
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,21 +16,27 @@ from arenite.formats.files import read_text
 from arenite.formats.npy import decoding, read_rows
 
 
-def read_archive(path: Path) -> Dataset:
+def array_names(inputs: int) -> list[str]:
+    """Those of the arrays in a .npz that feed a model with so many inputs."""
+    return ["x"] if inputs == 1 else [f"x{k}" for k in range(inputs)]
+
+
+def read_archive(path: Path, inputs: int) -> Dataset:
+    keys = array_names(inputs)
     with decoding("savez"), zipfile.ZipFile(path) as archive:
         members = {name.removesuffix(".npy"): name for name in archive.namelist()}
     by_letter = {key.lower(): name for key, name in members.items()}
-    if not {"x", "y"} <= set(by_letter):
+    if not {*keys, "y"} <= set(by_letter):
         raise InputError(
-            f"it has the arrays {', '.join(members) or '(none)'}; it needs x and y. "
-            "Save it with numpy.savez(file, x=samples, y=labels)."
+            f"it has the arrays {', '.join(members) or '(none)'}; it needs {', '.join(keys)} and "
+            f"y. Save it with numpy.savez(file, {'=samples, '.join(keys)}=samples, y=labels)."
         )
 
     def rows(key: str) -> Iterator[Array]:
         with decoding("savez"), zipfile.ZipFile(path) as zipped, zipped.open(by_letter[key]) as f:
             yield from read_rows(f)
 
-    return _paired(partial(rows, "x"), lambda: map(_label, rows("y")))
+    return _paired([partial(rows, key) for key in keys], lambda: map(_label, rows("y")))
 
 
 def read_array(path: Path, labels: Path | None) -> Dataset:
@@ -49,7 +55,7 @@ def read_array(path: Path, labels: Path | None) -> Dataset:
         except InputError as error:
             raise InputError(f"its labels, {beside.name}: {error}") from None
 
-    found = _paired(partial(rows, path), each_label)
+    found = _paired([partial(rows, path)], each_label)
     found.notes.extend([f"The labels are from {beside.name}."] * (labels is None))
     return found
 
@@ -91,18 +97,22 @@ def _label(row: Array) -> Label:
     return row.astype(np.float64)
 
 
-def _paired(values: Callable[[], Iterator[Array]], each: Callable[[], Iterator[Label]]) -> Dataset:
+def _paired(
+    inputs: Sequence[Callable[[], Iterator[Array]]], each: Callable[[], Iterator[Label]]
+) -> Dataset:
     labels = Labels()
     for index, label in enumerate(each()):
         labels.add(label, f"sample {index}")
-    if (count := sum(1 for _ in values())) != labels.count:
-        raise InputError(
-            f"it has {count:,} samples and {labels.count:,} labels. The first axis of each array "
-            "must count the samples."
-        )
+    for rows in inputs:  # to read them all also finds a damaged file before the run
+        if (count := sum(1 for _ in rows())) != labels.count:
+            raise InputError(
+                f"it has {count:,} samples and {labels.count:,} labels. The first axis of each "
+                "array must count the samples."
+            )
 
     def samples() -> Iterator[Sample]:
-        for index, (row, label) in enumerate(zip(values(), each(), strict=True)):
-            yield Sample(f"sample {index}", row, label)
+        values = zip(*(rows() for rows in inputs), strict=True)
+        for index, (given, label) in enumerate(zip(values, each(), strict=True)):
+            yield Sample(f"sample {index}", given, label)
 
     return Dataset(labels, samples)

@@ -51,7 +51,7 @@ def read_folder(root: Path, wanted: Wanted) -> Dataset:
                     values = sounds.read(file) if suffix == ".wav" else _image(file, wanted, notes)
                 except InputError as error:
                     raise InputError(f"{name} {error}") from None
-                yield Sample(name, values, parse_label(folder))
+                yield Sample(name, (values,), parse_label(folder))
 
     return Dataset(labels, samples, notes)
 

@@ -15,7 +15,7 @@ _MOST_NAMES = 100_000
 
 class Sample(NamedTuple):
     name: str  # by which a user can find it
-    values: Array
+    inputs: tuple[Array, ...]
     label: Label
 
 

@@ -97,9 +97,8 @@ def read_table(path: Path, skipped: Collection[str]) -> Dataset:
     def samples() -> Iterator[Sample]:
         for line, row in table.rows():
             values = table.numbers(line, row, table.values)
-            yield Sample(
-                f"line {line}", values.astype(np.int64) if whole else values, table.label(line, row)
-            )
+            values = values.astype(np.int64) if whole else values
+            yield Sample(f"line {line}", (values,), table.label(line, row))
 
     moved = table.values != sorted(table.values)
     return Dataset(labels, samples, ["The columns were put in the order of their numbers."] * moved)
