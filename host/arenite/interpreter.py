@@ -32,6 +32,12 @@ def _raising(kind: type[Exception]) -> Iterator[None]:
         raise kind(str(error)) from error
 
 
+def _numpy_type(dtype: str) -> type:
+    if dtype in ELEMENT_BYTES:
+        return np.dtype(dtype).type
+    return np.bytes_ if dtype == "string" else np.object_
+
+
 def _unwrapped(values: Array) -> Any:
     """LiteRT gives a tensor of rank 0 as a scalar."""
     return values if values.ndim else values[()]
@@ -119,11 +125,7 @@ class Interpreter:
             "index": tensor - self._graph.owned(subgraph).start,
             "shape": np.array(shape, np.int32),
             "shape_signature": np.array(declared.signature or shape, np.int32),
-            "dtype": np.dtype(spec.dtype).type
-            if spec.dtype in ELEMENT_BYTES
-            else np.bytes_
-            if spec.dtype == "string"
-            else np.object_,
+            "dtype": _numpy_type(spec.dtype),
             "quantization": (scales[0], zero_points[0]) if len(scales) == 1 else (0.0, 0),
             "quantization_parameters": {
                 "scales": np.array(scales, np.float32),

@@ -168,8 +168,8 @@ arn_status arn_set_shape(arn_setup *setup, arn_tensor *output, uint32_t rank, co
 arn_status arn_keep_shape(arn_setup *setup);
 
 /* Lets output 0 overlap input 0, for an invoke that goes from front to back and reads each part of
- * the input before it writes that part's result. `overshoot` is how far its stores may run ahead.
- */
+ * the input before it writes that part's result. `overshoot` is how many bytes its stores may
+ * run ahead of its loads. */
 void arn_allow_overlap(arn_setup *setup, uint32_t overshoot);
 
 /* Asks for a parameter block, which comes filled with zeros. Prepare is called twice, first only to

@@ -1,5 +1,9 @@
-/* Each built-in operator's reference prepare, with the parameter block that it writes. A variant of
- * your own can name that prepare in ARN_KERNEL, or call it from one that declines some nodes. */
+/* For writing a faster kernel for a built-in operator, without having to write its checks.
+ *
+ * This header declares the prepare functions of the reference kernels. Each comes after the struct
+ * that it writes as the node's parameter block. Your kernel can name that prepare in ARN_KERNEL, or
+ * call it from a prepare of its own that declines some nodes. Its invoke then gets the struct from
+ * arn_call_params. Fields named `type` hold an arn_type, and `count` is a number of elements. */
 #ifndef ARENITE_OPS_H
 #define ARENITE_OPS_H
 
@@ -49,12 +53,14 @@ typedef struct {
     int32_t least, most; /* the same range, in the stored integers of a quantized output */
 } arn_activation;
 
+/* Clamps an 8-bit result, which already has its zero point added, and gives its byte. */
 static inline uint8_t arn_activate_steps(int64_t steps, arn_activation activation) {
     return (uint8_t)(steps < activation.least  ? activation.least
                      : steps > activation.most ? activation.most
                                                : steps);
 }
 
+/* Clamps a float32 result. */
 static inline float arn_activate(float value, arn_activation activation) {
     return value < activation.low    ? activation.low
            : value > activation.high ? activation.high
@@ -65,7 +71,8 @@ typedef struct {
     arn_walk walk; /* over the output, following inputs 0 and 1 */
     uint32_t type;
     arn_activation activation;
-    int32_t zero_points[3]; /* these two are of the inputs, then the output, for 8 bits */
+    /* For quantized types. Each array has an entry for both inputs, and then one for the output. */
+    int32_t zero_points[3];
     arn_multiplier multipliers[3];
 } arn_arithmetic_params;
 
@@ -85,7 +92,8 @@ arn_status arn_logical_prepare(arn_setup *setup);  /* LOGICAL_AND and LOGICAL_OR
 
 typedef struct {
     uint32_t count, type;
-    float scale; /* these three are of an 8-bit input */
+    /* The rest describe an 8-bit input. */
+    float scale;
     int32_t zero_point;
     arn_multiplier multiplier;
 } arn_unary_params;
@@ -115,7 +123,8 @@ typedef struct {
 
 arn_status arn_softmax_prepare(arn_setup *setup);
 
-/* These copy elements of one input, in the order of a walk. */
+/* The operators below copy elements of one input. They start at element `first` of that input, and
+ * follow the walk's strides. */
 typedef struct {
     arn_walk walk; /* over the output, following that input */
     uint32_t input, first, element_bytes;
@@ -129,12 +138,13 @@ arn_status arn_transpose_prepare(arn_setup *setup);
 arn_status arn_slice_prepare(arn_setup *setup);
 arn_status arn_strided_slice_prepare(arn_setup *setup);
 
-/* The whole is `rows` rows, each made of one row of every part in turn. After this struct comes a
- * uint32_t for each part: the bytes in its row. */
+/* The operators below join several tensors, the parts, into one whole, or split a whole into parts.
+ * The whole has `rows` rows, and each is made of one row of every part in turn. After this struct
+ * comes a uint32_t for each part, which is the number of bytes in its row. */
 typedef struct {
     uint32_t rows, parts;
     uint32_t whole;  /* which input is taken apart */
-    uint32_t tables; /* nonzero if 256 bytes then follow for each part, which requantize it */
+    uint32_t tables; /* if nonzero, a table of 256 bytes for each part follows, to requantize it */
 } arn_parts_params;
 
 arn_status arn_concatenation_prepare(arn_setup *setup);
@@ -144,8 +154,9 @@ arn_status arn_split_v_prepare(arn_setup *setup);
 arn_status arn_unpack_prepare(arn_setup *setup);
 
 typedef struct {
-    uint32_t batches, outer, length, inner_bytes; /* the input, around the axis */
-    uint32_t indices, index_type;                 /* in each batch */
+    /* The input is seen as [batches, outer, length] slices of `inner_bytes` each. */
+    uint32_t batches, outer, length, inner_bytes;
+    uint32_t indices, index_type; /* how many there are in each batch, and their type */
 } arn_gather_params;
 
 arn_status arn_gather_prepare(arn_setup *setup);
@@ -157,8 +168,9 @@ typedef struct {
 
 arn_status arn_shape_prepare(arn_setup *setup);
 
-/* After this struct comes a uint32_t for each row of the output, and then for each column: the
- * bytes from the start of the input's image, or of its row, to the nearest one. */
+/* After this struct comes a uint32_t for each row of the output, which is the byte offset of the
+ * nearest row in the input's image. Then comes one for each column, which is the byte offset of the
+ * nearest pixel in that row. */
 typedef struct {
     uint32_t batches, rows, columns, pixel_bytes;
     uint32_t batch_bytes; /* of the input */
@@ -167,8 +179,8 @@ typedef struct {
 arn_status arn_resize_prepare(arn_setup *setup); /* RESIZE_NEAREST_NEIGHBOR */
 
 typedef struct {
-    arn_walk kept, reduced; /* over those axes, following the input */
-    uint32_t type, count;   /* of the elements in each result */
+    arn_walk kept, reduced; /* over the axes that are kept and reduced, following the input */
+    uint32_t type, count;   /* `count` elements go into each result */
     int32_t input_zero_point, output_zero_point;
     arn_multiplier multiplier;
 } arn_reduce_params;
@@ -180,7 +192,7 @@ typedef struct {
     arn_window window;
     uint32_t type;
     int32_t channels;
-    uint32_t ties_up; /* in an average of integers; otherwise they go away from zero */
+    uint32_t ties_up; /* nonzero if an integer average rounds ties up, and not away from zero */
     arn_activation activation;
 } arn_pool_params;
 

@@ -19,9 +19,8 @@ def compared(make):
         make.operator in ("EQUAL", "NOT_EQUAL") or source.scale == other.scale
     ):
         oracle = oracles.LITERT
-    elif (
-        make.dtype == "int16" or max(source.scale or 0, other.scale or 0) >= 1
-    ):  # no runtime's case
+    elif make.dtype == "int16" or max(source.scale or 0, other.scale or 0) >= 1:
+        # No other runtime takes this case.
         unit = max(source.scale, other.scale) if make.dtype == "int16" else 1
 
         def steps(values, tensor):

@@ -125,9 +125,8 @@ class SingleOpModel:
             raise ValueError(
                 f"{flat.size} values from index {start} do not suit the shape {list(spec.shape)}"
             )
-        placed = np.zeros(
-            size, flat.dtype
-        )  # whole, so that each value meets its own channel's scale
+        # The whole tensor is quantized, so that each value meets its own channel's scale.
+        placed = np.zeros(size, flat.dtype)
         placed[start : start + flat.size] = flat
         encoded = self._encode(spec, placed.reshape(spec.shape), True) if quantize else placed
         current = self.extract(tensor)

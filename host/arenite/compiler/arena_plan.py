@@ -81,9 +81,8 @@ def plan(blocks: Sequence[Block]) -> list[int]:
         if peak <= least:
             break
         moved = next(i for i in order if offsets[i] + blocks[i].size == peak)
-        while (
-            True
-        ):  # the top block, or some that are near it in time, with or without their families
+        # Moves the top block, or some that are near it in time, with or without their families.
+        while True:
             if chance.random() < 0.7:
                 group = families[moved] if chance.random() < 0.5 else [moved]
                 order = list(filterfalse(set(group).__contains__, order))

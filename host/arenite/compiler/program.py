@@ -99,11 +99,9 @@ def compile_graph(
     graph, as_it_is = checked.graph, harness.on_target or harness.keep_all
     if options.kernels == "tuned" and not as_it_is:
         graph = run_passes(graph, options, harness.entries)
-    thrifts = (
-        ["", "usual", "compact", "reference"][not options.wants_speed :]
-        if options.kernels == "tuned"
-        else [""]
-    )
+    thrifts = ["all"]
+    if options.kernels == "tuned":
+        thrifts = ["all"] * options.wants_speed + ["usual", "compact", "reference"]
     ways = _prepare_nodes(graph, options, harness.on_target, dynamic, thrifts[0])
     steps, variables = {site: found[0] for site, found in ways.items()}, dict(checked.variables)
     answered = _with_answers(graph, steps, variables)
@@ -129,8 +127,8 @@ def compile_graph(
 def _prepare_nodes(
     graph: Graph, options: Options, on_target: bool, dynamic: bool, thrift: str
 ) -> dict[Site, list[Prepared]]:
-    """Each node's preferred kernel, and then our others that may take it. To save flash, `thrift`
-    keeps to the "usual" variants, the "compact" ones, or the "reference"."""
+    """Each node's preferred kernel, and then our others that may take it. `thrift` says which
+    variants to consider, as in `thrifty`."""
     tensors, nodes, ways, budget = graph.tensors, graph.nodes, {}, Budget()
     choices: dict[Site, list[Candidate]] = {}
     for site, node in nodes.items():
@@ -143,7 +141,7 @@ def _prepare_nodes(
             choices[site] = [plainest(node, options)]
         else:
             choices[site] = thrifty(candidates(tensors, node, options), thrift)
-    if thrift in ("", "usual"):
+    if thrift in ("all", "usual"):
         share_code(choices.values())
     for site, found in choices.items():
         try:

@@ -94,15 +94,17 @@ def share_code(choices: Iterable[list[Candidate]]) -> None:
 
 
 def thrifty(found: list[Candidate], thrift: str) -> list[Candidate]:
-    """Drops our tuned variants: all for "reference", all but the smallest for "compact", and those
-    that spend flash for "usual"."""
+    """Leaves out some of our tuned variants, to save flash. It keeps "all" of them, the "usual"
+    ones that spend no flash on speed, only the most "compact" one, or none but the "reference"."""
+    if thrift == "all":
+        return found
     if thrift == "usual":
         return [
             c for c in found if isinstance(c, Kernel) or not c.report.traits & lib.ARN_SPENDS_FLASH
         ]
     tuned = [candidate for candidate in found if isinstance(candidate, Prepared)]
     least = sorted(tuned, key=lambda surveyed: sum(surveyed.sizes))[: thrift == "compact"]
-    return [c for c in found if not thrift or isinstance(c, Kernel) or c in least]
+    return [c for c in found if isinstance(c, Kernel) or c in least]
 
 
 def takers(

@@ -237,7 +237,9 @@ def _init_from(name: str, record: Record) -> str:
     return f"""
 arn_status {name}_init_from(arn_model *model, const void *update, size_t update_bytes, void *arena,
     size_t arena_bytes) {{
-    const arn_image given = {{update, update_bytes, kernels, image.kernel_count}};
+    const arn_image given = {{
+        .program = update, .program_bytes = update_bytes, .kernels = kernels,
+        .kernel_count = image.kernel_count}};
     return arn_load_update(model, &given, 0x{record.id:08X}u, arena, arena_bytes);
 }}
 

@@ -1,1 +1,1 @@
-"""Files that arenite reads and writes: models and golden cases."""
+"""Files that arenite reads and writes: models, goldens, settings and labelled data."""

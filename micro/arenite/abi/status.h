@@ -2,12 +2,13 @@
  *
  * Files in abi/ have no preprocessor lines, so that cffi reads them as they are. */
 
-/* Each comment says what the fields of arn_error hold. Numbers and names never change: golden
- * files store the names. */
+/* What a function returns. After a failure, an arn_error has the details: `found` is the value
+ * that was at fault, and `needed` what it should have been. The comment beside each status says
+ * what those hold for it. Numbers and names never change, since golden files store the names. */
 typedef enum {
     ARN_OK = 0,
 
-    /* From loading and running a program. */
+    /* These come from loading and running a program. */
     ARN_NOT_READY = 1,       /* no program is loaded, or its load or prepare failed */
     ARN_MISALIGNED = 2,      /* found: the address modulo the alignment; needed: the alignment */
     ARN_ARENA_TOO_SMALL = 3, /* found, needed: bytes */
@@ -23,13 +24,12 @@ typedef enum {
     ARN_BROKE_CONVENTION = 13, /* found: a register that a kernel did not preserve */
     ARN_SELF_TEST_FAILED = 14, /* index: the output; found, needed: CRC-32s of its bytes */
     ARN_STOPPED = 15,          /* the invoke was told to stop, by a callback or a reader of rows */
-    /* No failure: a streaming layer needs more input first, so the outputs are not set this time.
-     */
+    /* This is no failure. A streaming layer needs more input first, so no output is set yet. */
     ARN_NOT_YET = 16,
     ARN_ZERO_DIVISOR = 17,  /* an integer is divided by 0 */
     ARN_FOREIGN_IMAGE = 18, /* found, needed: the ids of the image's firmware and of this one */
 
-    /* From a kernel's prepare. `other` is the tensor that `needed` comes from. */
+    /* These come from a kernel's prepare. `other` is the tensor that `needed` comes from. */
     ARN_INPUT_COUNT = 32,         /* found, needed: counts */
     ARN_OUTPUT_COUNT = 33,        /* found, needed: counts */
     ARN_UNSUPPORTED_TYPE = 34,    /* found: an arn_type; needed: one bit per accepted type */
@@ -57,12 +57,10 @@ typedef enum {
     ARN_BROADCAST = 56,    /* found, needed: two lengths that differ, neither of them 1 */
     ARN_INDIVISIBLE = 57,  /* found: a length; needed: what must divide it */
     ARN_SCALE_AXIS = 58,   /* found: the number of scales; index, needed: the axis and its length */
-    ARN_WINDOW_SIZE =
-        59, /* index: the axis; found: the window's reach; needed: the input's length */
-    ARN_REPEATED_AXIS = 60, /* found: the axis */
-    ARN_NOT_VARIABLE = 61,  /* the kernel keeps its state in this input */
-    ARN_NOT_POWER_OF_TWO =
-        62, /* found: the bits of the tensor's scale; or, with index, an option */
+    ARN_WINDOW_SIZE = 59,  /* index: the axis; found, needed: the window's and input's lengths */
+    ARN_REPEATED_AXIS = 60,    /* found: the axis */
+    ARN_NOT_VARIABLE = 61,     /* the kernel keeps its state in this input */
+    ARN_NOT_POWER_OF_TWO = 62, /* found: the bits of a scale, or the option at `index` */
     ARN_UNSUPPORTED_INPUT = 63 /* an optional input is given that the kernel does not take */
 } arn_status;
 

@@ -6,7 +6,7 @@
 #include "arenite/kernel.h"
 #include "arenite/math/rescale.h"
 
-/* For four channels. The assembly knows these offsets. */
+/* Requantizes four channels, as arn_requantize shows. The assembly knows the fields' offsets. */
 typedef struct {
     int32_t bias[4], multiplier[4], offset[4];
     uint8_t right[4], left[4];
@@ -18,7 +18,7 @@ typedef struct {
     int32_t zero_point, least, most;
 } arn_output_range;
 
-/* If not, every negative result is clamped, and how it is rounded does not matter. */
+/* Whether the activation lets negative results through. If not, their rounding does not matter. */
 static inline bool arn_has_negatives(arn_output_range range) {
     return range.least < range.zero_point;
 }

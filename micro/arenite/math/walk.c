@@ -32,10 +32,6 @@ ARN_ONE_COPY int32_t arn_walk_row(const arn_walk *walk, uint32_t row, unsigned w
     return offset;
 }
 
-static int32_t length_from_end(const arn_tensor *tensor, uint32_t back) {
-    return back < tensor->rank ? tensor->dims[tensor->rank - 1 - back] : 1;
-}
-
 arn_status arn_broadcast(arn_setup *setup, arn_walk *walk) {
     const arn_tensor *a = &setup->inputs[0], *b = &setup->inputs[1];
     const uint32_t rank = a->rank > b->rank ? a->rank : b->rank;
@@ -43,7 +39,7 @@ arn_status arn_broadcast(arn_setup *setup, arn_walk *walk) {
     int32_t stride_a = 1, stride_b = 1;
     *walk = arn_walk_start();
     for (uint32_t back = 0; back < rank; back++) {
-        const int32_t m = length_from_end(a, back), n = length_from_end(b, back);
+        const int32_t m = arn_length_from_end(a, back), n = arn_length_from_end(b, back);
         if (m != n && m != 1 && n != 1) {
             return arn_refuse_pair(setup, ARN_BROADCAST, b, a, n, m);
         }

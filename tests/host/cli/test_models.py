@@ -19,9 +19,7 @@ def test_inspect_gives_exact_sizes_and_the_boards_that_fit(cli, tmp_path):
     need_board("microbit")
     model = save(tmp_path / "m.tflite", pad_golden((198, 98)))
     found = json.loads(cli("inspect", model, "--json").out)
-    assert (
-        found["arena_bytes"] == 600 + 198 * 98
-    )  # the 596 bytes of padding, aligned, and the input
+    assert found["arena_bytes"] == 600 + 198 * 98  # 596 bytes of padding, aligned, and the input
     assert (found["fits"]["microbit"], found["fits"]["nucleo-f401re"]) == (False, True)
     assert 500 < found["code_bytes"] < 2000
     assert re.search(r"0 +PAD.tuned +0, 1 +2 ", cli("inspect", model).out)

@@ -23,11 +23,6 @@ typedef struct {
     arn_taps terms; /* along the axis that is summed */
 } matmul_params;
 
-/* An axis of length 1 is added in front of a tensor that has too few. */
-static int32_t length_from_end(const arn_tensor *tensor, uint32_t back) {
-    return back < tensor->rank ? tensor->dims[tensor->rank - 1 - back] : 1;
-}
-
 /* Adds the axes before the matrices to the walk, and gives the output its shape. */
 static arn_status broadcast(arn_setup *setup, int32_t rows, int32_t columns, arn_walk *walk) {
     const arn_tensor *left = &setup->inputs[LEFT], *right = &setup->inputs[RIGHT];
@@ -36,7 +31,7 @@ static arn_status broadcast(arn_setup *setup, int32_t rows, int32_t columns, arn
     dims[rank - 1] = columns;
     dims[rank - 2] = rows;
     for (uint32_t back = 2; back < rank; back++) {
-        const int32_t m = length_from_end(left, back), n = length_from_end(right, back);
+        const int32_t m = arn_length_from_end(left, back), n = arn_length_from_end(right, back);
         if (m != n && m != 1 && n != 1) {
             return arn_refuse_pair(setup, ARN_BROADCAST, right, left, n, m);
         }
@@ -59,10 +54,11 @@ static arn_status check(arn_setup *setup, matmul_params *params) {
     }
     const bool adj_x = arn_option(setup, ADJ_X) != 0, adj_y = arn_option(setup, ADJ_Y) != 0;
     ARN_TRY(arn_check_channels(setup, LEFT, (int32_t)right->rank - 1 - adj_y, filter));
-    const int32_t rows = length_from_end(left, !adj_x), depth = length_from_end(left, adj_x);
-    if (length_from_end(right, !adj_y) != depth) {
+    const int32_t rows = arn_length_from_end(left, !adj_x),
+                  depth = arn_length_from_end(left, adj_x);
+    if (arn_length_from_end(right, !adj_y) != depth) {
         return arn_refuse(setup, ARN_SHAPE_MISMATCH, right, (int32_t)right->rank - 2 + adj_y,
-                          length_from_end(right, !adj_y), depth);
+                          arn_length_from_end(right, !adj_y), depth);
     }
     filter->depth = 1;
     filter->channel_stride = adj_y ? depth : 1;

@@ -187,33 +187,34 @@ static arn_status hybrid_invoke(const arn_call *call) {
     return run(call, arn_quantize_batch, arn_write_hybrid);
 }
 
+/* The prepares of one operator, for each family of types but the plain one. */
+#define PREPARES(name)                                                                             \
+    static arn_status name##_int16(arn_setup * setup) {                                            \
+        return prepare(setup, arn_check_##name, ARN_INT16_SUMS);                                   \
+    }                                                                                              \
+    static arn_status name##_int4(arn_setup *setup) {                                              \
+        return prepare(setup, arn_check_##name, ARN_INT4_SUMS);                                    \
+    }                                                                                              \
+    static arn_status name##_float16(arn_setup *setup) {                                           \
+        return prepare(setup, arn_check_##name, ARN_FLOAT16_SUMS);                                 \
+    }                                                                                              \
+    static arn_status name##_hybrid(arn_setup *setup) {                                            \
+        return prepare(setup, arn_check_##name, ARN_HYBRID_SUMS);                                  \
+    }
+
 /* ---- CONV_2D ---- */
 
 arn_status arn_conv_prepare(arn_setup *setup) {
     return prepare(setup, arn_check_conv, ARN_PLAIN_SUMS);
 }
 
-static arn_status conv_int16_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_conv, ARN_INT16_SUMS);
-}
-
-static arn_status conv_int4_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_conv, ARN_INT4_SUMS);
-}
-
-static arn_status conv_float16_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_conv, ARN_FLOAT16_SUMS);
-}
-
-static arn_status conv_hybrid_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_conv, ARN_HYBRID_SUMS);
-}
+PREPARES(conv)
 
 ARN_KERNEL(CONV_2D, reference, 1, arn_conv_prepare, plain_invoke);
-ARN_KERNEL(CONV_2D, reference_int16, 1, conv_int16_prepare, int16_invoke);
-ARN_KERNEL(CONV_2D, reference_int4, 1, conv_int4_prepare, int4_invoke);
-ARN_KERNEL(CONV_2D, reference_float16, 1, conv_float16_prepare, float16_invoke);
-ARN_KERNEL(CONV_2D, reference_hybrid, 1, conv_hybrid_prepare, hybrid_invoke);
+ARN_KERNEL(CONV_2D, reference_int16, 1, conv_int16, int16_invoke);
+ARN_KERNEL(CONV_2D, reference_int4, 1, conv_int4, int4_invoke);
+ARN_KERNEL(CONV_2D, reference_float16, 1, conv_float16, float16_invoke);
+ARN_KERNEL(CONV_2D, reference_hybrid, 1, conv_hybrid, hybrid_invoke);
 
 /* ---- DEPTHWISE_CONV_2D ---- */
 
@@ -221,27 +222,13 @@ arn_status arn_depthwise_prepare(arn_setup *setup) {
     return prepare(setup, arn_check_depthwise, ARN_PLAIN_SUMS);
 }
 
-static arn_status depthwise_int16_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_depthwise, ARN_INT16_SUMS);
-}
-
-static arn_status depthwise_int4_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_depthwise, ARN_INT4_SUMS);
-}
-
-static arn_status depthwise_float16_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_depthwise, ARN_FLOAT16_SUMS);
-}
-
-static arn_status depthwise_hybrid_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_depthwise, ARN_HYBRID_SUMS);
-}
+PREPARES(depthwise)
 
 ARN_KERNEL(DEPTHWISE_CONV_2D, reference, 1, arn_depthwise_prepare, plain_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, reference_int16, 1, depthwise_int16_prepare, int16_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, reference_int4, 1, depthwise_int4_prepare, int4_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, reference_float16, 1, depthwise_float16_prepare, float16_invoke);
-ARN_KERNEL(DEPTHWISE_CONV_2D, reference_hybrid, 1, depthwise_hybrid_prepare, hybrid_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_int16, 1, depthwise_int16, int16_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_int4, 1, depthwise_int4, int4_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_float16, 1, depthwise_float16, float16_invoke);
+ARN_KERNEL(DEPTHWISE_CONV_2D, reference_hybrid, 1, depthwise_hybrid, hybrid_invoke);
 
 /* ---- FULLY_CONNECTED ---- */
 
@@ -249,24 +236,10 @@ arn_status arn_fully_connected_prepare(arn_setup *setup) {
     return prepare(setup, arn_check_fully_connected, ARN_PLAIN_SUMS);
 }
 
-static arn_status dense_int16_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_fully_connected, ARN_INT16_SUMS);
-}
-
-static arn_status dense_int4_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_fully_connected, ARN_INT4_SUMS);
-}
-
-static arn_status dense_float16_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_fully_connected, ARN_FLOAT16_SUMS);
-}
-
-static arn_status dense_hybrid_prepare(arn_setup *setup) {
-    return prepare(setup, arn_check_fully_connected, ARN_HYBRID_SUMS);
-}
+PREPARES(fully_connected)
 
 ARN_KERNEL(FULLY_CONNECTED, reference, 1, arn_fully_connected_prepare, plain_invoke);
-ARN_KERNEL(FULLY_CONNECTED, reference_int16, 1, dense_int16_prepare, int16_invoke);
-ARN_KERNEL(FULLY_CONNECTED, reference_int4, 1, dense_int4_prepare, int4_invoke);
-ARN_KERNEL(FULLY_CONNECTED, reference_float16, 1, dense_float16_prepare, float16_invoke);
-ARN_KERNEL(FULLY_CONNECTED, reference_hybrid, 1, dense_hybrid_prepare, hybrid_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_int16, 1, fully_connected_int16, int16_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_int4, 1, fully_connected_int4, int4_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_float16, 1, fully_connected_float16, float16_invoke);
+ARN_KERNEL(FULLY_CONNECTED, reference_hybrid, 1, fully_connected_hybrid, hybrid_invoke);

@@ -1,4 +1,5 @@
-/* int8 DEPTHWISE_CONV_2D, which reads its input where it lies, through a pointer for each tap.
+/* The `taps` variants of int8 DEPTHWISE_CONV_2D. They read the input where it lies, through a
+ * pointer for each position of the window, which is called a tap.
  *
  * The scratch has those pointers and a pixel of padding. If the channels are no multiple of 4, or
  * have a multiplier, it also has a copy of each tap with whole words of them, and then their

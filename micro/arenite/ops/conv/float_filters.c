@@ -182,8 +182,7 @@ ARN_KERNEL(CONV_2D, float_tiles, 1, conv_prepare, tiles_invoke);
 ARN_KERNEL(DEPTHWISE_CONV_2D, float_tiles, 1, one_channel_prepare, tiles_invoke);
 ARN_KERNEL(FULLY_CONNECTED, float_tiles, 1, dense_prepare, tiles_invoke);
 
-/* ---- float_taps: depthwise. A row of pixels takes each record in turn, while it is cached. ----
- */
+/* ---- float_taps: depthwise, on the loops of row_slide.h ---- */
 
 static arn_status taps_prepare(arn_setup *setup) {
     arn_packing node = {.setup = setup};

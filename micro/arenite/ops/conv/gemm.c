@@ -1,12 +1,13 @@
-/* The int8 filters whose every channel reads the whole patch, for cores with the DSP extension.
+/* The `tiles` variants: int8 convolutions and dense layers of one group, as a GEMM for cores with
+ * the DSP extension.
  *
  * A batch of patches is widened into the two lanes of tiles.h. Each row of a patch is read as
  * words, straight from the input unless it has padding. A word makes two steps, of its even bytes
  * and of its odd. Bytes beyond the row meet weights of 0.
  *
  * The variant `tiles_offset` is for weights that have a zero point, or include -128. Each is stored
- * with an excess, and a few more steps take that off again: their inputs add up to minus the
- * patch's sum. */
+ * with a constant added, which makes the accumulator too high by that constant times the sum of the
+ * patch. A few extra steps subtract this again: their inputs add up to minus that sum. */
 #include "arenite/ops/conv/tiles.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-/* The int8 filters that go one pixel at a time, and multiply its patch by a matrix for each group
- * of channels. The weights of a group are that matrix, and then its arn_requantizers; or, if the
- * channels share one scale, just their biases. */
+/* The `rows` and `groups` variants: int8 convolutions and dense layers as a matrix-vector product
+ * (GEMV) for each pixel and each group of channels. A group's packed weights are its matrix,
+ * followed by its arn_requantizers, or by only the biases if all channels share one scale. */
 #include "arenite/ops/conv/gemv.h"
 
 /* Unless the weights have one scale, and every channel's sums suit it, the multiplier is 0. */

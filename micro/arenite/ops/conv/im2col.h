@@ -53,7 +53,7 @@ ARN_INLINE arn_inside arn_taps_inside(const arn_window_axis *axis, int32_t outpu
     return taps;
 }
 
-/* Into room for layer->terms, a multiple of 4. */
+/* Gathers the cursor's patch. `patch` has room for layer->terms bytes, a multiple of 4. */
 void arn_im2col(const arn_layer *layer, const arn_cursor *at, uint8_t *patch);
 
 /* The cursor's patch, after which the cursor moves on. With `in_place` it is the input's own pixel,
@@ -76,8 +76,7 @@ ARN_INLINE const uint8_t *arn_next_patch(const arn_call *call, const arn_layer *
     return patch;
 }
 
-/* What gathering costs for all of a layer's pixels, or for only those whose windows have padding.
- */
+/* The cycles of im2col for all of a layer's pixels, or for those whose windows have padding. */
 uint64_t arn_im2col_cycles(const arn_layer *layer, bool only_padded);
 
 #endif

@@ -10,9 +10,9 @@ enum {
     STRETCH = 504 /* terms, whose products add up to under 2^31 */
 };
 
-/* For four channels. In an even layer, a result is the rounded high word of (sum + bias) *
- * multiplier, and a record has only those two. In any other, that word is shifted right, and then
- * halved with ties up. */
+/* Requantizes four channels. In most layers a result is just the rounded high word of (sum + bias)
+ * times the multiplier, and a record has only those two arrays. In the others, which are called
+ * uneven, that word is also shifted right, and then halved with ties up. */
 typedef struct {
     uint32_t bias[4];
     int32_t multiplier[4];
@@ -181,8 +181,8 @@ ARN_ONE_COPY static void sum_widely(const arn_i16 *patch, const int16_scaling *r
 }
 
 ARN_HOT static arn_status rows_invoke(const arn_call *call) {
-    const int16_params own = *(const int16_params *)arn_call_params(call),
-                       *params = &own; /* not in flash */
+    /* A copy in RAM leaves the flash's cache to the weights. */
+    const int16_params own = *(const int16_params *)arn_call_params(call), *params = &own;
     const arn_layer *layer = &params->layer;
     const uint32_t terms = layer->terms / 2, header = scaling_bytes(params);
     arn_i16 *out = arn_call_output(call, 0), *patch = arn_call_scratch(call);

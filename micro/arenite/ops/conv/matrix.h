@@ -25,7 +25,7 @@ static inline uint64_t arn_matrix_bytes(const arn_matrix *matrix) {
     return (uint64_t)matrix->rows * matrix->depth;
 }
 
-/* Of one product, with its weights in flash. */
+/* The cycles of one product with a vector, with the weights in flash. */
 uint64_t arn_matrix_cycles(const arn_matrix *matrix);
 
 /* Stores a weight, less its zero point. Every place must get one, with 0 beyond the real matrix. */
@@ -68,7 +68,7 @@ ARN_INLINE uint32_t arn_next_sums(arn_gemv_job *job, arn_gemv_loop *loop, uint32
     return count;
 }
 
-/* For a kernel that serves every core. It links all three loops, of which two are then short. */
+/* For a kernel that serves every core. It links all three loops, of which two are then plain C. */
 static inline arn_row_style arn_best_rows(const arn_setup *setup) {
     return setup->core & ARN_CORE_HELIUM ? ARN_HELIUM_ROWS
            : setup->core & ARN_CORE_DSP  ? ARN_DSP_ROWS

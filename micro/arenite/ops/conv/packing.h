@@ -1,5 +1,9 @@
-/* What the tuned filters share. Each packs its weights ahead of time into records, and folds
- * the input's zero point into the bias, so padding reads as that zero point. */
+/* What the tuned convolutions and dense layers share. Their prepare rearranges the weights into
+ * records, each of which has all that the inner loop needs for a few output channels. It also folds
+ * the input's zero point into the bias, so the loop multiplies the stored inputs as they are, and
+ * padding must be filled with that zero point.
+ *
+ * "Tuned kernels" in docs/architecture.md explains the words that this folder uses. */
 #ifndef ARENITE_OPS_CONV_PACKING_H
 #define ARENITE_OPS_CONV_PACKING_H
 
@@ -46,13 +50,14 @@ int32_t arn_weight_place(const arn_packing *node, uint32_t channel, uint32_t ter
 /* An int8 weight, less its zero point. It is 0 beyond the filter. */
 int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t term);
 
-/* Describes a channel. One beyond the last has only zeros. */
+/* An output channel's bias, its multiplier and the range of its accumulator. A channel beyond the
+ * last has only zeros. */
 arn_channel arn_channel_of(const arn_packing *node, uint32_t channel);
 
-/* For the four channels from `first` on. False if any has no exact scaling. */
+/* Sets the requantizer of the four channels from `first` on. False if any cannot be made exact. */
 bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_requantizer *scaling);
 
-/* Whether a loop that takes one sign for the whole layer can use it. */
+/* Whether these channels suit a loop that rounds negative ties alike in the whole layer. */
 bool arn_has_uniform_signs(const arn_packing *node, const arn_requantizer *scaling);
 
 static inline uint32_t arn_round_up(uint32_t count, uint32_t step) {

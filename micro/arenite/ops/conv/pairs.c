@@ -1,5 +1,5 @@
-/* int8 CONV_2D on the loops of loops/pairs.h, which read each weight once for two pixels. The last
- * pixel of an odd count is its own partner. */
+/* The `pairs` variants of int8 CONV_2D, on the loops of loops/pairs.h, which read each weight once
+ * for two pixels. If the number of pixels is odd, the last one is paired with itself. */
 #include "arenite/ops/conv/loops/pairs.h"
 
 #include "arenite/ops/conv/im2col.h"

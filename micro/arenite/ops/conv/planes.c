@@ -1,4 +1,4 @@
-/* int8 DEPTHWISE_CONV_2D on the loops of loops/planes.h.
+/* The `planes` variants of int8 DEPTHWISE_CONV_2D, on the loops of loops/planes.h.
  *
  * It takes four channels at a time down the whole image, a strip of rows at a time. Their inputs
  * are widened into cells, and rows that the next strip needs as well move to the front. So a weight
@@ -122,8 +122,8 @@ static uint64_t size_strips(planes_params *planes, uint32_t rows) {
     const uint64_t padded = lines + planes->lead * stride * ARN_CELL_BYTES;
     planes->rows = rows;
     planes->results = (uint32_t)(read > padded ? read : padded);
-    return (read > padded ? read : padded) + 4 * (uint64_t)windows +
-           4; /* a channel ends within that */
+    /* One more word lets the end pointer of each channel lie within the scratch. */
+    return (read > padded ? read : padded) + 4 * (uint64_t)windows + 4;
 }
 
 /* One column of pixels lies in memory just as one row does. */
@@ -216,8 +216,7 @@ typedef struct {
     arn_spread_job store;
 } strip;
 
-/* The rows from `first` up to `end`, of those from `top` on that go into the lines from `line` on.
- */
+/* Plans the widening of the input's rows from `first` up to `end`. Row `top` goes to `line`. */
 ARN_INLINE void plan_load(const planes_params *planes, int32_t top, int32_t first, int32_t end,
                           arn_word *line, arn_cells_job *job) {
     const uint32_t width = (uint32_t)planes->window.x.inputs, stride = planes->stride;
@@ -247,8 +246,8 @@ ARN_HOT ARN_ONE_COPY static void plan_strip(const planes_params *planes, uint32_
     const int32_t end =
         arn_clamp32(wanted, top, top + (int32_t)((rows + planes->kept - kept) * planes->stride));
     const int32_t edges[] = {top, arn_clamp32(0, top, end), arn_clamp32(y->inputs, top, end), end};
-    for (int i = 0; i < 3;
-         i++) { /* if there is only one strip, its padding never gets overwritten */
+    /* If there is only one strip, its padding never gets overwritten, and is not loaded. */
+    for (int i = 0; i < 3; i++) {
         own->loads[i].rows = 0;
         if (edges[i] < edges[i + 1] && (i == 1 || rows < (uint32_t)y->outputs)) {
             plan_load(planes, top, edges[i], edges[i + 1], lines + kept * line_bytes(planes) / 4,

@@ -1,6 +1,7 @@
-/* The way through the image for depthwise filters of wider types. A row of the output takes each
- * group of channels in turn, so that their weights stay in the flash's cache along it. If the
- * channels are no multiple of a group's, the last group overlaps the one before. */
+/* The outer loops of the int16 and float32 depthwise convolutions. They compute a whole row of the
+ * output for a few channels before they go on to the next few, so that those channels' weights stay
+ * in the flash's cache. If the channels do not divide evenly, the last group overlaps the one
+ * before. */
 #ifndef ARENITE_OPS_CONV_ROW_SLIDE_H
 #define ARENITE_OPS_CONV_ROW_SLIDE_H
 

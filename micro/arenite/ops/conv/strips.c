@@ -1,4 +1,4 @@
-/* int8 CONV_2D whose windows overlap along a row, for cores with the DSP extension.
+/* The `strips` variant: the GEMM of gemm.c, for an int8 CONV_2D whose windows overlap along a row.
  *
  * A lane holds a strip of the input, column after column, and a column is the pixels under the
  * window's rows. Each patch is then a run of its strip, so an input is widened once for a batch,

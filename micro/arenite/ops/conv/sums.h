@@ -56,15 +56,14 @@ arn_status arn_check_sum_types(arn_setup *setup, uint32_t source, arn_filter_par
 arn_status arn_check_channels(arn_setup *setup, uint32_t source, int32_t axis,
                               arn_filter_params *filter);
 
-/* From a quantized node's sums to its output's steps. */
+/* The real number by which a channel's accumulator is multiplied to requantize it. */
 double arn_sum_ratio(const arn_setup *setup, uint32_t source, uint32_t channel);
 
 /* Saves a parameter block, and then the scales of `count` channels if the weights are quantized. */
 arn_status arn_save_scales(arn_setup *setup, uint32_t source, const void *params, size_t bytes,
                            uint32_t count);
 
-/* The same for a block of `bytes` that starts with `params`, of which only `filter` is filled in.
- */
+/* The same for a block of `bytes` that starts with `params`. It fills in all but `filter`. */
 arn_status arn_save_sums(arn_setup *setup, uint32_t source, uint32_t rules, arn_sum_params *params,
                          size_t bytes);
 
@@ -119,8 +118,7 @@ typedef struct {
     int32_t zero_point;
 } arn_sum_encoding;
 
-/* Quantizes `count` values of a hybrid layer's input, which are `step` apart, as their codes are.
- */
+/* Quantizes `count` values of a hybrid layer's input. Both values and codes are `step` apart. */
 arn_sum_encoding arn_quantize_values(const arn_f32 *values, uint32_t count, uint32_t step,
                                      uint32_t rules, int8_t *codes);
 

@@ -39,8 +39,7 @@ static arn_status rows_prepare(arn_setup *setup) {
     return arn_save_params(setup, &params, sizeof params);
 }
 
-/* Moves on the four features of two words, and weighs them. `first` is what the first word holds.
- */
+/* Moves four features, in two words, on by one and weighs them. `first` is the first word. */
 ARN_INLINE uint32_t shift_four(uint32_t sum, arn_word *state, const arn_word *times, uint32_t first,
                                uint32_t next) {
     const uint32_t second = state[1], one = times[0], other = times[1];
@@ -50,8 +49,7 @@ ARN_INLINE uint32_t shift_four(uint32_t sum, arn_word *state, const arn_word *ti
     return arn_dot_halves(arn_dot_halves(sum, older, one), newer, other);
 }
 
-/* `arn_svdf_remember`, for `count` filters in a row. Their sums take the place of their features.
- */
+/* arn_svdf_remember for `count` filters in a row. Their sums replace their features. */
 ARN_HOT ARN_ONE_COPY static void remember_pairs(arn_word *state, const arn_word *times,
                                                 uint32_t words, int32_t *values, uint32_t count) {
     for (const int32_t *end = values + count; values != end; values++, state += 2, times += 2) {

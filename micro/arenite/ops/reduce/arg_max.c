@@ -1,5 +1,5 @@
-/* ARG_MAX and ARG_MIN: the input and one axis, which the output lacks. Ties go to the lower index.
- */
+/* ARG_MAX and ARG_MIN: the inputs are the values and one axis, which the output lacks. If
+ * several values are equal, the lowest index wins. */
 #include "arenite/ops/reduce/reduce.h"
 
 #define TYPES (ARN_REAL_TYPES | ARN_NARROW_TYPES | ARN_TYPE_BIT(ARN_INT32) | ARN_TYPE_BIT(ARN_BOOL))

@@ -1,9 +1,13 @@
-/* The inner loops of convolutions for cores with the DSP extension. A tile is 2 pixels, which are
- * called its lanes, by 4 channels.
+/* The inner loops of convolutions for cores with the DSP extension. The GEMM works on a tile of 2
+ * pixels, which are called its lanes, by 4 output channels.
  *
- * A step is two inputs as int16: a word for the pixel of lane 0, then one for that of lane 1. A
- * record has two words a step, for channels 0 and 1 and for 2 and 3, and then an arn_requantizer
- * whose left shifts are 1. Each halfword is 256 * odd + even, and the odd sums keep to 24 bits. */
+ * One step of the loop takes two inputs of each pixel. They have been widened to int16, so a step
+ * reads one word for lane 0, and then one for lane 1.
+ *
+ * A record has two words of weights for each step, one for channels 0 and 1 and one for channels 2
+ * and 3. It ends with an arn_requantizer whose left shifts are 1. Each halfword holds two channels'
+ * weights, as 256 * odd + even, so one multiplication serves both. Their accumulators can be told
+ * apart afterwards, because the odd channel's is known to fit 24 bits. */
 #ifndef ARENITE_OPS_CONV_LOOPS_GEMM_H
 #define ARENITE_OPS_CONV_LOOPS_GEMM_H
 
@@ -24,8 +28,8 @@ typedef struct {
     uint32_t pixel_bytes;   /* from there to the next pair's */
     uint32_t pair_bytes;    /* from one pair's inputs to the next's, which may overlap them */
     uint32_t pairs, steps;  /* neither is 0 */
-    uint32_t has_negatives; /* 1 if every sign is -1, and 0 if none is */
-    arn_word *panel;        /* or NULL */
+    uint32_t has_negatives; /* 1 if negative ties are rounded down, as in arn_requantizer */
+    arn_word *panel;        /* RAM for a copy of the record at hand, or NULL */
 } arn_gemm_job;
 
 typedef void arn_gemm_loop(const arn_gemm_job *job);

@@ -18,7 +18,7 @@ typedef struct {
     uint32_t steps; /* of 16 inputs */
     uint8_t *out[2];
     const uint8_t *records_end;
-    uint32_t has_negatives; /* 1 if every sign is -1, and 0 if none is */
+    uint32_t has_negatives; /* 1 if negative ties are rounded down, as in arn_requantizer */
 } arn_pairs_job;
 
 /* The weights are signed, and the channels take turns every 16 inputs. Each left shift is 1, and is

@@ -30,7 +30,7 @@ typedef struct {
     const uint8_t *records;
     arn_word *out, *out_end; /* a word for each window, in multiples of ARN_PLANE_OUTPUTS */
     uint32_t record_bytes;
-    uint32_t has_negatives; /* 1 if every sign is -1, and 0 if none is */
+    uint32_t has_negatives; /* 1 if negative ties are rounded down, as in arn_requantizer */
 } arn_planes_job;
 
 /* For stride 1. A record has three steps or more. */
