@@ -9,7 +9,7 @@ import numpy as np
 
 from arenite.arrays import Array
 from arenite.errors import InputError
-from arenite.formats.datasets.samples import Label, Labels, Sample
+from arenite.formats.datasets.samples import Label, Labels, Sample, parse_label
 from arenite.graph import Graph
 
 MOST_SHOWN = 24
@@ -46,9 +46,9 @@ class _Scores:
 class ClassScores(_Scores):
     """`reading` is how an output gives its class: "best", "index", or a threshold to pass."""
 
-    def __init__(self, names: list[str], reading: str | float) -> None:
+    def __init__(self, names: list[str], reading: str | float, numbered: dict[float, int]) -> None:
         super().__init__()
-        self.names, self.reading = names, reading
+        self.names, self.reading, self._numbered = names, reading, numbered
         self._index = {name: i for i, name in enumerate(names)}
         self._confusion = np.zeros((len(names), len(names)), np.int64)  # by label, then answer
 
@@ -66,7 +66,9 @@ class ClassScores(_Scores):
     def expected(self, label: Label) -> int:
         if isinstance(label, str):
             return self._index[label]
-        return int(label.argmax() if label.size > 1 else label.item())
+        if label.size > 1:
+            return int(label.argmax())
+        return self._numbered[label.item()] if self._numbered else int(label.item())
 
     def add(self, sample: Sample, output: Array) -> None:
         right, found = self.expected(sample.label), self.answer(output)
@@ -165,14 +167,18 @@ def scores_for(graph: Graph, labels: Labels, asked: Question, notes: list[str]) 
     """Tells a classifier from a regression, and sees that the labels suit the output."""
     tensor = asked.tensor(graph)
     size = math.prod(graph.tensors[tensor].shape)
-    if labels.names and labels.width:
+    numbered = _numbered_classes(labels, asked.classes)
+    if labels.names and labels.width and not numbered:
         raise InputError(
-            f"some labels are numbers, and others are names, such as {min(labels.names)!r}."
+            f"some of the data's labels are numbers, and others are names, such as "
+            f"{min(labels.names)!r}. If each is a class, list them all in order with --classes."
         )
     makers = {t: node for node in graph.main.nodes for t in node.outputs}
     while (maker := makers.pop(tensor, None)) and maker.operator in _KEEPING_VALUES:
         tensor = maker.inputs[0] or 0
-    binary = bool(labels.names) or (labels.whole and labels.least >= 0 and labels.most <= 1)
+    binary = bool(labels.names or numbered) or (
+        labels.whole and labels.least >= 0 and labels.most <= 1
+    )
     reading: str | float = "best"
     count = size
     if size == 1 and maker and maker.operator == "ARG_MAX":
@@ -181,7 +187,7 @@ def scores_for(graph: Graph, labels: Labels, asked: Question, notes: list[str]) 
         reading, count = asked.threshold, 2
     elif size == 1 and binary and maker and maker.operator == "LOGISTIC":
         reading, count = 0.5, 2
-    elif size == 1 and labels.names:
+    elif size == 1 and (labels.names or numbered):
         raise InputError(
             "its output is one number. Give --threshold, above which it means class 1."
         )
@@ -190,7 +196,16 @@ def scores_for(graph: Graph, labels: Labels, asked: Question, notes: list[str]) 
         return ErrorScores()
     if asked.threshold is not None and size > 1:
         raise InputError(f"--threshold is for an output of one number, and this has {size}.")
-    return ClassScores(_class_names(count, labels, asked.classes, notes), reading)
+    if numbered:  # those labels are names like any others
+        labels = Labels(names=labels.names | {asked.classes[k] for k in numbered.values()})
+    return ClassScores(_class_names(count, labels, asked.classes, notes), reading, numbered)
+
+
+def _numbered_classes(labels: Labels, given: tuple[str, ...]) -> dict[float, int]:
+    """The positions of classes whose names are numbers, if every label that is a number is one."""
+    parsed = enumerate(map(parse_label, given))
+    found = {name.item(): position for position, name in parsed if not isinstance(name, str)}
+    return found if labels.width == 1 and labels.whole and labels.numbers <= found.keys() else {}
 
 
 def _class_names(count: int, labels: Labels, given: tuple[str, ...], notes: list[str]) -> list[str]:
@@ -220,6 +235,6 @@ def _class_names(count: int, labels: Labels, given: tuple[str, ...], notes: list
     if not (labels.whole and labels.least >= 0 and labels.most < count):
         raise InputError(
             f"its classes are the whole numbers from 0 to {count - 1}, and the labels go from "
-            f"{labels.least:g} to {labels.most:g}."
+            f"{labels.least:g} to {labels.most:g}. If those are names, list them with --classes."
         )
     return list(given) or [str(number) for number in range(count)]

@@ -103,7 +103,11 @@ def _class_names(given: str | None) -> tuple[str, ...]:
     if not given:
         return ()
     names = given.split(",") if "," in given else read_text(Path(given)).splitlines()
-    return tuple(name.strip() for name in names if name.strip())
+    if not (found := tuple(name.strip() for name in names if name.strip())):
+        raise InputError(
+            f"--classes {given} has no names. List them, one to a line or with commas."
+        )
+    return found
 
 
 def _read_data(args: Namespace, graph: Graph) -> Dataset:

@@ -163,6 +163,30 @@ def test_classes_put_names_in_the_models_order(evaluate, model, tmp_path):
     assert evaluate(model, data, "--classes", "dog,cat,bee,ant")["confusion"] == CONFUSION
 
 
+@pytest.mark.parametrize("names", ["1,2,3,4", "3,2,1,0", "0,1,2,other"])
+def test_numbers_that_are_listed_as_classes_are_names(evaluate, model, tmp_path, names):
+    data = pictures(tmp_path, y=np.array(names.split(","))[LABELS])
+    assert evaluate(model, data, "--classes", names)["confusion"] == CONFUSION
+
+
+def test_numbers_that_are_not_listed_as_classes_are_positions(evaluate, model, tmp_path):
+    assert evaluate(model, archive(tmp_path), "--classes", "1,2,5,10")["confusion"] == CONFUSION
+
+
+def test_an_empty_file_of_classes_is_refused(evaluate, model, tmp_path):
+    (tmp_path / "classes").write_text("\n")
+    refusal = evaluate(model, archive(tmp_path), "--classes", tmp_path / "classes", code=2)
+    assert "has no names" in refusal["error"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"), [("", "{}"), ("Test set\n\nLabel\n", "{}"), ("file;label\n", "a,b.png;{}")]
+)
+def test_labels_in_a_text_file(evaluate, model, tmp_path, heading, row):
+    (labels := tmp_path / "answers.csv").write_text(heading + "\n".join(map(row.format, LABELS)))
+    assert evaluate(model, arrays(tmp_path), "--labels", labels)["confusion"] == CONFUSION
+
+
 def test_saturation_is_warned_of(cli, model, tmp_path):
     outcome = cli("evaluate", model, archive(tmp_path, REAL * 2))
     assert "25.0% of the input values saturate" in outcome.err

@@ -12,6 +12,7 @@ import numpy as np
 from arenite.arrays import Array
 from arenite.errors import InputError
 from arenite.formats.datasets.samples import Dataset, Label, Labels, Sample, parse_label
+from arenite.formats.datasets.tables import read_label_column
 from arenite.formats.files import read_text
 from arenite.formats.npy import decoding, read_rows
 
@@ -51,7 +52,7 @@ def read_array(path: Path, labels: Path | None) -> Dataset:
             if beside.suffix.lower() == ".npy":
                 yield from map(_label, rows(beside))
             else:
-                yield from _lines(beside)
+                yield from read_label_column(beside) or _lines(beside)
         except InputError as error:
             raise InputError(f"its labels, {beside.name}: {error}") from None
 
@@ -81,8 +82,11 @@ def _lines(path: Path) -> Iterator[Label]:
     )
     for number, row in enumerate(rows, 1):
         if len(row) > 1:
-            raise InputError(f"line {number} has {len(row)} values; it needs one label.")
-        if row and not (number == 1 and row[0].strip().lower() in ("label", "labels", "y")):
+            raise InputError(
+                f"line {number} has {len(row)} values; it needs one label. Or put the heading "
+                "label over the right column."
+            )
+        if row and not (number == 1 and row[0].strip().lower() in ("labels", "y")):
             yield parse_label(row[0])
 
 
@@ -106,8 +110,8 @@ def _paired(
     for rows in inputs:  # to read them all also finds a damaged file before the run
         if (count := sum(1 for _ in rows())) != labels.count:
             raise InputError(
-                f"it has {count:,} samples and {labels.count:,} labels. The first axis of each "
-                "array must count the samples."
+                f"it has {count:,} samples and {labels.count:,} labels. Each sample needs one. "
+                "In an array, the first axis must count the samples."
             )
 
     def samples() -> Iterator[Sample]:

@@ -25,6 +25,7 @@ class Labels:
 
     count: int = 0
     names: set[str] = field(default_factory=set)
+    numbers: set[float] = field(default_factory=set)  # single whole ones, up to a limit
     width: int = 0  # of those that are numbers
     one_hot: bool = True  # whether each row has a single 1 among zeros
     whole: bool = True
@@ -46,6 +47,8 @@ class Labels:
         self.width = len(row)
         self.one_hot &= row.count(1) == 1 and row.count(0) == len(row) - 1
         self.whole &= all(value % 1 == 0 for value in row)
+        if self.whole and len(row) == 1 and len(self.numbers) <= _MOST_NAMES:
+            self.numbers.add(row[0])
         self.least, self.most = min(self.least, *row), max(self.most, *row)
 
 

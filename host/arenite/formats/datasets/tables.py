@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -76,7 +76,23 @@ class _Table:
 
 
 def read_table(path: Path, skipped: Collection[str]) -> Dataset:
-    table, labels, whole = _find_headings(path, skipped), Labels(), True
+    if table := _find_headings(path, skipped, fewest_columns=2):
+        return _dataset(table)
+    raise InputError(
+        "it has no column named label. Put a row of headings above the samples, with label over "
+        "the column of right answers."
+    )
+
+
+def read_label_column(path: Path) -> Iterator[Label] | None:
+    """None if the file has no column named label. Its other columns may hold anything."""
+    if not (table := _find_headings(path, (), fewest_columns=1)):
+        return None
+    return (sample.label for sample in _dataset(replace(table, values=[])).samples())
+
+
+def _dataset(table: _Table) -> Dataset:
+    labels, whole = Labels(), True
     first: dict[str, int] = {}  # the line where each way of writing a number first shows
     for line, row in table.rows():
         values, label = table.numbers(line, row, table.values), table.label(line, row)
@@ -120,12 +136,13 @@ def _by_number(headings: list[str], columns: list[int]) -> list[int]:
     return sorted(columns, key=lambda i: int(parts[i][1]))
 
 
-def _find_headings(path: Path, skipped: Collection[str]) -> _Table:
+def _find_headings(path: Path, skipped: Collection[str], fewest_columns: int) -> _Table | None:
     """They are the first line that has a cell named `label`, which also tells the delimiter."""
     for line, text in enumerate(islice(_lines(path), _MOST_TITLE_LINES), 1):
         for delimiter in ",;\t|":
             cells = text.split(delimiter)
-            if len(cells) < 2 or not any(_LABEL.fullmatch(c.strip('" \r\n\xa0')) for c in cells):
+            named = any(_LABEL.fullmatch(cell.strip('" \r\n\xa0')) for cell in cells)
+            if len(cells) < fewest_columns or not named:
                 continue
             row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
             headings = [cell.strip() for cell in row]
@@ -146,7 +163,4 @@ def _find_headings(path: Path, skipped: Collection[str]) -> _Table:
                 values = [i for i in kept if i not in labels]
                 labels, values = _by_number(headings, labels), _by_number(headings, values)
                 return _Table(path, delimiter, line, headings, labels, values)
-    raise InputError(
-        "it has no column named label. Put a row of headings above the samples, with label over "
-        "the column of right answers."
-    )
+    return None
