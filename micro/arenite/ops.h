@@ -1,9 +1,10 @@
 /* For writing a faster kernel for a built-in operator, without having to write its checks.
  *
- * This header declares the prepare functions of the reference kernels. Each comes after the struct
- * that it writes as the node's parameter block. Your kernel can name that prepare in ARN_KERNEL, or
- * call it from a prepare of its own that declines some nodes. Its invoke then gets the struct from
- * arn_call_params. Fields named `type` hold an arn_type, and `count` is a number of elements. */
+ * This header declares the reference prepare of the commonest operators. Each comes after the
+ * struct that it writes as the node's parameter block. Your kernel can name that prepare in
+ * ARN_KERNEL, or call it from a prepare of its own that declines some nodes. Its invoke then gets
+ * the struct from arn_call_params. Fields named `type` hold an arn_type, and `count` is a number of
+ * elements. */
 #ifndef ARENITE_OPS_H
 #define ARENITE_OPS_H
 
