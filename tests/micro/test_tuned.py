@@ -94,6 +94,7 @@ def layers_for(kernel):
         maker = cases.Maker(random, kernel.operator, dtype, harsh=seed % 3 == 2, **fixed)
         took = yield seed, declaration.make(maker)
         declined[kind] += -1 if took and declined[kind] > min(declined.values()) - 3 else 1
+    pytest.fail(f"{kernel.name} declines nearly every layer")
 
 
 def results(target, graph, options, turns, thorough=False):
