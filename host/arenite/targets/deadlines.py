@@ -5,6 +5,7 @@ from arenite.compiler.program import Program
 
 _CYCLES_PER_BYTE = 2000  # of each operand: several times what the slowest kernel takes
 _CYCLES_PER_OPERATION = 1000  # such as a multiply-accumulate, which may be in soft float
+CYCLES_PER_PREPARE = 300_000_000  # on a target, which may fill a table in soft double precision
 
 
 def most_cycles(program: Program) -> int:
@@ -13,4 +14,5 @@ def most_cycles(program: Program) -> int:
     moved = sum(operand_bytes(graph.tensors, node) for node in graph.nodes.values())
     moved += len(program.data) + program.layout.arena_bytes
     work = sum(node.report.work for node in graph.nodes.values())
-    return moved * _CYCLES_PER_BYTE + work * _CYCLES_PER_OPERATION
+    prepares = sum(step.deferred for step in program.steps)
+    return moved * _CYCLES_PER_BYTE + work * _CYCLES_PER_OPERATION + prepares * CYCLES_PER_PREPARE

@@ -1,5 +1,6 @@
 """Manifests, lab files and builds."""
 
+import math
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -42,6 +43,19 @@ def test_a_board_too_small_for_every_kernel_gets_those_that_each_case_needs(cli,
     assert "TILE.reference" not in first
     outcome = cli("test", *chosen, "--board", own_board, "--emulate", "--fail-on-skip")
     assert (outcome.code, "6 passed" in outcome.out) == (0, True), outcome.err
+
+
+def test_a_slow_board_has_the_time_to_prepare_the_costliest_table():
+    """Up to 7, every entry of GELU's table takes a long series in double precision."""
+    scale, codes = 7 / 32768, np.int16([-9000, -100, 5000, 30000])
+    given, made = Tensor(codes, scale=scale), Tensor.empty((4,), "int16", scale=scale)
+    with connect(need_board("microbit").name, emulate=True) as target:
+        (found,) = KernelRunner(
+            "GELU", [given], [made], target=target, kernels="reference"
+        ).invoke()
+        assert target.program.layout.params
+    expected = [code * (1 + math.erf(code * scale / math.sqrt(2))) / 2 for code in codes.tolist()]
+    np.testing.assert_allclose(found.values, expected, atol=2)
 
 
 def test_kernels_make_way_for_a_program_that_needs_their_flash():

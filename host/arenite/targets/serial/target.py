@@ -14,7 +14,7 @@ from arenite.cores import CORES
 from arenite.errors import BoardError, DoesNotFitError, FaultError, LinkError
 from arenite.native import ffi, lib, pack, unpack
 from arenite.targets.base import Target, Transcript
-from arenite.targets.deadlines import most_cycles
+from arenite.targets.deadlines import CYCLES_PER_PREPARE, most_cycles
 from arenite.targets.failures import RunError, failure
 from arenite.targets.serial.connection import Connection
 from arenite.targets.serial.faults import fault_error
@@ -271,7 +271,10 @@ class SerialTarget(Target):
         return unpack("arn_slot", self.ask("slot", _u32(buffer)))
 
     def prepare(self) -> None:
+        cycles = CYCLES_PER_PREPARE * len(self.program.layout.params)
+        self.allow(max(self.timeout or 0, self._usual + cycles / self.clock_hz))
         self.ask("prepare")
+        self.allow(self._usual)
 
     def fill_with_junk(self, pattern: int) -> None:
         layout = self.program.layout
