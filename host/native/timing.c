@@ -201,7 +201,7 @@ void timing_access(void *cpu, int kind, uint64_t address, int size, int64_t valu
     }
     const uint32_t first = (uint32_t)address, bytes = (uint32_t)size;
     if (bytes <= 4 && first % bytes != 0) { /* which takes two accesses, or three */
-        spend(state, 1 + (bytes == 4 && first % 2 != 0), &state->unaligned_stalls);
+        spend(state, bytes == 4 && first % 2 != 0 ? 2 : 1, &state->unaligned_stalls);
     }
     if (first >= state->image_bytes) {
         return;
