@@ -180,7 +180,8 @@ def test_an_empty_file_of_classes_is_refused(evaluate, model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("heading", "row"), [("", "{}"), ("Test set\n\nLabel\n", "{}"), ("file;label\n", "a,b.png;{}")]
+    ("heading", "row"),
+    [("", "{}"), ("", "LABEL_{}"), ("Test set\n\nLabel\n", "{}"), ("file;label\n", "a,b.png;{}")],
 )
 def test_labels_in_a_text_file(evaluate, model, tmp_path, heading, row):
     (labels := tmp_path / "answers.csv").write_text(heading + "\n".join(map(row.format, LABELS)))

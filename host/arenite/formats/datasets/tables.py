@@ -76,7 +76,7 @@ class _Table:
 
 
 def read_table(path: Path, skipped: Collection[str]) -> Dataset:
-    if table := _find_headings(path, skipped, fewest_columns=2):
+    if table := _find_headings(path, skipped):
         return _dataset(table)
     raise InputError(
         "it has no column named label. Put a row of headings above the samples, with label over "
@@ -86,7 +86,7 @@ def read_table(path: Path, skipped: Collection[str]) -> Dataset:
 
 def read_label_column(path: Path) -> Iterator[Label] | None:
     """None if the file has no column named label. Its other columns may hold anything."""
-    if not (table := _find_headings(path, (), fewest_columns=1)):
+    if not (table := _find_headings(path, (), alone=True)):
         return None
     return (sample.label for sample in _dataset(replace(table, values=[])).samples())
 
@@ -136,13 +136,16 @@ def _by_number(headings: list[str], columns: list[int]) -> list[int]:
     return sorted(columns, key=lambda i: int(parts[i][1]))
 
 
-def _find_headings(path: Path, skipped: Collection[str], fewest_columns: int) -> _Table | None:
-    """They are the first line that has a cell named `label`, which also tells the delimiter."""
+def _find_headings(path: Path, skipped: Collection[str], alone: bool = False) -> _Table | None:
+    """They are the first line that has a cell named `label`, which also tells the delimiter.
+
+    With `alone`, that may be the only cell, but then has no number: LABEL_0 is a class's name.
+    """
     for line, text in enumerate(islice(_lines(path), _MOST_TITLE_LINES), 1):
         for delimiter in ",;\t|":
-            cells = text.split(delimiter)
-            named = any(_LABEL.fullmatch(cell.strip('" \r\n\xa0')) for cell in cells)
-            if len(cells) < fewest_columns or not named:
+            cells = [cell.strip('" \r\n\xa0').lower() for cell in text.split(delimiter)]
+            among_others = len(cells) > 1 and any(map(_LABEL.fullmatch, cells))
+            if not (among_others or (alone and cells == ["label"])):
                 continue
             row = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
             headings = [cell.strip() for cell in row]
