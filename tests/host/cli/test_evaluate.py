@@ -1,6 +1,7 @@
 """`arenite evaluate`, on models whose answers follow from arithmetic, and on a real one."""
 
 import csv
+import gc
 import json
 import tracemalloc
 import wave
@@ -304,9 +305,11 @@ def test_ctrl_c_keeps_the_figures_so_far(evaluate, model, tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("write", [archive, sheet])
 def test_memory_does_not_grow_with_the_samples(evaluate, tmp_path, write):
+    """Python's free lists, which a collection empties, fill up over the first 2,000 samples."""
     model, peaks = handing_on(tmp_path / "wide.tflite", shape=(1, 50)), []
-    for count in 10, 100, 1500:  # of which the first only loads modules
+    for count in 10, 2100, 3500:  # of which the first only loads modules
         data = write(tmp_path, np.full((count, 50), 0.5), np.ones(count, int))
+        gc.collect()
         tracemalloc.start()
         evaluate(model, data)
         peaks.append(tracemalloc.get_traced_memory()[1])
