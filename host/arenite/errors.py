@@ -108,10 +108,11 @@ class ToolchainError(BoardError):
 
 
 @contextmanager
-def about(subject: object) -> Iterator[None]:
-    """Puts a file's name before the message of an InputError."""
+def about(subject: object, separator: str = ": ") -> Iterator[None]:
+    """Puts a file's name before the message of an InputError. For a message that reads on from
+    the name, such as "has no labels.", the separator is a space."""
     try:
         yield
     except InputError as error:
-        error.args = (f"{subject}: {error}",)
+        error.args = (f"{subject}{separator}{error}",)
         raise

@@ -14,6 +14,7 @@ from typing import Any
 from arenite import limits
 from arenite.errors import InputError
 from arenite.formats.files import read_text
+from arenite.formats.versions import require_known_version
 
 VERSION = 2
 _LINE_LENGTH, _LAYERS_DEPTH = 120, 5
@@ -91,11 +92,8 @@ def record_in(file: Path) -> Record | None:
 def _parse(file: Path, text: str) -> Record:
     with suppress(ValueError, KeyError, TypeError):
         fields = json.loads(text)
-        if fields["version"] > VERSION:
-            raise InputError(
-                f"{file} has a record of version {fields['version']}, and this arenite reads "
-                f"up to version {VERSION}. Make the image with arenite {fields['release']}."
-            )
+        way_out = f"Make the image with arenite {fields['release']}."
+        require_known_version(f"the record in {file}", fields["version"], VERSION, way_out)
         record = Record(**{key: fields[key] for key in fields.keys() - {"version", "id"}})
         if record.id == fields["id"]:
             return record

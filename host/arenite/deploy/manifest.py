@@ -13,6 +13,7 @@ from typing import Any
 
 from arenite.errors import InputError
 from arenite.formats.files import read_text
+from arenite.formats.versions import require_known_version
 from arenite.outputs import Purpose, write_files
 
 VERSION = 1
@@ -63,11 +64,7 @@ def read_manifest(root: Path, command: str) -> Manifest | None:
         return None
     try:
         fields = json.loads(read_text(file))
-        if fields["version"] > VERSION:
-            raise InputError(
-                f"{file} has format version {fields['version']}; this arenite reads {VERSION}. "
-                "Upgrade it."
-            )
+        require_known_version(file, fields["version"], VERSION)
         models = {name: _entry(entry) for name, entry in fields["models"].items()}
         files = {_inside(place): str(found) for place, found in fields["files"].items()}
         manifest = Manifest(fields["command"], files, models)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arenite import limits
-from arenite.errors import InputError
+from arenite.errors import InputError, about
 
 
 def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
@@ -21,8 +21,7 @@ def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
 
 def read_text(path: Path, most: int = limits.TEXT_BYTES) -> str:
     try:
-        return read_bytes(path, most).decode("utf-8-sig")
+        with about(path, " "):
+            return read_bytes(path, most).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except InputError as error:
-        raise InputError(f"{path} {error}") from None

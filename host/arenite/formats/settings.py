@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from arenite.errors import InputError, about
 from arenite.formats.files import read_text
+from arenite.formats.versions import require_known_version
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -27,8 +28,8 @@ def read_settings(path: Path, kind: type[T], version: int) -> T:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     with about(path):
         found = _convert(table.pop("version", 1), int, "version")
-        if found > version:
-            raise InputError(f"it has format version {found}; this arenite reads {version}.")
+    require_known_version(path, found, version)
+    with about(path):
         settings: T = _convert(table, kind, "")
     return settings
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from arenite.errors import InputError
 from arenite.formats.files import read_text
+from arenite.formats.versions import require_known_version
 from arenite.measure.results import JSON_VERSION
 from arenite.measure.timing import Timing
 
@@ -67,11 +68,7 @@ def _fields(kind: type[Timing], given: Mapping[str, Any]) -> dict[str, Any]:
 def read_baseline(path: Path) -> Baseline:
     try:
         result = json.loads(read_text(path))
-        if result["version"] > JSON_VERSION:
-            raise InputError(
-                f"{path} has version {result['version']}; this arenite reads {JSON_VERSION}. "
-                "Upgrade it."
-            )
+        require_known_version(path, result["version"], JSON_VERSION)
         return Baseline.of(result)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(

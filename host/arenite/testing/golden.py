@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from arenite.arrays import Array, convert
-from arenite.errors import InputError
+from arenite.errors import InputError, about
 from arenite.formats.npy import archive_bytes, archive_purpose, read_archive
+from arenite.formats.versions import require_known_version
 from arenite.frontends import c_array
 from arenite.frontends.open_shapes import ShapedGraph, require_shapes
 from arenite.frontends.reading import SUFFIXES, read_graph
@@ -117,10 +118,7 @@ def golden_beside(model: Path | None, graph: Graph) -> Golden:
     if model is None:
         return Golden(graph)
     if archive := beside(model, ".npz"):
-        try:
-            golden = _from_arrays(graph, read_archive(archive))
-        except InputError as error:
-            raise InputError(f"{archive.name} {error}") from None
+        golden = _read_npz(archive, graph)
     else:
         golden = Golden(graph, _read_csv_case(model, graph))
     return _imported(golden, graph) if isinstance(graph, ShapedGraph) else golden
@@ -203,10 +201,16 @@ def _atol(arrays: Mapping[str, Array], key: str) -> float:
     return atol
 
 
+def _read_npz(archive: Path, graph: Graph) -> Golden:
+    with about(archive.name, " "):
+        arrays = read_archive(archive)
+        version = _scalar(arrays, "version", "iu", VERSION)
+    require_known_version(archive.name, version, VERSION)
+    with about(archive.name, " "):
+        return _from_arrays(graph, arrays)
+
+
 def _from_arrays(graph: Graph, arrays: Mapping[str, Array]) -> Golden:
-    version = _scalar(arrays, "version", "iu", VERSION)
-    if version > VERSION:
-        raise InputError(f"has format version {version}; this arenite reads {VERSION}. Upgrade it.")
     atol = _atol(arrays, "atol") if "atol" in arrays else None
     outputs = range(len(graph.main.outputs))
     output_atols = {k: _atol(arrays, f"atol{k}") for k in outputs if f"atol{k}" in arrays}

@@ -128,7 +128,7 @@ def test_inspect_and_compile_take_the_chips_core(cli, chip, tmp_path):
         ("volts = 3", "", "volts is missing. Energy needs both that and run_milliamps."),
         ("volts = 3", "volts = nan", "volts is nan; it needs a number above 0"),
         ("clock_hz", "clock", "timing.clock is not a setting. Did you mean clock_hz?"),
-        ("[timing]", "version = 2\n[timing]", "it has format version 2; this arenite reads 1."),
+        ("[timing]", "version = 2\n[timing]", "version 2; this arenite reads up to version 1."),
         (
             "[timing]",
             "[sources]\nclock = ''\n[timing]",

@@ -24,6 +24,7 @@ from arenite.deploy.toolchains.object_cache import (
 from arenite.deploy.toolchains.programs import run_tool
 from arenite.errors import InputError, ToolchainError
 from arenite.formats.uf2 import to_uf2
+from arenite.formats.versions import require_known_version
 from arenite.kernels.kernel_dir import KernelDir
 from arenite.outputs import Purpose, write_files
 from arenite.registry import Definition, built_in_definitions
@@ -115,8 +116,7 @@ def read_firmware(folder: Path, board: str) -> Firmware:
     *_, file = map(require, _SUFFIXES)
     try:
         record = json.loads(file.read_bytes())
-        if record["version"] > VERSION:
-            raise InputError(f"{file} has format version {record['version']}. Upgrade arenite.")
+        require_known_version(file, record["version"], VERSION)
         build_id, baud = str(record["build_id"]), int(record["baud"])
         family = int(record["uf2_family"]) % 2**32 if "uf2_family" in record else None
     except (ValueError, KeyError, TypeError):
