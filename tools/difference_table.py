@@ -1,7 +1,8 @@
 """The tables in docs/from-tflite-micro.md of where other runtimes' results differ from ours."""
 
-import re
 from pathlib import Path
+
+from pages import rewritten
 
 from arenite.testing.known_differences import KNOWN
 
@@ -19,5 +20,5 @@ def table(oracle: str) -> str:
 
 
 def page() -> str:
-    pattern = r"(?s)(<!-- tools/generate writes this, for (\S+) -->\n).*?(<!-- end -->)"
-    return re.sub(pattern, lambda m: m[1] + table(m[2]) + m[3], PAGE.read_text("utf-8"))
+    sections = {f"tools/generate writes this, for {oracle}": table(oracle) for oracle in KNOWN}
+    return rewritten(PAGE, sections)

@@ -1,12 +1,12 @@
 """The table in docs/operators.md, from the registry and from what the operators' tests declare."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Set
 from pathlib import Path
 
 from cases import ANY_TYPE, Declaration, Maker, catalogue
+from pages import rewritten
 
 from arenite.kernels.binding import variants
 
@@ -38,14 +38,10 @@ def table() -> str:
         oracles = sorted(set().union(*map(_oracles, found)), key=str.lower, reverse=True)
         rows[ours, theirs, ", ".join(tuned), ", ".join(oracles)].append(f"`{operator}`")
     lines = (f"| {', '.join(names)} | {' | '.join(key)} |\n" for key, names in rows.items())
-    header = (
-        "| Operator | Input types | In TFLM | Tuned variants | Tested against |\n"
-        + "|---" * 5
-        + "|\n"
-    )
+    header = "| Operator | Input types | In TFLM | Tuned variants | Tested against |\n"
+    header += "|---|---|---|---|---|\n"
     return header + "".join(lines).replace("TensorFlow Lite Micro", "TFLM")
 
 
 def page() -> str:
-    pattern = r"(?s)(<!-- tools/generate writes this -->\n).*?(<!-- end -->)"
-    return re.sub(pattern, lambda found: found[1] + table() + found[2], PAGE.read_text("utf-8"))
+    return rewritten(PAGE, {"tools/generate writes this": table()})

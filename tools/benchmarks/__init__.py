@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import tomllib
+from pages import rewritten
 
 from arenite.testing.golden import Golden, read_golden
 
@@ -24,14 +25,6 @@ def other_peoples(name: str) -> Golden:
     return read_golden(min(GOLDENS.glob(f"*/{name}.tflite")))
 
 
-def rewritten(page: str, sections: Mapping[str, str]) -> str:
-    """A page with new text between each `<!-- name -->` and the next `<!-- end -->`."""
-    for name, text in sections.items():
-        start = page.index(mark := f"<!-- {name} -->\n") + len(mark)
-        page = page[:start] + text + page[page.index("<!-- end -->", start) :]
-    return page
-
-
 def write_sections(sections: Mapping[str, str]) -> None:
     print(*sections.values(), sep="\n")
-    PAGE.write_text(rewritten(PAGE.read_text("utf-8"), sections), "utf-8")
+    PAGE.write_text(rewritten(PAGE, sections), "utf-8")

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 from statistics import geometric_mean
 from typing import Any
 
+from pages import rewritten
+
 from arenite.measure.machine import MODEL_BYTES
-from benchmarks import BASELINE, GROUPS, MLPERF, ROOT, rewritten
+from benchmarks import BASELINE, GROUPS, MLPERF, ROOT
 
 PAGE = ROOT / "README.md"
 
@@ -24,4 +26,4 @@ def page(record: Mapping[str, Any]) -> str:
         f"networks take {gain('cycles', GROUPS['float'])} fewer cycles.\n"
     )
     demo = "\n".join(["```text", *record["demo"], "```\n"])
-    return rewritten(PAGE.read_text("utf-8"), {"headline": headline, "demo": demo})
+    return rewritten(PAGE, {"headline": headline, "demo": demo})

@@ -40,16 +40,10 @@ _DEMO = "examples/shapes/shapes.tflite"  # as in tools/demo
 Figures = dict[str, dict[str, int]]  # by "CORE MODEL"
 
 _USUAL: dict[str, Any] = {
-    **{"batches": 1, "groups": 1, "multiplier": 1, "padding": 0, "least": -127, "activation": 1},
-    **{"dead": 0, "biased": True, "per_channel": True, "leading": []},
-    **{
-        "strides": (1, 1),
-        "dilations": (1, 1),
-        "taps": (3, 3),
-        "size": (10, 10),
-        "zero_point": -128,
-    },
-}
+    "batches": 1, "leading": [], "size": (10, 10), "groups": 1, "multiplier": 1,
+    "taps": (3, 3), "strides": (1, 1), "dilations": (1, 1), "padding": 0, "activation": 1,
+    "zero_point": -128, "least": -127, "dead": 0, "biased": True, "per_channel": True,
+}  # fmt: skip
 _LAYERS: dict[str, tuple[str, dict[str, Any]]] = {
     "first_layer": ("CONV_2D", {"depth": 3, "channels": 8, "size": (24, 24), "strides": (2, 2)}),
     "convolution": ("CONV_2D", {"depth": 16, "channels": 32}),

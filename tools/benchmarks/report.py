@@ -19,9 +19,8 @@ _GOALS = ("speed", None, "ram")
 _BANDED = (*MLPERF[:3], "person_detect", "mcunet_vww", "yolo_fastest_face")
 # The best published cycles that we know of, which were measured on an STM32L4R5.
 _RECORDS = dict(zip(MLPERF, (5_210_000, 19_880_000, 10_720_000, 486_000), strict=True))
-_KINDNESS = (
-    0.85  # the least that the estimate was of a time on that chip, where it could be checked
-)
+# Where the estimate could be checked on that chip, it was at least this share of the measured time.
+_LEAST_SHARE_OF_MEASURED = 0.85
 Pairs = dict[str, dict[str, tuple[int, int]]]  # by column and model: ours, and the other's
 
 
@@ -39,7 +38,7 @@ def _trace(job: _Job) -> Trace:
 
 def _fastest(name: str, traces: Mapping[_Job, Trace]) -> str:
     found = traces[_Job(name, optimize="speed")]
-    figures = (found.cycles, round(found.cycles / _KINDNESS, -3), _RECORDS[name])
+    figures = (found.cycles, round(found.cycles / _LEAST_SHARE_OF_MEASURED, -3), _RECORDS[name])
     return f"| {name} | {' | '.join(f'{n:,.0f}' for n in (*figures, found.arena, found.flash))} |\n"
 
 
