@@ -93,6 +93,28 @@ def moving(
     return Layer(inputs, outputs, options or {}, oracle, tolerance=0)
 
 
+def as_signed(layer: Layer) -> Oracle:
+    """For a uint8 layer that no runtime has: TensorFlow Lite Micro gets its numbers as int8."""
+
+    def encoding(tensor: Tensor) -> Encoding:
+        assert isinstance(tensor.zero_point, int)
+        return {"scale": tensor.scale, "zero_point": tensor.zero_point - 128}
+
+    def signed(tensor: Tensor) -> Tensor:
+        build = Tensor.constant if tensor._spec.constant else Tensor
+        return build(tensor.values.astype(int) - 128, "int8", **encoding(tensor))
+
+    (result,) = layer.outputs
+    output = Tensor.empty(result.shape, "int8", **encoding(result))
+    graph, _ = replace(layer, inputs=[*map(signed, layer.inputs)], outputs=[output]).graph()
+
+    def run(_: Graph, turns: oracles.Turns) -> list[list[Array]]:
+        given = [[(values ^ 128).view(np.int8) for values in turn] for turn in turns]
+        return [[found.view(np.uint8) ^ 128] for (found,) in oracles.MICRO.answers(graph, given)]
+
+    return replace(oracles.MICRO, run=run)
+
+
 def encoding_of(tensor: Tensor) -> Encoding:
     return {} if tensor.scale is None else {"scale": tensor.scale, "zero_point": tensor.zero_point}
 
@@ -153,7 +175,7 @@ class Maker:
         ends = np.where(codes < 0, low, high)
         extreme = [ends, np.full(shape, low), codes // 64] if self.harsh else []
         codes = self.pick("values", [codes, codes, *extreme])
-        return np.asarray(codes + 128 * (dtype == "uint8"), dtype)
+        return np.asarray(codes + 128 if dtype == "uint8" else codes, dtype)
 
     def source(
         self, shape: Sequence[int], encoding: Encoding | None = None, dtype: str | None = None

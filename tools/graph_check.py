@@ -28,7 +28,7 @@ from arenite.testing.compare import compare
 from arenite.testing.guards import GUARD_BYTES, run_in_junk
 
 _CORES = ("cortex-m4", "cortex-m4", "cortex-m0plus", "cortex-m55", "generic")
-_SLOW_FLASH = ChipTiming(100_000_000, wait_states=20)
+SLOW_FLASH = ChipTiming(100_000_000, wait_states=20)
 _TOLERANCE = 1e-3  # for real results, times the largest of their tensor if that is over 1
 
 
@@ -69,7 +69,7 @@ def split_plans(name: str, program: Program, random: np.random.Generator) -> dic
     """Its schedule over two RAMs, also with guard bytes round every buffer. The fast one may be
     too small for most buffers, or hold them all. The flash is slow, so that weights are copied."""
     capacity = int((program.arena_bytes - program.layout.state_bytes) * 2 ** random.uniform(-3, 2))
-    options = replace(program.options, fast_arena=capacity, timing=_SLOW_FLASH)
+    options = replace(program.options, fast_arena=capacity, timing=SLOW_FLASH)
     split = finish(program.source, program.schedule, options, program.harness)
     name = f"{name}, with --fast-arena {capacity}"
     return {name: split, f"{name}, guarded": with_guards(split, GUARD_BYTES)}

@@ -29,28 +29,20 @@ class Oracle:
             for outputs in self.run(graph, turns)
         ]
 
-    def given(
-        self, stand_in: Graph, recode: Callable[..., Sequence[Array]] | None = None
-    ) -> "Oracle":
+    def given(self, stand_in: Graph) -> "Oracle":
         """For a layer that this runtime refuses or gets wrong: it runs an equivalent one instead.
 
-        Our inputs take that one's shapes and types, after `recode` if there is one.
+        Our inputs take that one's shapes and types.
         """
 
+        def like(graph: Graph, tensors: Sequence[int], arrays: Sequence[Array]) -> list[Array]:
+            specs = (graph.tensors[tensor] for tensor in tensors)
+            return [a.astype(s.dtype).reshape(s.shape) for a, s in zip(arrays, specs, strict=True)]
+
         def run(graph: Graph, turns: Turns) -> list[list[Array]]:
-            ends = (
-                [stand_in.tensors[t] for t in stand_in.main.inputs],
-                [graph.tensors[t] for t in graph.main.outputs],
-            )
-            given = [recode(*inputs) if recode else inputs for inputs in turns]
-            given = [
-                [v.astype(s.dtype).reshape(s.shape) for v, s in zip(inputs, ends[0], strict=True)]
-                for inputs in given
-            ]
-            return [
-                [v.reshape(s.shape) for v, s in zip(outputs, ends[1], strict=True)]
-                for outputs in self.answers(stand_in, given)
-            ]
+            theirs = [like(stand_in, stand_in.main.inputs, inputs) for inputs in turns]
+            answers = self.answers(stand_in, theirs)
+            return [like(graph, graph.main.outputs, outputs) for outputs in answers]
 
         return Oracle(self.name, self.credit, run)
 
@@ -81,6 +73,11 @@ MICRO_QUANTIZES = {
     *(("int32", "int8"), ("int32", "int16")),
 }
 LITERT_QUANTIZES = {("float32", "uint8"), ("uint8", "uint8")}
+
+
+def micro_or_litert(dtype: str, in_micro: str) -> Oracle:
+    """TensorFlow Lite Micro for the types in `in_micro`, and LiteRT for the rest."""
+    return MICRO if dtype in in_micro.split() else LITERT
 
 
 def micro(graph: Graph, inputs: Sequence[Array]) -> Array:

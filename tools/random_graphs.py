@@ -48,10 +48,11 @@ def random_graph(seed: int) -> RandomGraph:
         main.add_image(dtype)
     if seed % 2:
         main.add_variables()
-    main.grow(model.choose(range(2, 11)), calls=seed % 2 * model.choose([1, 2]))
+    layers, calls = model.choose(range(2, 11)), model.choose([1, 2])
+    main.grow(layers, calls if seed % 2 else 0)
     extra = [model.choose(main.pool) for _ in range(model.choose([0, 1, 1, 3]))]
     main.draft.outputs = list(dict.fromkeys([main.pool[-1], *main.must_show, *extra]))
-    turns = [[draw() for draw in model.draws] for _ in range(_INVOKES)]
+    turns = model.turns(_INVOKES)
     inexact = tuple(tensor in main.inexact for tensor in main.draft.outputs)
     return RandomGraph(main.draft.graph(), turns, model.micro, inexact)
 
@@ -64,7 +65,7 @@ def random_stack(seed: int) -> RandomGraph:
     main.add_image(model.choose(["int8", "int8", "int8", "int16", "float32", "uint8"]))
     main.grow(model.choose(range(2, 9)))
     main.draft.outputs = [main.pool[-1], *main.must_show]
-    turns = [[draw() for draw in model.draws] for _ in range(2)]
+    turns = model.turns(2)
     return RandomGraph(main.draft.graph(), turns, False, (False,) * len(main.draft.outputs))
 
 
@@ -87,7 +88,7 @@ def dead_channel_graph(seed: int, declaration: Declaration | None = None) -> Ran
         if spec.dtype == "int8" and _is_usual(spec) and spec.nbytes:
             tensor = main.add_dead_filter("FULLY_CONNECTED", tensor, 5)
         main.draft.outputs.append(tensor)
-    turns = [[draw() for draw in model.draws] for _ in range(2)]
+    turns = model.turns(2)
     inexact = tuple(main.spec(tensor).dtype == "float32" for tensor in main.draft.outputs)
     return RandomGraph(main.draft.graph(), turns, _suits_micro(layer), inexact)
 
@@ -108,13 +109,13 @@ class _Model:
     def chance(self, share: float) -> bool:
         return bool(self.random.random() < share)
 
+    def turns(self, count: int) -> list[list[Array]]:
+        """The inputs of that many invokes."""
+        return [[draw() for draw in self.draws] for _ in range(count)]
 
-def _alike(one: TensorSpec, other: TensorSpec) -> bool:
-    return (one.dtype, one.shape, one.quantization) == (
-        other.dtype,
-        other.shape,
-        other.quantization,
-    )
+
+def _alike(a: TensorSpec, b: TensorSpec) -> bool:
+    return (a.dtype, a.shape, a.quantization) == (b.dtype, b.shape, b.quantization)
 
 
 def _is_usual(spec: TensorSpec) -> bool:
@@ -167,7 +168,9 @@ class _Scope:
         shape = [choose([1, 1, 1, 2]), *make.between(1, 8, 2), choose([1, 3, 4, 8, 12])]
         if self.model.tall:
             shape[:2] = choose([[1, make.between(9, 48)]] * 4 + [[1, 1]])
-            shape[2] += make.between(16, 80) * (shape[1] == 1)  # a signal
+            longer = make.between(16, 80)
+            if shape[1] == 1:  # a signal
+                shape[2] += longer
         return self.add_input(make.input(shape), make)
 
     def node(
@@ -220,7 +223,9 @@ class _Scope:
     def grow(self, count: int, calls: int = 0) -> None:
         steps = [self.add_layer] * count
         steps += [self.model.choose([self.add_if, self.add_while]) for _ in range(calls)]
-        steps += [self.use_variable] * (bool(self.model.variables) * self.model.choose([0, 1, 2]))
+        uses = self.model.choose([0, 1, 2])
+        if self.model.variables:
+            steps += [self.use_variable] * uses
         for index in self.model.random.permutation(len(steps)):
             steps[index]()
 
@@ -290,7 +295,7 @@ class _Scope:
 
     def grow_inside(self) -> None:
         nested = self.depth < _MOST_DEPTH and self.model.chance(0.25)
-        self.grow(self.model.choose([0, 1, 1, 2, 3, 5]), calls=nested)
+        self.grow(self.model.choose([0, 1, 1, 2, 3, 5]), calls=1 if nested else 0)
 
     def small_number(self) -> int:
         """From 0 to 3: an input of the model, the counter of the loop, or else a constant."""
@@ -332,7 +337,8 @@ class _Scope:
 
     def show(self, tensors: list[int]) -> None:
         self.pool += tensors
-        self.must_show += tensors[: self.model.chance(0.7)]
+        if self.model.chance(0.7):
+            self.must_show += tensors[:1]
 
     def add_variables(self) -> None:
         """They are like the model's inputs, and a CALL_ONCE gives them their first values."""
@@ -369,11 +375,9 @@ class _GraphMaker(Maker):
 
     def shape(self, least_rank: int = 1, most_rank: int = 4) -> list[int]:
         own = self.scope.spec(self.tensor).shape
-        return (
-            list(own)
-            if least_rank <= len(own) <= most_rank
-            else super().shape(least_rank, most_rank)
-        )
+        if least_rank <= len(own) <= most_rank:
+            return list(own)
+        return super().shape(least_rank, most_rank)
 
     def _standing_for(self, tensor: int) -> Tensor:
         spec = self.scope.spec(tensor)
@@ -389,12 +393,11 @@ class _GraphMaker(Maker):
         own, rank = self.scope.spec(self.tensor).shape, len(shape)
         if rank == len(own):
             return self._standing_for(self.tensor)
-        merged = (*[1] * rank, math.prod(own[: 1 - rank or None]), *own[len(own) + 1 - rank :])
-        return self._standing_for(
-            self.scope.reshaped(
-                self.tensor, ((*[1] * rank, *own) if rank > len(own) else merged)[-rank:]
-            )
-        )
+        # The first axes are merged into one, or else axes of length 1 go before them.
+        merged = max(len(own) - rank, 0) + 1
+        ones = [1] * (rank - len(own))
+        wanted = (*ones, math.prod(own[:merged]), *own[merged:])
+        return self._standing_for(self.scope.reshaped(self.tensor, wanted))
 
     def input(
         self,
@@ -405,14 +408,15 @@ class _GraphMaker(Maker):
     ) -> Tensor:
         made = super().input(shape, encoding, dtype, draw)
         self._alive.append(made)
-        wanted, suitable = made._spec, []
-        for tensor in self.scope.pool if draw is None else ():
-            spec = self.scope.spec(tensor)
-            if _alike(
-                spec,
-                wanted if encoding is not None else replace(wanted, quantization=spec.quantization),
-            ):
-                suitable.append(tensor)
+        if draw is not None:
+            return made
+
+        def suits(spec: TensorSpec) -> bool:
+            if encoding is None:  # any will do
+                spec = replace(spec, quantization=made._spec.quantization)
+            return _alike(spec, made._spec)
+
+        suitable = [tensor for tensor in self.scope.pool if suits(self.scope.spec(tensor))]
         if suitable and self.scope.model.chance(0.85):
             return self._standing_for(self.scope.model.choose(suitable))
         return made

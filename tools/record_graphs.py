@@ -41,10 +41,8 @@ def counting_loop(dtype: str, n: int) -> Built:
 
 def growing_loop(limit: int) -> Built:
     g = SubgraphBuilder
-    return g.while_model(g.less_equal_condition(3), g.pad_loop_body((1, 2))).tflite(), [
-        [limit],
-        [5, 7],
-    ]
+    model = g.while_model(g.less_equal_condition(3), g.pad_loop_body((1, 2)))
+    return model.tflite(), [[limit], [5, 7]]
 
 
 def branch(taken: bool) -> Built:

@@ -12,6 +12,7 @@ import cases
 import numpy as np
 import oracles
 import record_graphs
+from cases import Encoding
 
 from arenite import SubgraphBuilder, Tensor
 from arenite.arrays import Array
@@ -21,7 +22,6 @@ from arenite.ir.graph import Graph, Node, Subgraph
 from arenite.testing.golden import Case, Golden, write_golden
 
 Named = Iterator[tuple[str, Golden]]
-Encoding = dict[str, Any]
 Answer = Callable[[Graph, Sequence[Array]], Array]
 
 PAD_TYPES: dict[str, Encoding] = {
@@ -226,7 +226,8 @@ def quantization_sweep() -> Named:
     for source, result in itertools.product(encodings.values(), [*encodings.values(), real]):
         if (source["dtype"], result["dtype"]) == ("int32", "float32"):
             continue
-        name = f"{'de' * (result is real)}quantize_{source['dtype']}_{result['dtype']}"
+        verb = "dequantize" if result is real else "quantize"
+        name = f"{verb}_{source['dtype']}_{result['dtype']}"
         result = {**result, "scale": result["scale"] * 1.37} if result is source else result
         yield convert(name, 37, source, result)
         if source["dtype"].endswith("int8"):  # enough elements for a table
@@ -289,16 +290,14 @@ def declared() -> Named:
                 maker = cases.Maker(zlib.crc32(name.encode()), declaration.operator, dtype, **fixed)
                 layer = declaration.make(maker)
                 graph, turns, answers = layer.run()
-                recorded = tuple(
+                made = tuple(
                     Case(f"case{n}", tuple(inputs), tuple(outputs))
                     for n, (inputs, outputs) in enumerate(zip(turns, answers, strict=True))
                 )
                 atol = max(layer.atol(values) for outputs in answers for values in outputs)
                 assert layer.oracle is not None
-                yield (
-                    name,
-                    Golden(graph, recorded, oracle=layer.oracle.credit, atol=float(f"{atol:.1g}")),
-                )
+                rounded = float(f"{atol:.1g}")
+                yield name, Golden(graph, made, oracle=layer.oracle.credit, atol=rounded)
 
 
 def record(folder: Path) -> None:

@@ -14,7 +14,7 @@ import oracles
 
 from arenite import SubgraphBuilder, Target, Tensor, connect
 from arenite.arrays import Array
-from arenite.compiler.options import SKIPPABLE, Harness, Options
+from arenite.compiler.options import SKIPPABLE, Options
 from arenite.compiler.pipeline import with_guards
 from arenite.frontends.tflite.reader import parse_model
 from arenite.ir.graph import Graph
@@ -40,7 +40,7 @@ class Image(NamedTuple):
     def length(self) -> int:
         return self.shape[self.axis]
 
-    def but(self, axis: int, length: int) -> tuple[int, ...]:
+    def shape_with(self, axis: int, length: int) -> tuple[int, ...]:
         return (*self.shape[:axis], length, *self.shape[axis + 1 :])
 
 
@@ -156,7 +156,10 @@ class _Maker:
             return (in_time, other) if source.axis == 1 else (other, in_time)
 
         options: dict[str, Any] = dict(zip(("stride_h", "stride_w"), pair(stride, 1), strict=True))
-        options["padding"], shape = "VALID" if valid else "SAME", source.but(source.axis, length)
+        options["padding"], shape = (
+            "VALID" if valid else "SAME",
+            source.shape_with(source.axis, length),
+        )
         height, width = pair(taps, across)
         if pool:
             return self.op(
@@ -181,7 +184,7 @@ class _Maker:
     def pad(self, source: Image, *amounts: int) -> Image:
         before, after = amounts or (self.choose([0, 1, 2, 5]), self.choose([0, 0, 1, 3]))
         paddings = [(before, after) if axis == source.axis else (0, 0) for axis in range(4)]
-        shape = source.but(source.axis, before + source.length + after)
+        shape = source.shape_with(source.axis, before + source.length + after)
         return self.op("PAD", source, self.integers(paddings), shape=shape)
 
     def crop(self, source: Image, kept: range | None = None) -> Image:
@@ -210,7 +213,7 @@ class _Maker:
 
     def joined(self, source: Image) -> Image:
         branch = self.window(source, "MAX_POOL_2D", stride=1, valid=False)
-        shape = source.but(3, 2 * source.shape[3])
+        shape = source.shape_with(3, 2 * source.shape[3])
         return self.op("CONCATENATION", source, branch.tensor, shape=shape, axis=3)
 
     def scaled(self, source: Image) -> Image:
@@ -221,7 +224,7 @@ class _Maker:
             encoding = self.encoding()
             factor = self.net.constant(self.values(shape), self.dtype, **encoding)
         else:
-            mean, shape = self.integers([axis]), list(source.but(axis, 1))
+            mean, shape = self.integers([axis]), list(source.shape_with(axis, 1))
             factor = self.op("MEAN", source, mean, shape=shape, keep_dims=1).tensor
         return self.op("SUB", source, factor, rescales=True)
 
@@ -289,7 +292,7 @@ def disagreement(seed: int, board: Target | None = None) -> str | None:
         optimize=(None, None, "speed", "ram")[random.integers(4)],
         state_share=(1, 1, 1, 0.5)[random.integers(4)],
     )
-    program = compile_for(target, made.graph, options, Harness())
+    program = compile_for(target, made.graph, options)
     for each in program, with_guards(program, GUARD_BYTES):
         target.install(each)
         run_in_junk(target, [made.cut(0, made.hop)], 0)
@@ -306,10 +309,10 @@ def disagreement(seed: int, board: Target | None = None) -> str | None:
 
 def main(count: str, first: str = "0", board: str | None = None) -> int:
     seeds = range(int(first), int(first) + int(count))
-    with connect(board, emulate=True) if board else HostTarget() as target:
+    with connect(board, emulate=bool(board)) as target:
         found = [text for seed in seeds if (text := disagreement(seed, target if board else None))]
     print(*found, f"{len(seeds) - len(found)} of {len(seeds)} windowed graphs agree.", sep="\n")
-    return bool(found)
+    return 1 if found else 0
 
 
 if __name__ == "__main__":

@@ -50,8 +50,9 @@ def test_cumsum(make):
     options = {name: make.pick(name, [False, True]) for name in ("exclusive", "reverse")}
 
     def add(values):
-        turn = (axis,) * options["reverse"]
-        return np.flip(np.flip(values, turn).cumsum(axis), turn) - values * options["exclusive"]
+        flipped = (axis,) if options["reverse"] else ()
+        sums = np.flip(np.flip(values, flipped).cumsum(axis), flipped)
+        return sums - values if options["exclusive"] else sums
 
     return summed(make, [source, axis], add, options)
 

@@ -1,9 +1,11 @@
 """The operators of two inputs, other than ADD, SUB, MUL and the comparisons."""
 
+from dataclasses import replace
+
 import numpy as np
 import oracles
 import pytest
-from cases import Layer, cases, encoding_of
+from cases import Layer, as_signed, cases, encoding_of
 
 from arenite import KernelError, PrepareError, Tensor
 
@@ -13,10 +15,6 @@ EDGES = np.concatenate([EDGES, -EDGES[2:]])
 
 def suite(types):
     return {"op_{op}_{type}": {"types": types}}
-
-
-def in_micro(make, types):
-    return oracles.MICRO if make.dtype in types.split() else oracles.LITERT
 
 
 def shapes(make):
@@ -60,30 +58,14 @@ def test_squared_difference(make):
     second = make.input(other, make.near(source, -2, 1))
     steps = (2**16 if make.dtype == "int16" else 2**8) * make.random.uniform(0.2, 2)
     result = make.encoding(source.scale and max(source.scale, second.scale) ** 2 * steps)
-    inputs, outputs = [source, second], [make.output(shape, result)]
-    return Layer(inputs, outputs, oracle=as_int8(make, inputs, outputs))
-
-
-def as_int8(make, inputs, outputs):
-    """No runtime takes this layer in uint8, so TensorFlow Lite Micro gets it 128 lower."""
-    if make.dtype != "uint8":
-        return None
-    *given, result = (
-        Tensor(np.zeros(t.shape), "int8", scale=t.scale, zero_point=t.zero_point - 128)
-        for t in inputs + outputs
-    )
-    graph, _ = Layer(given, [result], operator=make.operator).graph()
-
-    def answer(*values):
-        return oracles.micro(graph, [(v ^ 128).view("int8") for v in values]).view("uint8") ^ 128
-
-    return oracles.formula(answer, oracles.MICRO.name)
+    layer = Layer([source, second], [make.output(shape, result)], operator=make.operator)
+    return replace(layer, oracle=as_signed(layer)) if make.dtype == "uint8" else layer
 
 
 @cases("DIV", "int8 uint8 int16 int32 int64 float32", suite("int8 int32 float32"))
 def test_div(make):
     source, other, shape = shapes(make)
-    options, oracle = make.activation(), in_micro(make, "int8 int32 float32")
+    options, oracle = make.activation(), oracles.micro_or_litert(make.dtype, "int8 int32 float32")
 
     def encoding(scale=None):  # both runtimes abort on a zero point of -128
         found = make.encoding(scale)
@@ -115,7 +97,11 @@ def test_an_int8_quotient_is_the_nearest_one_at_any_scale(runner, gain):
 def test_floor_division(make):
     source, other, shape = shapes(make)
     lacking = (make.operator, make.dtype) == ("FLOOR_DIV", "int64")
-    oracle = oracles.formula(np.floor_divide) if lacking else in_micro(make, "float32")
+    oracle = (
+        oracles.formula(np.floor_divide)
+        if lacking
+        else oracles.micro_or_litert(make.dtype, "float32")
+    )
     inputs = [source, divisor(make, other, {})]
     return Layer(inputs, [make.output(shape)], oracle=oracle, tolerance=0, steep=True)
 

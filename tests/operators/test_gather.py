@@ -27,7 +27,7 @@ def test_gather_nd(make):
     indices = make.input(
         shape, {}, kind, lambda: make.random.integers(source.shape[:depth], size=shape)
     )
-    micro = "int8 float32" * (kind == "int32")
+    micro = "int8 float32" if kind == "int32" else ""
     return moving(make, [source, indices], lambda x, i: x[tuple(np.moveaxis(i, -1, 0))], {}, micro)
 
 

@@ -19,19 +19,14 @@ WIDE = {"layer_{op}_int16_long": {"types": "int16", "shape": [3, 173]}}
 LONG = {"layer_{op}_{type}": {"types": "int8 uint8 int16", "shape": [3, 101]}}
 
 
-def probabilities(make):
-    least = {"int8": -128, "uint8": 0}.get(make.dtype)
-    return {} if least is None else {"scale": 1 / 256, "zero_point": least}
-
-
 def results(operator, dtype):
     """The quantization that the output must have."""
+    if dtype == "float32":
+        return {}
     if dtype == "int16":
         return {"scale": 2**-15, "zero_point": 0}
     scale, zero = (1 / 128, 0) if operator == "TANH" else (1 / 256, -128)
-    return (
-        {} if dtype == "float32" else {"scale": scale, "zero_point": zero + 128 * (dtype[0] == "u")}
-    )
+    return {"scale": scale, "zero_point": zero + 128 if dtype == "uint8" else zero}
 
 
 def sigmoid(make):
@@ -48,7 +43,7 @@ def test_logistic(make):
 def test_softmax(make):
     source = make.source(make.shape(), make.encoding(math.exp(make.random.uniform(-6, 1))))
     options = {"beta": make.pick("beta", [1.0, 1.0, 0.3, 2.5])}
-    return Layer([source], [make.output(source.shape, probabilities(make))], options)
+    return Layer([source], [make.output(source.shape, results("SOFTMAX", make.dtype))], options)
 
 
 @cases("TANH", "int8 uint8 int16 float32", REAL | LONG | WIDE)

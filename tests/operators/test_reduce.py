@@ -17,10 +17,6 @@ def reduced(make):
     return [source, axes], [make.output(shape, result)], {"keep_dims": keep}
 
 
-def in_micro(make, types):
-    return oracles.MICRO if make.dtype in types.split() else oracles.LITERT
-
-
 @cases(
     "MEAN",
     f"{INTEGERS} float32",
@@ -32,7 +28,7 @@ def in_micro(make, types):
     },
 )
 def test_mean(make):
-    return Layer(*reduced(make), in_micro(make, "int8 int16 float32"))
+    return Layer(*reduced(make), oracles.micro_or_litert(make.dtype, "int8 int16 float32"))
 
 
 @cases(
@@ -68,7 +64,9 @@ def test_the_average_of_a_whole_image(make):
 def test_sum(make):
     inputs, (output,), options = reduced(make)
     outputs = [make.output(output.shape, make.near(inputs[0], 0, 2))]
-    return Layer(inputs, outputs, options, in_micro(make, "int8 int16 float32"))
+    return Layer(
+        inputs, outputs, options, oracles.micro_or_litert(make.dtype, "int8 int16 float32")
+    )
 
 
 @cases(
@@ -87,7 +85,9 @@ def test_sum(make):
 def test_extremes(make):
     inputs, (output,), options = reduced(make)
     outputs = [make.moved(inputs[0], output.shape)]
-    return Layer(inputs, outputs, options, in_micro(make, "int8 float32"), tolerance=0)
+    return Layer(
+        inputs, outputs, options, oracles.micro_or_litert(make.dtype, "int8 float32"), tolerance=0
+    )
 
 
 @cases("REDUCE_ALL REDUCE_ANY", "bool")

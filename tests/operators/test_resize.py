@@ -26,7 +26,7 @@ def test_resize_bilinear(make):
     size = make.pick("size", [make.between(1, 16, 2), [2 * n for n in source.shape[1:3]]])
     options = make.pick("mode", [{}, {"align_corners": 1}, {"half_pixel_centers": 1}])
     output = make.moved(source, [source.shape[0], *size, source.shape[3]])
-    oracle = oracles.MICRO if make.dtype in ("int8", "float32") else oracles.LITERT
+    oracle = oracles.micro_or_litert(make.dtype, "int8 float32")
     return Layer([source, size], [output], dict(options), oracle, tolerance=1e-6)
 
 

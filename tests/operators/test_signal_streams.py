@@ -105,7 +105,8 @@ def test_a_stacker_skips_frames_when_its_step_is_longer_than_its_context(runner)
     for frame in range(1, 8):
         model.populate(0, [frame])
         model.invoke()
-        stacks += [model.extract(1).tolist()] * bool(model.extract(2))
+        if model.extract(2):
+            stacks.append(model.extract(1).tolist())
     assert stacks == [[1, 1], [3, 4], [6, 7]]
 
 

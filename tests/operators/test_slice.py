@@ -139,7 +139,7 @@ def test_reverse(make):
     rank = len(source.shape)
     axes = make.random.permutation(rank)[: make.between(1, rank)]
     given = np.int32(axes - make.pick("from_the_end", [0, rank]))
-    micro = "float32 int8 uint8 int16 int32 int64 bool" * bool(np.ptp(axes) < len(axes))
+    micro = "float32 int8 uint8 int16 int32 int64 bool" if np.ptp(axes) < len(axes) else ""
     return moving(make, [source, given], lambda x: np.flip(x, axes.tolist()), micro=micro)
 
 

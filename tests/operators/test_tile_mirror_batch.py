@@ -41,7 +41,7 @@ def phases(block):
 def block_for(make, rank):
     """TensorFlow Lite Micro takes one or two spatial axes, with one axis after them."""
     spatial = make.pick("spatial", [rank - 2, rank - 2, make.between(1, rank - 1)])
-    return make.between(1, 3, spatial), "int8 float32" * (spatial == rank - 2)
+    return make.between(1, 3, spatial), "int8 float32" if spatial == rank - 2 else ""
 
 
 @cases("SPACE_TO_BATCH_ND", "any", INT8)
@@ -59,7 +59,7 @@ def test_space_to_batch(make):
         padded = np.pad(x, [[0, 0], *paddings, *others], constant_values=source.zero_point or 0)
         return np.concatenate([padded[phase] for phase in phases(block)])
 
-    return moving(make, [source, block, paddings], batched, micro=micro * (not np.any(paddings)))
+    return moving(make, [source, block, paddings], batched, micro="" if np.any(paddings) else micro)
 
 
 @cases("BATCH_TO_SPACE_ND", "any", INT8)

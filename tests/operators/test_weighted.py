@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import oracles
 import pytest
-from cases import Layer, cases, encoding_of
+from cases import Layer, as_signed, cases, encoding_of
 from windows import SMALL, window
 
 from arenite import PrepareError, Tensor, assert_close
@@ -156,8 +156,8 @@ def transposed(make, any_size):
     # A convolution takes each of these sizes back to the input's. LiteRT allows no other.
     least = (np.array(source.shape[1:3]) - 1) * strides + (taps if valid else 1)
     sizes = [least, least + strides - 1, least + make.random.integers(strides)]
-    odd = [np.maximum(least + make.between(-4, 4, 2), 1)] * any_size
-    size = make.pick("made", sizes + odd)
+    odd = np.maximum(least + make.between(-4, 4, 2), 1)
+    size = make.pick("made", [*sizes, odd] if any_size else sizes)
     options = {"padding": valid, "stride_h": strides[0], "stride_w": strides[1]} | make.activation()
     shape = [make.pick("channels", [1, 2, 3, 5]), *taps.tolist(), source.shape[3]]
     return source, shape, [source.shape[0], *map(int, size)], options
@@ -165,14 +165,14 @@ def transposed(make, any_size):
 
 def filtered(make, kind):
     """A layer of one of FILTERS, with weights of that type."""
-    spread = partial(transposed, any_size=kind == make.dtype in ("int8", "float32"))
+    spread = partial(transposed, any_size=kind == make.dtype and kind in ("int8", "float32"))
     geometry = {DENSE: dense, TRANSPOSE: spread}.get(make.operator, convolution)
     source, shape, made, options = geometry(make)
-    source, axis = sometimes_extreme(make, source), 3 * (make.operator == DEPTHWISE)
+    source, axis = sometimes_extreme(make, source), 3 if make.operator == DEPTHWISE else 0
     result, channels = make.encoding(), shape[axis]
     weights = weights_for(make, source, result, kind, shape, axis, math.prod(shape) // channels)
     bias, declared = bias_for(make, source, result, weights, channels), None
-    may_declare = make.dtype == "int16" != kind and make.operator != DEPTHWISE
+    may_declare = make.dtype == "int16" and kind != "int16" and make.operator != DEPTHWISE
     if may_declare and make.pick("declared", [0, 1]):
         declared = "int32" if bias is None else bias.dtype.name
         options["quantized_bias_type"] = TENSOR_TYPES[declared]
@@ -285,26 +285,6 @@ def column_by_column(oracle, layers):
         ]
 
     return replace(oracle, run=run)
-
-
-def as_signed(layer):
-    """An oracle for a uint8 product, which neither runtime has: the same numbers as int8."""
-
-    def signed(tensor, build, values):
-        return build(values, "int8", scale=tensor.scale, zero_point=tensor.zero_point - 128)
-
-    inputs = [
-        signed(t, Tensor.constant if t._spec.constant else Tensor, t.values.astype(int) - 128)
-        for t in layer.inputs
-    ]
-    output = signed(layer.outputs[0], Tensor.empty, layer.outputs[0].shape)
-    graph = replace(layer, inputs=inputs, outputs=[output]).graph()[0]
-
-    def run(_, turns):
-        given = [[(values ^ 128).view(np.int8) for values in turn] for turn in turns]
-        return [[found.view(np.uint8) ^ 128] for (found,) in oracles.MICRO.answers(graph, given)]
-
-    return replace(oracles.MICRO, run=run)
 
 
 def product(make, kind):

@@ -1,17 +1,6 @@
 """Depthwise convolutions."""
 
-from families.choices import (
-    CONV,
-    GREY,
-    IMAGES,
-    INT16,
-    ODD,
-    STEPS,
-    WINDOW,
-    Choices,
-    Row,
-    Tile,
-)
+from families.choices import CONV, GREY, IMAGES, INT16, ODD, STEPS, WINDOW, Choices, Row, Tile
 
 _CHANNELWISE: Choices = {"multiplier": [1], "depth": [4, 8, 12, 20]}
 _PLANES = STEPS | _CHANNELWISE | {"size": [(9, 14), (20, 5), (7, 7), (40, 1), (1, 23), (4, 6)]}

@@ -1,11 +1,6 @@
 """Element-wise layers and activations."""
 
-from families.choices import (
-    ANY,
-    Choices,
-    Row,
-    Tile,
-)
+from families.choices import ANY, Choices, Row, Tile
 
 _ROWS: Choices = {"shape": [[37], [3, 11], [2, 5, 9], [2, 150]]}  # with whole tiles and a rest
 

@@ -1,12 +1,6 @@
 """Dense and recurrent layers."""
 
-from families.choices import (
-    DENSE,
-    INT16,
-    Choices,
-    Row,
-    Tile,
-)
+from families.choices import DENSE, INT16, Choices, Row, Tile
 
 _GEMV = DENSE | {"channels": Tile(8), "depth": Tile(16, 4)}
 _GEMV_INT16 = DENSE | INT16 | {"channels": Tile(4), "depth": Tile(16, 8)}

@@ -1,13 +1,6 @@
 """Pools, reductions and layers that move data."""
 
-from families.choices import (
-    CONV,
-    IMAGES,
-    ODD,
-    Choices,
-    Row,
-    Tile,
-)
+from families.choices import CONV, IMAGES, ODD, Choices, Row, Tile
 
 _POOLS: Choices = {
     "source": IMAGES + ODD,
