@@ -51,21 +51,13 @@ class Draft:
         return Graph(tuple(tensors), tuple(subgraphs))
 
     def _placed(self, first: int, index_of: Callable[["Draft"], int]) -> Subgraph:
-        def moved(tensors: Sequence[int]) -> tuple[int, ...]:
-            return tuple(first + tensor for tensor in tensors)
-
-        nodes = tuple(
-            Node(
-                node.operator,
-                tuple(None if tensor is None else first + tensor for tensor in node.inputs),
-                moved(node.outputs),
-                {name: index_of(callee) for name, callee in callees.items()} or node.options,
-            )
-            for node, callees in self.nodes
-        )
-        return Subgraph(
-            nodes, moved(self.inputs), moved(self.outputs), range(first, first + len(self.tensors))
-        )
+        """With its tensors numbered from `first`."""
+        owned, nodes = range(first, first + len(self.tensors)), []
+        for node, callees in self.nodes:
+            options = {name: index_of(callee) for name, callee in callees.items()} or node.options
+            nodes.append(replace(node.renumbered(lambda tensor: first + tensor), options=options))
+        inputs, outputs = (tuple(first + t for t in ends) for ends in (self.inputs, self.outputs))
+        return Subgraph(tuple(nodes), inputs, outputs, owned)
 
 
 def single_operator(

@@ -16,6 +16,7 @@ ENUMERATIONS = {
     "fused_activation_function": ("NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGN_BIT"),
     "padding": ("SAME", "VALID"),
 }
+SAME, VALID = map(ENUMERATIONS["padding"].index, ("SAME", "VALID"))
 FLOAT_LISTS = ("boundaries",)  # every other list holds integers
 
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from arenite.arrays import Array
 from arenite.ir.graph import Node
+from arenite.ir.linear import LINEAR
 from arenite.quantizer.design import Choice, Design
 from arenite.quantizer.editing import Editor, key, new_node, operand, values_of, with_input
 from arenite.quantizer.equalising import rescaled
 from arenite.quantizer.extremes import UNEVEN
-from arenite.quantizer.layers import LINEAR, is_linear
+from arenite.quantizer.layers import is_linear
 
 
 def with_balanced_inputs(design: Design) -> Design:

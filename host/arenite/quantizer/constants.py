@@ -30,6 +30,10 @@ def weight_range(dtype: str) -> tuple[int, int]:
     return low if dtype == "int4" else -high, high
 
 
+def nearest_codes(weights: Array, scales: Array, dtype: str) -> Array:
+    return np.asarray(np.rint(weights / scales).clip(*weight_range(dtype)))
+
+
 def least_scales(bias: Array, depth: int, source: Coding, result: Coding) -> Array:
     """By channel, the finest scale for weights whose sums of `depth` products neither overflow
     with this bias nor vanish in the result."""

@@ -155,14 +155,6 @@ def _renumbered(graph: Graph, subgraph: Subgraph, tensors: list[TensorSpec]) -> 
         return numbers[identity]
 
     first, inputs = len(tensors), tuple(map(number, subgraph.inputs))
-    nodes = tuple(
-        Node(
-            node.operator,
-            tuple(None if tensor is None else number(tensor) for tensor in node.inputs),
-            tuple(map(number, node.outputs)),
-            node.options,
-        )
-        for node in subgraph.nodes
-    )
+    nodes = tuple(node.renumbered(number) for node in subgraph.nodes)
     outputs = tuple(map(number, subgraph.outputs))
     return Subgraph(nodes, inputs, outputs, range(first, len(tensors)))

@@ -13,6 +13,7 @@ import numpy as np
 
 from arenite.arrays import Array
 from arenite.ir.graph import Node
+from arenite.ir.linear import LINEAR
 from arenite.native import lib
 from arenite.quantizer.calls import Call, alone
 from arenite.quantizer.codings import Codings
@@ -29,7 +30,7 @@ from arenite.quantizer.editing import (
     with_input,
 )
 from arenite.quantizer.groups import Groups
-from arenite.quantizer.layers import LINEAR, as_matrices, as_weights, group_count, is_linear
+from arenite.quantizer.layers import as_matrices, as_weights, group_count, is_linear
 
 _MOST_FACTOR = 64
 _PINNED = 0  # the number of a channel whose factor is 1
@@ -88,7 +89,7 @@ class _Channels:
                 self.mixed.append(sources[0])
             if node.operator == "FULLY_CONNECTED" and depth % len(row):
                 self._pin(sources)
-            channels = graph.tensors[operand(node, 1)].shape[LINEAR[node.operator].axis or 0]
+            channels = graph.tensors[operand(node, 1)].shape[LINEAR[node.operator].axis]
             return self.reads[node.inputs[1]] == 1 and channels == len(result)
         if node.operator == "MUL":  # only one side may be scaled
             if len(sources) == 2:
@@ -170,8 +171,8 @@ def rescaled(editor: Editor, node: Node, factors: Mapping[int, Array]) -> Sequen
         return None
     after = factors.get(key(node), np.ones(1))
     if is_linear(editor.tensors, node):
-        product = LINEAR[node.operator]
-        source, position = operand(node, product.source), product.bias or 0
+        layer = LINEAR[node.operator]
+        source, position = operand(node, layer.source), layer.bias
         weights, bias = (values_of(editor.tensors[operand(node, k)]) for k in (1, position))
         groups = group_count(node, weights.shape, editor.tensors[source].shape)
         matrices = as_matrices(node, weights, groups)

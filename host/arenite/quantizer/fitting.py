@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from arenite.ir.graph import Graph, Node, TensorSpec
+from arenite.ir.linear import LINEAR
 from arenite.measure.evaluate.feeding import Coding
 from arenite.quantizer.constants import least_scales, stored_bias, stored_weights
 from arenite.quantizer.editing import computing_nodes, key, operand, values_of, with_callees
-from arenite.quantizer.layers import LINEAR, Patches, as_matrices, as_weights, group_count
+from arenite.quantizer.layers import Patches, as_matrices, as_weights, group_count
 from arenite.quantizer.machine import Machine
 from arenite.quantizer.replay import Replay
 from arenite.quantizer.rounding import Moments, rounded
@@ -51,8 +52,8 @@ class _Fitter:
         self.twins = {key(node): node for node in computing_nodes(real)}
         self.replays = Replay(Machine(real), samples), Replay(self.machine, samples)
 
-    def _real(self, node: Node, position: int | None) -> TensorSpec:
-        return self.real.tensors[operand(self.twins[key(node)], position or 0)]
+    def _real(self, node: Node, position: int) -> TensorSpec:
+        return self.real.tensors[operand(self.twins[key(node)], position)]
 
     def _coding(self, tensor: int) -> Coding:
         coding = Coding.of(self.machine.tensors[tensor])
@@ -82,13 +83,13 @@ class _Fitter:
         return moments
 
     def store(self, nodes: list[Node], moments: Moments) -> None:
-        first, product = nodes[0], LINEAR[nodes[0].operator]
+        first, layer = nodes[0], LINEAR[nodes[0].operator]
         spec, (groups, outputs, depth) = (
             self.machine.tensors[operand(first, 1)],
             moments.weights.shape,
         )
-        biases = [values_of(self._real(node, product.bias)).ravel() for node in nodes]
-        sources = [self._coding(operand(node, product.source)) for node in nodes]
+        biases = [values_of(self._real(node, layer.bias)).ravel() for node in nodes]
+        sources = [self._coding(operand(node, layer.source)) for node in nodes]
         assert spec.quantization
         codes = as_matrices(first, values_of(spec), groups)
         scales = np.resize(spec.quantization.scales, (groups, outputs, 1))
@@ -100,13 +101,11 @@ class _Fitter:
             count, floor = len(spec.quantization.scales), np.max(floors, 0).reshape(scales.shape)
             codes, scales = rounded(moments, spec.dtype, floor, shared=count == 1)
             weights = as_weights(first, codes, spec.shape)
-            spec = stored_weights(
-                spec, weights, scales.ravel()[:count], spec.dtype, product.axis or 0
-            )
+            spec = stored_weights(spec, weights, scales.ravel()[:count], spec.dtype, layer.axis)
         correction = moments.mean_error(codes * scales.astype(float))
         for node, bias, source in zip(nodes, biases, sources, strict=True):
             corrected = stored_bias(
-                self._real(node, product.bias), bias + correction, source, spec, source.dtype
+                self._real(node, layer.bias), bias + correction, source, spec, source.dtype
             )
             self.machine.replace(node, 1, spec)
-            self.machine.replace(node, product.bias or 0, corrected)
+            self.machine.replace(node, layer.bias, corrected)

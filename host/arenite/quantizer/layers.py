@@ -9,6 +9,8 @@ import numpy as np
 
 from arenite.arrays import Array
 from arenite.ir.graph import Node, Shape, TensorSpec
+from arenite.ir.linear import LINEAR
+from arenite.ir.operators import SAME
 from arenite.ir.options import option
 
 
@@ -22,29 +24,22 @@ class Product(NamedTuple):
     dtype: str = "int8"
 
 
-# Each of these is one product, which the quantizer can fit to the samples.
-LINEAR = {
-    "CONV_2D": Product(0, 1, 2, axis=0),
-    "DEPTHWISE_CONV_2D": Product(0, 1, 2, axis=3),
-    "FULLY_CONNECTED": Product(0, 1, 2, axis=0),
-    "TRANSPOSE_CONV": Product(2, 1, 3, axis=0),
-}
 LSTM = "UNIDIRECTIONAL_SEQUENCE_LSTM"
-HIDDEN_STATE, CELL_STATE = 18, 19
+HIDDEN_STATE, _CELL_STATE = 18, 19  # among its inputs
+# A linear layer is one product, and only those are fitted to the samples.
 PRODUCTS = {
-    **{operator: [product] for operator, product in LINEAR.items()},
+    **{name: [Product(each.source, 1, each.bias, each.axis)] for name, each in LINEAR.items()},
     LSTM: [
         *(Product(0, 1 + gate, 12 + gate) for gate in range(4)),
         *(Product(HIDDEN_STATE, 5 + gate) for gate in range(4)),
     ],
     "SVDF": [Product(0, 1), Product(4, 2, 3, dtype="int16")],
 }
-WIDE_STATE = {LSTM: CELL_STATE, "SVDF": 4}  # the input that is int16, whatever the others are
+WIDE_STATE = {LSTM: _CELL_STATE, "SVDF": 4}  # the input that is int16, whatever the others are
 
 
-def bias_of(node: Node, product: Product) -> int | None:
-    given = product.bias is not None and product.bias < len(node.inputs)
-    return node.inputs[product.bias or 0] if given else None
+def optional_input(node: Node, position: int | None) -> int | None:
+    return node.inputs[position] if position is not None and position < len(node.inputs) else None
 
 
 def has_weights(tensors: Sequence[TensorSpec], node: Node) -> bool:
@@ -52,7 +47,7 @@ def has_weights(tensors: Sequence[TensorSpec], node: Node) -> bool:
     stored = [
         tensor
         for product in PRODUCTS.get(node.operator, ())
-        for tensor in (node.inputs[product.weights], bias_of(node, product))
+        for tensor in (node.inputs[product.weights], optional_input(node, product.bias))
     ]
     return bool(stored) and all(tensor is None or tensors[tensor].constant for tensor in stored)
 
@@ -70,13 +65,13 @@ def group_count(node: Node, weights: Shape, source: Shape) -> int:
 
 def as_matrices(node: Node, weights: Array, groups: int) -> Array:
     """By group, by output, and by tap and input channel."""
-    by_output = np.moveaxis(weights, LINEAR[node.operator].axis or 0, 0)
+    by_output = np.moveaxis(weights, LINEAR[node.operator].axis, 0)
     return by_output.reshape(groups, len(by_output) // groups, -1)
 
 
 def as_weights(node: Node, matrices: Array, shape: Shape) -> Array:
     """The inverse of `as_matrices`."""
-    axis = LINEAR[node.operator].axis or 0
+    axis = LINEAR[node.operator].axis
     return np.moveaxis(matrices.reshape(shape[axis], *shape[:axis], *shape[axis + 1 :]), 0, axis)
 
 
@@ -84,8 +79,7 @@ class Patches:
     """What a layer's matrices are multiplied by: a row for each pixel of its output."""
 
     def __init__(self, node: Node, inputs: Sequence[Array]) -> None:
-        product = LINEAR[node.operator]
-        source, weights = inputs[product.source].shape, inputs[product.weights].shape
+        source, weights = inputs[LINEAR[node.operator].source].shape, inputs[1].shape
         self._groups, self._channels = group_count(node, weights, source), source[-1]
         if node.operator == "FULLY_CONNECTED":
             self._channels = weights[-1]
@@ -100,7 +94,7 @@ class Patches:
                     weights[axis],
                     option(node, f"stride_{name}"),
                     1 if is_transposed else option(node, f"dilation_{name}_factor"),
-                    padded=option(node, "padding") == 0,
+                    padded=option(node, "padding") == SAME,
                     transposed_to=int(inputs[0][axis]) if is_transposed else 0,
                 )
                 for axis, name in ((1, "h"), (2, "w"))

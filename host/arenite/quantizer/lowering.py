@@ -20,7 +20,7 @@ from arenite.quantizer.constants import (
 )
 from arenite.quantizer.design import Design
 from arenite.quantizer.editing import is_control, key, new_node, operand, reals, values_of
-from arenite.quantizer.layers import PRODUCTS, WIDE_STATE, Product, bias_of
+from arenite.quantizer.layers import PRODUCTS, WIDE_STATE, Product, optional_input
 
 _Version = tuple[int, Coding | None]
 
@@ -113,7 +113,7 @@ class _Lowering:
     def _store(self, node: Node, product: Product, inputs: list[int | None]) -> None:
         """Puts a product's weights and its bias among the inputs."""
         source = Coding.of(self.tensors[inputs[product.source] or 0])
-        result, bias = Coding.of(self.tensors[key(node)]), bias_of(node, product)
+        result, bias = Coding.of(self.tensors[key(node)]), optional_input(node, product.bias)
         assert source
         assert result
         dtype = "int4" if key(node) in self.design.int4 else product.dtype
@@ -132,8 +132,8 @@ class _Lowering:
             self.weights[identity] = len(self.tensors)
             self.tensors.append(stored_weights(spec, codes, scales, dtype, product.axis or 0))
         inputs[product.weights] = weights = self.weights[identity]
-        if bias is not None:
-            inputs[product.bias or 0] = len(self.tensors)
+        if product.bias is not None and bias is not None:
+            inputs[product.bias] = len(self.tensors)
             spec = self.source.tensors[bias]
             self.tensors.append(
                 stored_bias(spec, offsets, source, self.tensors[weights], result.dtype)

@@ -12,7 +12,7 @@ from arenite.compiler.pipeline import compile_graph
 from arenite.deploy.budgets import OverBudgetError, compile_within, linked_code_bytes
 from arenite.ir.graph import Graph, Node
 from arenite.quantizer import portability
-from arenite.quantizer.constants import weight_range
+from arenite.quantizer.constants import nearest_codes
 from arenite.quantizer.design import Design
 from arenite.quantizer.editing import compacted, key, values_of
 from arenite.quantizer.judging import Judge
@@ -104,7 +104,7 @@ def _with_int4(graph: Graph, weights: int, node: Node) -> Graph:
     spec, tensors = graph.tensors[weights], list(graph.tensors)
     matrices = as_matrices(node, values_of(spec).astype(float), 1)
     scales = best_scales(matrices, np.ones(1), "int4", portability.has_one_scale(node, "int4"))
-    matrices = np.rint(matrices / scales).clip(*weight_range("int4")) * scales
+    matrices = nearest_codes(matrices, scales, "int4") * scales
     tensors[weights] = replace(
         spec, data=to_bytes(as_weights(node, matrices, spec.shape).astype("f4"))
     )

@@ -8,7 +8,7 @@ others, 2022). Every array here has the layer's groups on its first axis.
 import numpy as np
 
 from arenite.arrays import Array
-from arenite.quantizer.constants import weight_range
+from arenite.quantizer.constants import nearest_codes, weight_range
 
 MOST_DEPTH = 2048  # inputs to a sum, beyond which their covariance would take too long
 _DAMPING = 0.01
@@ -65,16 +65,15 @@ class Moments:
 def best_scales(weights: Array, importance: Array, dtype: str, shared: bool) -> Array:
     """One for each output channel, all equal if they are `shared`. With only 16 codes, it pays to
     clip the largest weights. `importance` weighs each input's errors."""
-    low, high = weight_range(dtype)
+    high = weight_range(dtype)[1]
     axes = (0, 1, 2) if shared else (2,)
     widest = np.abs(weights).max(axes, keepdims=True).clip(np.finfo(np.float32).tiny) / high
     if dtype == "int4":
-        errors = [
-            (importance * (np.rint(weights / scale).clip(low, high) * scale - weights) ** 2).sum(
-                axes, keepdims=True
-            )
-            for scale in (widest * share for share in _CLIPPINGS)
-        ]
+        errors = []
+        for share in _CLIPPINGS:
+            scales = widest * share
+            error = nearest_codes(weights, scales, dtype) * scales - weights
+            errors.append((importance * error**2).sum(axes, keepdims=True))
         widest = widest * _CLIPPINGS[np.argmin(errors, 0)]
     return np.broadcast_to(widest, (*weights.shape[:2], 1))
 
@@ -84,7 +83,7 @@ def rounded(moments: Moments, dtype: str, floor: Array, shared: bool) -> tuple[A
     weights, floor = moments.weights, floor.max() if shared else floor
     if not moments.second:
         scales = np.maximum(best_scales(weights, np.ones(1), dtype, shared), floor).astype("f4")
-        return np.rint(weights / scales).clip(*weight_range(dtype)), scales
+        return nearest_codes(weights, scales, dtype), scales
     covariance, with_errors = moments.covariances()
     hessian = _damped(covariance, moments.count)
     weights = weights + np.linalg.solve(hessian, with_errors).transpose(0, 2, 1)

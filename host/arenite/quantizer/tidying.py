@@ -7,6 +7,7 @@ import numpy as np
 
 from arenite.compiler.infer.check import check
 from arenite.ir.graph import Graph, Node
+from arenite.ir.linear import LINEAR
 from arenite.ir.options import checked_options, named_options, option
 from arenite.quantizer.editing import (
     Editor,
@@ -17,7 +18,7 @@ from arenite.quantizer.editing import (
     values_of,
     with_input,
 )
-from arenite.quantizer.layers import LINEAR, bias_of, is_linear
+from arenite.quantizer.layers import is_linear, optional_input
 
 _FUSING = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "ADD", "SUB", "MUL")
 _ROOTS = {0.5: "SQRT", -0.5: "RSQRT"}
@@ -52,7 +53,7 @@ def _as_simpler_operator(editor: Editor, node: Node) -> Sequence[Node] | None:
     if editor.tensors[key(node)].dtype != "float32":
         return None
     source, result = operand(node, 0), key(node)
-    shape, second = editor.tensors[source].shape, editor.values([*node.inputs, None][1])
+    shape, second = editor.tensors[source].shape, editor.values(optional_input(node, 1))
     match node.operator:
         case "AVERAGE_POOL_2D":  # whose output must have the scale of its input
             window = option(node, "filter_height"), option(node, "filter_width")
@@ -102,11 +103,13 @@ def _as_product(editor: Editor, node: Node) -> Sequence[Node] | None:
 
 def _with_bias(editor: Editor, node: Node) -> Sequence[Node] | None:
     """Every layer needs one, to take the correction of its mean error."""
-    if not is_linear(editor.tensors, node) or bias_of(node, LINEAR[node.operator]) is not None:
+    if not is_linear(editor.tensors, node):
         return None
-    product = LINEAR[node.operator]
-    channels = editor.tensors[operand(node, product.weights)].shape[product.axis or 0]
-    return [with_input(node, product.bias or 0, editor.constant(np.zeros(channels)))]
+    layer = LINEAR[node.operator]
+    if optional_input(node, layer.bias) is not None:
+        return None
+    channels = editor.tensors[operand(node, 1)].shape[layer.axis]
+    return [with_input(node, layer.bias, editor.constant(np.zeros(channels)))]
 
 
 def _into_the_layer_before(editor: Editor, node: Node) -> Sequence[Node] | None:
@@ -137,7 +140,7 @@ def _folded(editor: Editor, layer: Node, node: Node) -> Sequence[Node] | None:
     if node.operator == "MUL":
         if editor.reads[layer.inputs[1]] > 1:
             return None
-        axis = LINEAR[layer.operator].axis or 0
+        axis = LINEAR[layer.operator].axis
         scaled = np.moveaxis(np.moveaxis(weights, axis, -1) * row, -1, axis)
         layer = with_input(layer, 1, editor.changed(operand(layer, 1), scaled))
     bias = {"ADD": bias + row, "SUB": bias - row, "MUL": bias * row}[node.operator]

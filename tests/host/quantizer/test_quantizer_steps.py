@@ -10,11 +10,12 @@ from support.float_nets import Net, answers, normal_samples
 
 from arenite.frontends.tflite.reader import parse_model
 from arenite.frontends.tflite.writer import write_model
+from arenite.ir.linear import LINEAR
 from arenite.quantizer import portability
 from arenite.quantizer.design import Design
 from arenite.quantizer.editing import compacted, values_of
 from arenite.quantizer.equalising import equalised
-from arenite.quantizer.layers import LINEAR, Patches, as_matrices, as_weights, group_count
+from arenite.quantizer.layers import Patches, as_matrices, as_weights, group_count
 from arenite.quantizer.machine import Machine
 from arenite.quantizer.mixing import least_noise
 from arenite.quantizer.observing import observe

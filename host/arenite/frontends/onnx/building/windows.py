@@ -23,8 +23,7 @@ from arenite.frontends.onnx.building.values import (
     stored,
     transposed,
 )
-
-_SAME, _VALID = 0, 1
+from arenite.ir.operators import SAME, VALID
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def _slide(
         image = stored(padded(Value.of(image), [(0, 0), rows.pads, columns.pads, (0, 0)], fill))
     shape = (image.shape[0], rows.outputs, columns.outputs, channels)
     options |= {"stride_h": rows.stride, "stride_w": columns.stride}
-    padding = _SAME if is_same else _VALID
+    padding = SAME if is_same else VALID
     return image.draft.emit(operator, [image, *weights], shape, padding=padding, **options)
 
 
@@ -111,15 +110,19 @@ def _without_pad_step(image: Tensor, windows: list[Window]) -> tuple[Tensor, lis
     ]
 
 
+def _unsuited(x: Value, weights: Value, groups: int) -> InputError:
+    return InputError(
+        f"weights of {list(weights.shape)} in {groups} group(s) do not suit an input of "
+        f"{list(x.shape)}. Check the inputs' shapes."
+    )
+
+
 def convolution(x: Value, weights: Value, windows: Sequence[Window], groups: int) -> Value:
     """The weights are [outputs, inputs of a group, taps...]. A bias is fused in later."""
     require_real(x, weights)
     channels, depth = weights.shape[:2]
     if groups < 1 or depth * groups != x.shape[1] or channels % groups:
-        raise InputError(
-            f"weights of {list(weights.shape)} in {groups} group(s) do not suit an input of "
-            f"{list(x.shape)}. Check the inputs' shapes."
-        )
+        raise _unsuited(x, weights, groups)
     if len(windows) > 2:
         return _plane_by_plane(x, weights, windows, groups)
     if groups == 1 and weights.data is not None:  # they can undo a shuffle of the channels
@@ -157,10 +160,7 @@ def transposed_convolution(
     convolution that it undoes, so their lengths are the output's."""
     require_real(x, weights)
     if groups < 1 or weights.shape[0] != x.shape[1] or x.shape[1] % groups:
-        raise InputError(
-            f"weights of {list(weights.shape)} in {groups} group(s) do not suit an input of "
-            f"{list(x.shape)}. Check the inputs' shapes."
-        )
+        raise _unsuited(x, weights, groups)
     lengths = x.shape[2:]
     is_plain = groups == 1 and all(
         w.dilation == 1 and w.before >= 0 and w.before + w.length < n * w.stride + w.taps
@@ -179,7 +179,7 @@ def transposed_convolution(
     bias = stored(filled(x.draft, shape[-1:], 0, x.dtype))
     inputs = [x.draft.integers(shape), layout.store(moved_axis(weights, 0, 1)), image, bias]
     options: dict[str, Any] = {"stride_h": rows.stride, "stride_w": columns.stride}
-    padding = _SAME if is_same else _VALID
+    padding = SAME if is_same else VALID
     y = layout.view(
         x.draft.emit("TRANSPOSE_CONV", inputs, shape, x.dtype, padding=padding, **options)
     )

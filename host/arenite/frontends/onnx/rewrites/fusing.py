@@ -6,24 +6,13 @@ import numpy as np
 
 from arenite.arrays import Array
 from arenite.frontends.onnx.building.draft import Block, Step, Tensor
-from arenite.ir.operators import ENUMERATIONS
+from arenite.ir.linear import LINEAR
+from arenite.ir.operators import ENUMERATIONS, VALID
 
-# For each layer with weights: which input is the data, and the weights' axis of output channels.
-# The weights are input 1, and any bias follows both.
-WEIGHTED = {
-    "CONV_2D": (0, 0),
-    "DEPTHWISE_CONV_2D": (0, 3),
-    "FULLY_CONNECTED": (0, 0),
-    "TRANSPOSE_CONV": (2, 0),
-}
 _CONVOLUTIONS = ("CONV_2D", "DEPTHWISE_CONV_2D")
 ACTIVATION = "fused_activation_function"
 _ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
-_ACTIVATED = (*WEIGHTED, "ADD", "SUB", "MUL", "AVERAGE_POOL_2D", "MAX_POOL_2D")
-
-
-def bias_index(layer: Step) -> int:
-    return max(WEIGHTED[layer.operator][0], 1) + 1
+_ACTIVATED = (*LINEAR, "ADD", "SUB", "MUL", "AVERAGE_POOL_2D", "MAX_POOL_2D")
 
 
 def fuse(main: Block) -> None:
@@ -35,10 +24,10 @@ def fuse(main: Block) -> None:
         block.steps = [step for step in block.steps if not _absorbed(step, readers, own)]
     learned: set[Tensor] = set()  # the tensors that a layer with weights has had a part in
     for step in main.steps:
-        if step.operator in WEIGHTED:
+        if step.operator in LINEAR:
             while _takes_over_input(step, readers, learned):
                 pass
-        if step.operator in WEIGHTED or step.blocks or not learned.isdisjoint(step.inputs):
+        if step.operator in LINEAR or step.blocks or not learned.isdisjoint(step.inputs):
             learned.update(step.outputs)
 
 
@@ -57,7 +46,7 @@ def _absorbed(step: Step, readers: Counter[Tensor], own: set[Step]) -> bool:
         if layer.operator not in _ACTIVATED:
             return False
         layer.options[ACTIVATION] = ENUMERATIONS[ACTIVATION].index(step.operator)
-    elif not (layer.operator in WEIGHTED and _folded(step, layer)):
+    elif not (layer.operator in LINEAR and _folded(step, layer)):
         return False
     last.write(*step.outputs)
     return True
@@ -66,7 +55,7 @@ def _absorbed(step: Step, readers: Counter[Tensor], own: set[Step]) -> bool:
 def _crops_padding(step: Step, readers: Counter[Tensor], own: set[Step]) -> bool:
     """For a causal convolution that is written as a padded one whose end is cut off."""
     layer = _only_source(step, readers, own)
-    if not layer or layer.operator not in _CONVOLUTIONS or not layer.options["padding"]:
+    if not layer or layer.operator not in _CONVOLUTIONS or layer.options["padding"] != VALID:
         return False
     if not (pad := _only_source(layer, readers, own)) or pad.operator != "PAD":
         return False
@@ -85,7 +74,7 @@ def _crops_padding(step: Step, readers: Counter[Tensor], own: set[Step]) -> bool
 def _takes_over_input(layer: Step, readers: Counter[Tensor], learned: set[Tensor]) -> bool:
     """Folds in a scale or an offset that comes before it, as a batch norm after an activation does.
     One that normalises the model's input stays, since quantizing needs its even ranges."""
-    is_unpadded = layer.operator == "CONV_2D" and layer.options["padding"]
+    is_unpadded = layer.operator == "CONV_2D" and layer.options["padding"] == VALID
     step = layer.inputs[0].made_by("ADD", "MUL")
     if not (step and (is_unpadded or layer.operator == "FULLY_CONNECTED")):
         return False
@@ -113,7 +102,7 @@ def _takes_over_input(layer: Step, readers: Counter[Tensor], learned: set[Tensor
 
 def _bias(layer: Step) -> Array | None:
     """None if it is not constant."""
-    given = layer.inputs[bias_index(layer) :]
+    given = layer.inputs[LINEAR[layer.operator].bias :]
     return given[0].data if given else np.zeros(layer.inputs[1].shape[0], "float32")
 
 
@@ -124,7 +113,7 @@ def _replace(layer: Step, weights: Array, scales: Array | None, bias: Array) -> 
         old.draft.name = old.name
         layer.inputs[1] = old.draft.constant(weights, scales)
     old.draft.name = f"{old.name}:bias"
-    layer.inputs[bias_index(layer) :] = [old.draft.constant(bias)]
+    layer.inputs[LINEAR[layer.operator].bias :] = [old.draft.constant(bias)]
 
 
 def _only_source(step: Step, readers: Counter[Tensor], own: set[Step]) -> Step | None:
@@ -141,12 +130,12 @@ def _keeps_channels(step: Step) -> bool:
 def _folded(step: Step, layer: Step) -> bool:
     """For a step that scales, offsets or reorders each channel by a constant."""
     weights, operand, bias = layer.inputs[1], step.inputs[1].data, _bias(layer)
-    shape, axis = step.inputs[0].shape, WEIGHTED[layer.operator][1]
+    shape, axis = step.inputs[0].shape, LINEAR[layer.operator].axis
     if weights.data is None or operand is None or bias is None or operand.ndim > 1:
         return False
     data, scales = weights.data, weights.scales
     if step.operator == "GATHER":
-        is_grouped = data.shape[-1] != layer.inputs[WEIGHTED[layer.operator][0]].shape[-1]
+        is_grouped = data.shape[-1] != layer.inputs[LINEAR[layer.operator].source].shape[-1]
         is_plain = axis == 0 and not (is_grouped and layer.operator == "CONV_2D")
         if not is_plain or step.options["axis"] != len(shape) - 1 or operand.size != shape[-1]:
             return False

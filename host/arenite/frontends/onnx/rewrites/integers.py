@@ -14,7 +14,9 @@ from arenite.frontends.onnx.building.arithmetic import uniform
 from arenite.frontends.onnx.building.draft import Block, Step, Tensor
 from arenite.frontends.onnx.rewrites import codes
 from arenite.frontends.onnx.rewrites.codes import Grid
-from arenite.frontends.onnx.rewrites.fusing import ACTIVATION, WEIGHTED, bias_index
+from arenite.frontends.onnx.rewrites.fusing import ACTIVATION
+from arenite.ir.linear import LINEAR
+from arenite.ir.operators import VALID
 
 # These give the scale that they are given.
 _MOVERS = (
@@ -156,7 +158,7 @@ class _Rewrite:
             return self._emit(view, [self.twins[step.inputs[0]], sizes], given.times(factor))
         if wanted is None or wanted.dtype != given.dtype:
             return None
-        if operator in WEIGHTED:
+        if operator in LINEAR:
             return self._weighted(step, given, wanted)
         if operator in _JOINS:
             return self._emit(step, self._inputs_on(step, wanted), wanted)
@@ -188,7 +190,7 @@ class _Rewrite:
         weights = gain.data.reshape(1, 1, 1, -1)
         scales = np.where(weights == 0, 1, abs(weights)) / 127
         inputs = [source, source.draft.constant(weights, scales), bias]
-        options = {"padding": 1, ACTIVATION: step.options.get(ACTIVATION, 0)}
+        options = {"padding": VALID, ACTIVATION: step.options.get(ACTIVATION, 0)}
         layer = Step("DEPTHWISE_CONV_2D", inputs, [replace(result)], options)
         given = Grid.of(self.twins[source])
         is_image = len(result.shape) == 4 and given.dtype == wanted.dtype
@@ -198,9 +200,9 @@ class _Rewrite:
         return [self._on(t, grid) if t.dtype == "float32" else t for t in step.inputs]
 
     def _weighted(self, step: Step, given: Grid, wanted: Grid) -> Tensor | None:
-        place, axis = WEIGHTED[step.operator]
+        layer = LINEAR[step.operator]
         may_be_unsigned = given.dtype == "int8" and step.operator != "TRANSPOSE_CONV"
-        weights = codes.weights(step.inputs[1], axis, may_be_unsigned)
+        weights = codes.weights(step.inputs[1], layer.axis, may_be_unsigned)
         if weights is None:
             return None
         if weights.dtype == "uint8" and step.operator == "FULLY_CONNECTED":
@@ -209,9 +211,9 @@ class _Rewrite:
             given, wanted = given.unsigned(), wanted.unsigned()
         inputs = list(step.inputs)
         inputs[1] = weights
-        for k in range(bias_index(step), len(inputs)):
+        for k in range(layer.bias, len(inputs)):
             if (bias := codes.bias(inputs[k], given, weights)) is None:
                 return None
             inputs[k] = bias
-        inputs[place] = self._on(inputs[place], given)
+        inputs[layer.source] = self._on(inputs[layer.source], given)
         return self._on(self._emit(step, inputs, wanted), wanted.signed())

@@ -1,12 +1,9 @@
 """Turns a draft into a Graph, in which each subgraph has numbered tensors of its own."""
 
 from collections import Counter
-from itertools import accumulate
-
-import numpy as np
 
 from arenite import limits
-from arenite.arrays import Array
+from arenite.arrays import to_bytes
 from arenite.errors import InputError
 from arenite.frontends.onnx.building.draft import Block, Step, Tensor
 from arenite.ir.graph import ELEMENT_BYTES, Graph, Node, Subgraph, TensorSpec
@@ -42,7 +39,7 @@ def numbered(main: Block) -> Graph:
                 raise InputError(f"tensor {tensor.name!r} is {tensor.dtype}. Dequantize it first.")
             names[tensor.name] += 1
             name = tensor.name if names[tensor.name] == 1 else f"{tensor.name}:{names[tensor.name]}"
-            data = None if tensor.data is None else _bytes(tensor.data)
+            data = None if tensor.data is None else to_bytes(tensor.data)
             specs.append(
                 TensorSpec(str(name), tensor.dtype, tensor.shape, tensor.quantization, data)
             )
@@ -76,10 +73,3 @@ def _pass_outer_tensors(block: Block) -> list[Tensor]:
         outer.update({t: None for t in step.inputs if t.data is None and t not in own})
         own.update(step.outputs)
     return list(outer)
-
-
-def _bytes(data: Array) -> bytes:
-    if data.dtype != object:
-        return data.tobytes()
-    offsets = accumulate(map(len, data.flat), initial=4 * (data.size + 2))
-    return np.array([data.size, *offsets], "<i4").tobytes() + b"".join(data.flat)
