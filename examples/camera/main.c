@@ -24,8 +24,8 @@ typedef struct {
 
 static int is_lit(int shape, int x, int y) {
     const int squared = x * x + y * y;
-    const int across[CLASSES] = {y, x, x - y, squared <= 12 || squared > 20};
-    return across[shape] == 0;
+    const int on[CLASSES] = {y == 0, x == 0, x == y, squared > 12 && squared <= 20};
+    return on[shape];
 }
 
 static int read_row(void *context, uint32_t row, void *to) {
@@ -33,8 +33,8 @@ static int read_row(void *context, uint32_t row, void *to) {
     int8_t *pixels = to;
     for (int x = 0; x < SIDE; x++) {
         seen->noise = seen->noise * 1664525 + 1013904223;
-        const int lit = is_lit(seen->shape, x / STROKE - 7, (int)row / STROKE - 7);
-        pixels[x] = (int8_t)(CAMERA_INPUT0_ZERO_POINT + 204 * lit + (int)(seen->noise >> 24) / 5);
+        const int light = is_lit(seen->shape, x / STROKE - 7, (int)row / STROKE - 7) ? 204 : 0;
+        pixels[x] = (int8_t)(CAMERA_INPUT0_ZERO_POINT + light + (int)(seen->noise >> 24) / 5);
     }
     return 0;
 }

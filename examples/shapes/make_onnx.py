@@ -18,9 +18,8 @@ nodes, weights = [], []
 def draw(count):
     """Real values with the channel first, as PyTorch has them, and their classes."""
     images, classes = make_model.draw(count)
-    return arenite.quantization.dequantize(images, **make_model.IMAGE).transpose(
-        0, 3, 1, 2
-    ), classes
+    real = arenite.quantization.dequantize(images, **make_model.IMAGE)
+    return real.transpose(0, 3, 1, 2), classes
 
 
 def layer(operator, *constants, **attributes):

@@ -55,7 +55,8 @@ def _byte(item: str) -> int | None:
     if not (match := _BYTE.fullmatch(item)):
         return None
     sign, digits = match[1], match[2].lower()
-    value = int(sign + digits, 16 if digits[:2] == "0x" else 8 if digits[0] == "0" else 10)
+    is_octal = digits.startswith("0") and not digits.startswith("0x")
+    value = int(sign + digits, 8 if is_octal else 0)
     return value % 256 if -128 <= value < 256 else None
 
 

@@ -16,9 +16,8 @@ class ShapedGraph(Graph):
 
     for_shapes: Callable[[Sequence[Shape]], "ShapedGraph"] | None = None
     moved: frozenset[int] = frozenset()  # the inputs and outputs whose channels were moved last
-    open_axes: Sequence[
-        str
-    ] = ()  # in words. If there are any, it has no nodes until it is resized.
+    # In words. If there are any, it has no nodes until it is resized.
+    open_axes: Sequence[str] = ()
 
     @staticmethod
     def of(

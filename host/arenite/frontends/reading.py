@@ -16,7 +16,7 @@ _NOT_ONNX = {
 }
 
 
-def is_onnx(content: bytes, path: Path | None) -> bool:
+def _is_onnx(content: bytes, path: Path | None) -> bool:
     suffix = path.suffix.lower() if path else ""
     looks_so = content.startswith(_ONNX_START) and suffix != ".tflite"
     return content[4:8] != IDENTIFIER and (suffix == ".onnx" or looks_so)
@@ -31,7 +31,7 @@ def read_content(path: Path) -> bytes:
 
 
 def parse_graph(content: bytes, path: Path | None = None, channels_last: bool = False) -> Graph:
-    if not is_onnx(content, path):
+    if not _is_onnx(content, path):
         return parse_model(content)
     for start, hint in _NOT_ONNX.items():
         if content.startswith(start):

@@ -50,7 +50,7 @@ def with_balanced_inputs(design: Design) -> Design:
         return [new_node("MUL", [source, constant], balanced), *(layer or ())]
 
     balanced_graph = Editor(graph).rewrite(balance)
-    if len(examples) == len(observed.examples):
+    if len(balanced_graph.tensors) == len(graph.tensors):  # no layer needed it
         return design
     observed = replace(observed, extremes=extremes, examples=examples)
     return replace(design, graph=balanced_graph, observed=observed, wider=wider)

@@ -35,7 +35,7 @@ class Calibration:
         given = graph.main.inputs
         try:
             self.dataset = _opened(source, wanted)
-        except InputError as error:
+        except InputError as error:  # perhaps since the data leaves out the state
             kept = [k for k, tensor in enumerate(given) if tensor not in self._states.values()]
             shapes = tuple(wanted.shapes[k] for k in kept)
             names = tuple(wanted.input_names[k] for k in kept)
@@ -90,7 +90,8 @@ class Calibration:
             for tensor, values, varies in zip(self._feeders, first, differs, strict=True)
             if not varies and values.dtype.kind == "f" and len(np.unique(values)) == 1
         }
-        for tensor in sorted(flat.keys() - self._states.values()):
+        if constant := flat.keys() - self._states.values():
+            tensor = min(constant)
             found = f"every value for the {self._feeders[tensor].name} is {flat[tensor]:g}"
             raise InputError(f"it is constant: {found}. {_VARIED}")
         if self.count > 1 and not any(differs):

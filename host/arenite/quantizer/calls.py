@@ -37,7 +37,7 @@ def alone(
     return specs, replace(node, inputs=positions, outputs=outputs)
 
 
-def reference_step(specs: Sequence[TensorSpec], node: Node) -> Prepared:
+def prepared_reference(specs: Sequence[TensorSpec], node: Node) -> Prepared:
     """Raises Refused."""
     verdict = validate(specs, node, HOST)
     assert verdict, "the model was checked for missing operators"
@@ -46,22 +46,33 @@ def reference_step(specs: Sequence[TensorSpec], node: Node) -> Prepared:
     return pack(verdict[1], specs, node, HOST.chip)
 
 
-def _fastest_step(specs: Sequence[TensorSpec], node: Node) -> Prepared:
+def _prepared_fastest(specs: Sequence[TensorSpec], node: Node) -> Prepared:
     for candidate in tuned_candidates(specs, node, HOST):
         with suppress(Refused):
             return pack(candidate, specs, node, HOST.chip)
-    return reference_step(specs, node)
+    return prepared_reference(specs, node)
 
 
 class Call:
-    """For a node from `alone`. Making one raises Refused."""
+    """For a node from `alone`. Making one may raise Refused.
+
+    It has an arena of its own, which holds the parameters, the scratch, the state, the packed
+    weights and then each tensor, in the order in which a kernel expects its operands.
+    """
 
     def __init__(self, specs: Sequence[TensorSpec], node: Node) -> None:
-        step = _fastest_step(specs, node)
-        count, reads = len(node.inputs), step.reads(node)
-        made = [replace(spec, shape=s) for spec, s in zip(specs[count:], step.shapes, strict=True)]
+        prepared = _prepared_fastest(specs, node)
+        count, reads = len(node.inputs), prepared.reads(node)
+        made = [
+            replace(spec, shape=s) for spec, s in zip(specs[count:], prepared.shapes, strict=True)
+        ]
         specs = [*specs[:count], *made]
-        parts = [step.params, bytes(step.scratch_bytes), bytes(step.state_bytes), step.weights]
+        parts = [
+            prepared.params,
+            bytes(prepared.scratch_bytes),
+            bytes(prepared.state_bytes),
+            prepared.weights,
+        ]
         parts += [
             (spec.data or bytes(spec.nbytes)) if k >= count or k in reads else b""
             for k, spec in enumerate(specs)
@@ -73,7 +84,7 @@ class Call:
         operands = ffi.new("uint32_t[]", [*range(len(parts))])
         model = ffi.new("arn_model *", {"program": arena, "arena": arena, "buffers": table})
         self._call = ffi.new("arn_call *", (model, operands, count, len(made)))
-        self._invoke, self._memory = step.kernel.pointer.invoke, (arena, table, operands, model)
+        self._invoke, self._memory = prepared.kernel.pointer.invoke, (arena, table, operands, model)
         self._operator = node.operator
         views = [np.frombuffer(ffi.buffer(arena + at, n), np.uint8) for _, at, n, _ in buffers]
         self.state, views = views[2], views[-len(specs) :]

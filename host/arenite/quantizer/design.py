@@ -76,10 +76,11 @@ class Design:
             return Choice("float32", "no sample reaches it")
         reason = ""
         # Weights, and tables such as embeddings, are better in int8 than in float32.
-        is_stored = has_weights(self.graph.tensors, node) or not activations(
-            self.graph, node.inputs
-        )
-        for dtype in dict.fromkeys([wanted.dtype, "int8" if is_stored else wanted.dtype]):
+        has_table = not activations(self.graph, node.inputs)
+        dtypes = [wanted.dtype]
+        if wanted.dtype != "int8" and (has_table or has_weights(self.graph.tensors, node)):
+            dtypes.append("int8")
+        for dtype in dtypes:
             objection = portability.objection(node, dtype)
             if not objection and (rule := self.rule(node, dtype)):
                 if portability.must_keep_scale(node):
@@ -100,9 +101,9 @@ class Design:
         for tensor in self.observed.extremes:
             raise_to(tensor, PRECISIONS.index(self.activations))
         for node in self.nodes:
-            is_reached = key(node) in self.observed.examples
-            for tensor in activations(graph, node.inputs) if is_reached else ():
-                raise_to(tensor, PRECISIONS.index(self.precision(node)))
+            if key(node) in self.observed.examples:
+                for tensor in activations(graph, node.inputs):
+                    raise_to(tensor, PRECISIONS.index(self.precision(node)))
         for _ in graph.subgraphs:  # as deep as they can nest
             for sent, received in self.links.sends():
                 raise_to(sent, levels.get(alike[received], 0))

@@ -53,7 +53,8 @@ class _Channels:
         self.design, self.graph, self.groups = design, design.graph, Groups[int]()
         self.numbers: dict[int, Array] = {}  # by tensor, one for each channel
         self.mixed: list[int] = []  # the tensors that a layer reads across their channels
-        self.reads, count = Editor(self.graph).reads, 1
+        self.reads = Editor(self.graph).reads
+        count = _PINNED + 1
         for tensor, extremes in design.observed.extremes.items():
             self.numbers[tensor] = np.arange(count, count + extremes.seen.shape[1])
             count += extremes.seen.shape[1]

@@ -60,10 +60,10 @@ class _Fitter:
         assert coding
         return coding
 
-    def measure(self, nodes: list[Node], second: bool) -> Moments:
+    def measure(self, nodes: list[Node], refit: bool) -> Moments:
         position, weights = LINEAR[nodes[0].operator].source, values_of(self._real(nodes[0], 1))
         groups = group_count(nodes[0], weights.shape, self._real(nodes[0], position).shape)
-        moments = Moments(as_matrices(nodes[0], weights.astype(float), groups), second)
+        moments = Moments(as_matrices(nodes[0], weights.astype(float), groups), refit)
         wanted = max(_LEAST_ROWS, _ROWS_PER_INPUT * moments.weights.shape[2])
         quota, random = math.ceil(wanted / self.count), np.random.default_rng(0)
         codings = {key(node): self._coding(operand(node, position)) for node in nodes}
@@ -84,16 +84,14 @@ class _Fitter:
 
     def store(self, nodes: list[Node], moments: Moments) -> None:
         first, layer = nodes[0], LINEAR[nodes[0].operator]
-        spec, (groups, outputs, depth) = (
-            self.machine.tensors[operand(first, 1)],
-            moments.weights.shape,
-        )
+        spec = self.machine.tensors[operand(first, 1)]
+        groups, outputs, depth = moments.weights.shape
         biases = [values_of(self._real(node, layer.bias)).ravel() for node in nodes]
         sources = [self._coding(operand(node, layer.source)) for node in nodes]
         assert spec.quantization
         codes = as_matrices(first, values_of(spec), groups)
         scales = np.resize(spec.quantization.scales, (groups, outputs, 1))
-        if moments.second or spec.dtype == "int4":
+        if moments.has_covariances or spec.dtype == "int4":
             floors = [
                 least_scales(bias, depth, source, self._coding(key(node)))
                 for node, bias, source in zip(nodes, biases, sources, strict=True)

@@ -45,7 +45,7 @@ class Tally:
         return float(self.noises.mean()) if len(self.noises) else 0.0
 
 
-def judged_tensors(graph: Graph) -> list[int]:
+def _judged_tensors(graph: Graph) -> list[int]:
     """The float outputs. For another, such as a class's index, the floats that it comes from."""
     wanted = {*graph.main.outputs}
     for node in reversed(graph.main.nodes):
@@ -58,7 +58,7 @@ class Judge:
     """Holds the float model's answers to some samples."""
 
     def __init__(self, graph: Graph, samples: Samples) -> None:
-        self.samples, self.tensors = samples, judged_tensors(graph)
+        self.samples, self.tensors = samples, _judged_tensors(graph)
         self._outputs, machine = graph.main.outputs, Machine(graph)
         self._exact = Spool(self._answers(machine, machine.invokes(samples, samples.keep_state)))
 

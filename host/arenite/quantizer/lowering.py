@@ -56,9 +56,9 @@ class _Lowering:
         self.nodes = []
         for node in subgraph.nodes:
             if is_control(node):
-                node = replace(
-                    node, inputs=tuple(map(self._sent, node.inputs, links.of_inputs(node)))
-                )
+                pairs = zip(node.inputs, links.of_inputs(node), strict=True)
+                inputs = tuple(None if t is None else self._sent(t, to) for t, to in pairs)
+                node = replace(node, inputs=inputs)
             elif key(node) in self.design.choices:
                 node = self._computing(node)
             self.nodes.append(node)
@@ -68,11 +68,11 @@ class _Lowering:
                 coding = self.codings.of(tensor, self.design.output_type(tensor))
                 outputs.append(self._in(tensor, coding))
             else:
-                outputs.append(self._sent(tensor, received) or 0)
+                outputs.append(self._sent(tensor, received))
         return replace(subgraph, nodes=tuple(self.nodes), outputs=tuple(outputs))
 
-    def _sent(self, tensor: int | None, received: int | None) -> int | None:
-        if tensor is None or received is None or not reals(self.source, [tensor]):
+    def _sent(self, tensor: int, received: int | None) -> int:
+        if received is None or not reals(self.source, [tensor]):
             return tensor
         return self._in(tensor, self.codings.written(received))
 
@@ -112,7 +112,9 @@ class _Lowering:
 
     def _store(self, node: Node, product: Product, inputs: list[int | None]) -> None:
         """Puts a product's weights and its bias among the inputs."""
-        source = Coding.of(self.tensors[inputs[product.source] or 0])
+        multiplied = inputs[product.source]
+        assert multiplied is not None
+        source = Coding.of(self.tensors[multiplied])
         result, bias = Coding.of(self.tensors[key(node)]), optional_input(node, product.bias)
         assert source
         assert result
@@ -120,17 +122,17 @@ class _Lowering:
         offsets = np.zeros(1) if bias is None else values_of(self.source.tensors[bias]).ravel()
         identity = operand(node, product.weights), dtype
         if identity not in self.weights:
-            spec = self.source.tensors[identity[0]]
-            values = np.moveaxis(values_of(spec).astype(float), product.axis or 0, -1)
+            spec, axis = self.source.tensors[identity[0]], product.axis or 0
+            values = np.moveaxis(values_of(spec).astype(float), axis, -1)
             peaks = np.abs(values).reshape(-1, values.shape[-1]).max(0)
             floor = least_scales(offsets, values.size // len(peaks), source, result)
             scales = peaks / weight_range(dtype)[1]
             if product.axis is None or portability.has_one_scale(node, dtype):
                 scales, floor = scales.max(keepdims=True), floor.max()
             scales = np.maximum(scales, floor).astype(np.float32)
-            codes = np.moveaxis(np.rint(values / scales), -1, product.axis or 0)
+            codes = np.moveaxis(np.rint(values / scales), -1, axis)
             self.weights[identity] = len(self.tensors)
-            self.tensors.append(stored_weights(spec, codes, scales, dtype, product.axis or 0))
+            self.tensors.append(stored_weights(spec, codes, scales, dtype, axis))
         inputs[product.weights] = weights = self.weights[identity]
         if product.bias is not None and bias is not None:
             inputs[product.bias] = len(self.tensors)

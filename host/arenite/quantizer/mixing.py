@@ -42,12 +42,11 @@ def within_flash(first: Outcome, samples: Samples, options: Options, progress: P
     if (excess := flash_bytes(first.graph, options) - limit) <= 0:
         return first
     tried = [first]
-    for design in (
-        () if first.design.int4 else _mixes(first.design, excess, samples, options, progress)
-    ):
-        tried.append(best_outcome(design, samples, progress))
-        if flash_bytes(tried[-1].graph, options) <= limit:
-            return tried[-1]
+    if not first.design.int4:
+        for design in _mixes(first.design, excess, samples, options, progress):
+            tried.append(best_outcome(design, samples, progress))
+            if flash_bytes(tried[-1].graph, options) <= limit:
+                return tried[-1]
     errors = []
     for outcome in tried:
         try:
@@ -67,10 +66,8 @@ def _mixes(
     Halving a layer's weights may save less than it seems to, since the passes drop some and
     kernels add code. So each mix is compiled, and what it lacks is asked of the next.
     """
-    layers, judge = (
-        design.layers_for_int4(),
-        Judge(design.graph, samples.for_trials(design.observed.calls)),
-    )
+    layers = design.layers_for_int4()
+    judge = Judge(design.graph, samples.for_trials(design.observed.calls))
     savings = {weights: math.prod(design.graph.tensors[weights].shape) // 2 for weights in layers}
     noises = {
         weights: judge.of_graph(_with_int4(design.graph, weights, nodes[0])).noise

@@ -18,7 +18,7 @@ from arenite.quantizer.editing import is_control, key, operand, reals, values_of
 from arenite.quantizer.extremes import HUGE
 
 _NEGLIGIBLE = 12  # a logit that is so far below the greatest
-_WORTH_CLIPPING = 0.9  # of a range is left, at most
+_WORTH_CLIPPING = 0.9  # a range is clipped only if less than this share of it is left
 _AVERAGING = ("AVERAGE_POOL_2D", "RESIZE_BILINEAR")  # the others that keep codes only pick some
 
 
@@ -79,7 +79,7 @@ class Ranges:
         if is_control(node) or key(node) not in design.observed.examples:
             return _EVERYTHING
         choice, results = design.choices[key(node)], reals(design.graph, node.outputs)
-        specs = [design.graph.tensors[tensor] for tensor in node.inputs if tensor is not None]
+        specs = [design.graph.tensors[t] for t in node.inputs if t is not None]
         if any("int" in spec.dtype and not spec.constant for spec in specs):
             return _EVERYTHING  # other indices may pick other values, as from an embedding
         if design.keeps_codes(node) and node.operator not in _AVERAGING:

@@ -10,21 +10,22 @@ import numpy as np
 from arenite.arrays import Array
 from arenite.quantizer.constants import nearest_codes, weight_range
 
-MOST_DEPTH = 2048  # inputs to a sum, beyond which their covariance would take too long
-_DAMPING = 0.01
-_SWEEPS = 2
+_MOST_DEPTH = 2048  # inputs to a sum, beyond which their covariance would take too long
+_DAMPING = 0.01  # the share of the mean variance that is added to each, as in GPTQ
+_SWEEPS = 2  # over all the codes, once they are rounded
 _BATCH = 2**20  # values, which are gathered before they are multiplied
 _CLIPPINGS = np.linspace(1, 0.3, 29)  # the shares of a channel's largest weight that are tried
-_NEARBY = np.linspace(0.85, 1.3, 16).tolist()
+_NEARBY = np.linspace(0.85, 1.3, 16).tolist()  # the multiples of the likely scale that are tried
 _MOST_WORK = 2**25  # multiplications in rounding a layer, up to which it is done for each of those
 
 
 class Moments:
     """Of the quantized patches that a layer gets, and of the error that they cause in its sums."""
 
-    def __init__(self, weights: Array, second: bool) -> None:
+    def __init__(self, weights: Array, with_covariances: bool) -> None:
         groups, outputs, depth = weights.shape
-        self.weights, self.count, self.second = weights, 0, second and depth <= MOST_DEPTH
+        self.weights, self.count = weights, 0
+        self.has_covariances = with_covariances and depth <= _MOST_DEPTH
         self._inputs, self._errors = np.zeros((groups, 1, depth)), np.zeros((groups, 1, outputs))
         self._squares = self._products = np.zeros(1)
         self._waiting: list[tuple[Array, Array]] = []
@@ -44,7 +45,7 @@ class Moments:
         errors, self._waiting = (exact - inputs) @ self.weights.transpose(0, 2, 1), []
         self._inputs += inputs.sum(1, keepdims=True)
         self._errors += errors.sum(1, keepdims=True)
-        if self.second:
+        if self.has_covariances:
             self._squares = self._squares + inputs.transpose(0, 2, 1) @ inputs
             self._products = self._products + inputs.transpose(0, 2, 1) @ errors
 
@@ -81,7 +82,7 @@ def best_scales(weights: Array, importance: Array, dtype: str, shared: bool) -> 
 def rounded(moments: Moments, dtype: str, floor: Array, shared: bool) -> tuple[Array, Array]:
     """The codes, and their scales, which are no finer than `floor`."""
     weights, floor = moments.weights, floor.max() if shared else floor
-    if not moments.second:
+    if not moments.has_covariances:
         scales = np.maximum(best_scales(weights, np.ones(1), dtype, shared), floor).astype("f4")
         return nearest_codes(weights, scales, dtype), scales
     covariance, with_errors = moments.covariances()

@@ -16,7 +16,7 @@ from arenite.ir.graph import Graph, Node, TensorSpec
 from arenite.kernels.binding import Prepared, Refused
 from arenite.measure.evaluate.feeding import Coding
 from arenite.native import lib
-from arenite.quantizer.calls import alone, reference_step
+from arenite.quantizer.calls import alone, prepared_reference
 from arenite.quantizer.constants import encoded
 from arenite.quantizer.groups import Groups
 from arenite.quantizer.layers import HIDDEN_STATE, LSTM, PRODUCTS, has_weights
@@ -52,25 +52,25 @@ class _Probe:
         self.fixed: set[int] = set()
 
     def rule(self) -> Rule | None:
-        step = self._accepted()
-        if step is None or step.state_bytes:
+        prepared = self._accepted()
+        if prepared is None or prepared.state_bytes:
             return None
         output, real = self.node.outputs[0], tuple(self.codings)
         if self.fixed:
-            return Rule(fixed=self.codings[output], traits=step.report.traits)
-        if output in real and self._ignores_scale(output, step):
+            return Rule(fixed=self.codings[output], traits=prepared.report.traits)
+        if output in real and self._ignores_scale(output, prepared):
             self.groups.join(real)
         roots = dict.fromkeys(self.groups[position] for position in real)
         groups = [tuple(k for k in real if self.groups[k] == root) for root in roots]
         tied = tuple(group for group in groups if len(group) > 1)
-        return Rule(tied, None, output in real and tied == (real,), step.report.traits)
+        return Rule(tied, None, output in real and tied == (real,), prepared.report.traits)
 
     def _ask(self) -> Prepared:
         specs = [
             encoded(spec, self.codings[self.groups[k]]) if k in self.codings else spec
             for k, spec in enumerate(self.specs)
         ]
-        return reference_step(specs, self.node)
+        return prepared_reference(specs, self.node)
 
     def _accepted(self) -> Prepared | None:
         for _ in range(len(self.codings) + 2):
@@ -96,11 +96,11 @@ class _Probe:
         self.fixed.add(error.tensor)
         return self.fixed == {self.node.outputs[0]}
 
-    def _ignores_scale(self, position: int, step: Prepared) -> bool:
+    def _ignores_scale(self, position: int, prepared: Prepared) -> bool:
         coding = self.codings[self.groups[position]]
         self.codings[self.groups[position]] = coding._replace(scale=coding.scale * 5)
         try:
             other = self._ask()
         except Refused:
             return False
-        return replace(other, kernel=step.kernel) == step
+        return replace(other, kernel=prepared.kernel) == prepared

@@ -13,7 +13,8 @@ Inputs = Sequence[Array]
 Progress = Callable[..., Iterable[Any]]  # as tqdm: given an iterable, a description and `total`
 
 MOST_FITTED = 400  # further samples only set the ranges
-_MOST_TRIED = 32
+_LEAST_TRIED, _MOST_TRIED = 4, 32  # samples in a trial
+_TRIALS = 16  # that share the cost of one pass
 _MOST_CALLS = 400_000  # of kernels in one pass over the samples, which take a few seconds
 _FOLDS = 4
 _FEW = 64  # a quarter of fewer than this is too little to judge by
@@ -49,7 +50,8 @@ class Samples:
 
     def for_trials(self, calls: int) -> "Samples":
         """The few that are run again for each node or layer whose error is measured alone."""
-        return replace(self, indices=self.indices[: _affordable(calls * 16, 4, _MOST_TRIED)])
+        count = _affordable(calls * _TRIALS, _LEAST_TRIED, _MOST_TRIED)
+        return replace(self, indices=self.indices[:count])
 
     def splits(self) -> list[tuple["Samples", "Samples"]]:
         """Pairs of those to fit and those to hold aside. If they are few, each has its turn."""

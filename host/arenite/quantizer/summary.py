@@ -51,16 +51,12 @@ def ends(graph: Graph, tensors: Sequence[int]) -> tuple[End, ...]:
 
 
 def layers(graph: Graph) -> tuple[Layer, ...]:
-    return tuple(
-        Layer(
-            unmarked(result.name),
-            node.operator,
-            graph.tensors[operand(node, 1)].dtype,
-            result.dtype,
-        )
-        for node in graph.nodes.values()
-        if node.operator in PRODUCTS and (result := graph.tensors[key(node)])
-    )
+    found = []
+    for node in graph.nodes.values():
+        if node.operator in PRODUCTS:
+            weights, result = graph.tensors[operand(node, 1)], graph.tensors[key(node)]
+            found.append(Layer(unmarked(result.name), node.operator, weights.dtype, result.dtype))
+    return tuple(found)
 
 
 def wide_tensors(design: Design) -> tuple[WideTensor, ...]:
@@ -73,9 +69,8 @@ def wide_tensors(design: Design) -> tuple[WideTensor, ...]:
         if (dtype := design.type_of(tensor)) != design.activations:
             readers = (key(node) for node in design.nodes if tensor in node.inputs)
             reasons = [design.wider[reader].reason for reader in readers if reader in design.wider]
-            found.append(
-                WideTensor(name(tensor), None, dtype, [*reasons, "its readers need that"][0])
-            )
+            reason = reasons[0] if reasons else "its readers need that"
+            found.append(WideTensor(name(tensor), None, dtype, reason))
     for node in design.nodes:
         choice = design.choices[key(node)]
         if choice.dtype != design.activations:

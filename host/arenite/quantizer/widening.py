@@ -10,10 +10,7 @@ from arenite.ir.graph import Node
 from arenite.measure.evaluate.feeding import Coding
 from arenite.quantizer.codings import Codings
 from arenite.quantizer.design import PRECISIONS, Choice, Design
-from arenite.quantizer.editing import (
-    activations,
-    key,
-)
+from arenite.quantizer.editing import activations, key
 from arenite.quantizer.equalising import equalised
 from arenite.quantizer.extremes import UNEVEN
 from arenite.quantizer.judging import Judge, decibels

@@ -15,13 +15,10 @@ def _verdicts(tests):
     """A test passes if it does as it is, or else with constants. Neither may be wrong."""
     for test in tests:
         found = [verdict(test, with_constants) for with_constants in (False, True)]
-        yield (
-            "as it is"
-            if found[0] == "passed"
-            else "with constants"
-            if "passed" in found
-            else "refused"
-        )
+        if found[0] == "passed":
+            yield "as it is"
+        else:
+            yield "with constants" if "passed" in found else "refused"
 
 
 @pytest.mark.slow

@@ -113,8 +113,8 @@ def test_rounding_makes_up_for_its_errors_where_inputs_go_together():
     inputs = random.normal(size=(1, 2000, 6)) @ random.normal(size=(6, 24))
     inputs += 0.1 * random.normal(size=inputs.shape)
     errors = []
-    for second in (False, True):
-        moments = Moments(weights, second)
+    for with_covariances in (False, True):
+        moments = Moments(weights, with_covariances)
         moments.add(inputs, inputs)
         codes, scales = rounded(moments, "int4", np.zeros(1), shared=False)
         assert -8 <= codes.min() <= codes.max() <= 7

@@ -110,10 +110,10 @@ class _Writer:
 
         def intermediates(node: Node) -> int | None:
             """LiteRT's integer LSTM needs five, of which the last is quantized as its output."""
-            result = self.graph.tensors[node.outputs[0]] if node.outputs else None
-            if node.operator != "UNIDIRECTIONAL_SEQUENCE_LSTM" or not (
-                result and result.quantization
-            ):
+            if node.operator != "UNIDIRECTIONAL_SEQUENCE_LSTM" or not node.outputs:
+                return None
+            result = self.graph.tensors[node.outputs[0]]
+            if not result.quantization:
                 return None
             specs.extend([TensorSpec("", "float32", (0,))] * 4)
             specs.append(TensorSpec("", result.dtype, (0,), result.quantization))

@@ -21,7 +21,7 @@ from arenite.frontends.onnx.building.values import (
 )
 
 Operand = Value | float
-NARROW_INTEGERS = ("int8", "uint8", "int16")  # whose kernels compute on quantized values only
+_NARROW_INTEGERS = ("int8", "uint8", "int16")  # whose kernels compute on quantized values only
 
 
 def _quotient(a: Array, b: Array) -> Array:
@@ -60,7 +60,7 @@ def cast(x: Value, dtype: str) -> Value:
     if x.data is not None:
         require_within_limits(x.shape, dtype)
         return constant(x.draft, x.data.astype(dtype))
-    if dtype not in ("float32", "int32", "int64", "bool", *NARROW_INTEGERS):
+    if dtype not in ("float32", "int32", "int64", "bool", *_NARROW_INTEGERS):
         raise InputError(f"it computes in {dtype}, which arenite cannot. Export it in float32.")
     x = _exactly(x)
     return x.holding(x.draft.emit("CAST", [x.tensor], x.tensor.shape, dtype))
@@ -69,7 +69,7 @@ def cast(x: Value, dtype: str) -> Value:
 def unary(operator: str, x: Value, **options: Any) -> Value:
     if x.data is not None and operator in _FOLDS:
         return constant(x.draft, _FOLDS[operator](x.data), x.dtype)
-    if x.dtype in NARROW_INTEGERS:
+    if x.dtype in _NARROW_INTEGERS:
         return cast(unary(operator, cast(x, "int32"), **options), x.dtype)
     x = _exactly(x) if operator in ("FLOOR", "CEIL", "ROUND") else x
     return x.holding(x.draft.emit(operator, [x.tensor], x.tensor.shape, **options))
@@ -78,7 +78,7 @@ def unary(operator: str, x: Value, **options: Any) -> Value:
 def binary(operator: str, first: Operand, second: Operand) -> Value:
     a, b = _as_values(first, second)
     dtype = "bool" if operator in _COMPARISONS else a.dtype
-    if a.dtype in NARROW_INTEGERS:
+    if a.dtype in _NARROW_INTEGERS:
         return cast(binary(operator, cast(a, "int32"), cast(b, "int32")), dtype)
     return broadcasting(operator, [a, b], dtype)
 
@@ -94,6 +94,7 @@ def sub(first: Operand, second: Operand) -> Value:
 
 
 def mul(first: Operand, second: Operand) -> Value:
+    """Two factors in a row become one, if float32 holds their product with ease."""
     a, b = _constant_last(first, second)
     factor, step = uniform(b.tensor), a.tensor.made_by("MUL")
     if b.size == 1 and factor and step and not step.inputs[1].shape:
@@ -154,7 +155,7 @@ def broadcasting(operator: str, operands: Sequence[Value], dtype: str) -> Value:
 def reduce(operator: str, x: Value, axes: Sequence[int], keep: bool = True) -> Value:
     if x.data is not None:
         return constant(x.draft, _FOLDS[operator](x.data, tuple(axes), keepdims=keep), x.dtype)
-    if x.dtype in NARROW_INTEGERS:
+    if x.dtype in _NARROW_INTEGERS:
         return cast(reduce(operator, cast(x, "int32"), axes, keep), x.dtype)
     shape = [1 if axis in axes else length for axis, length in enumerate(x.shape)]
     if is_interleaved(x):

@@ -13,7 +13,7 @@ from arenite.frontends.onnx.building.values import Value, constant, copied, resh
 Values = list[Value]
 
 
-def _own(block: Block, values: Sequence[Value]) -> list[Tensor]:
+def _as_outputs(block: Block, values: Sequence[Value]) -> list[Tensor]:
     """A subgraph's outputs are distinct, and each is written by one of its steps, or is the input
     at the same position."""
     results: list[Tensor] = []
@@ -39,7 +39,7 @@ def branch(condition: Value, then: Callable[[], Values], other: Callable[[], Val
     draft, blocks = condition.draft, (Block(), Block())
     for block, build in zip(blocks, (then, other), strict=True):
         with draft.inside(block):
-            block.outputs = _own(block, build())
+            block.outputs = _as_outputs(block, build())
     _require_alike(blocks[0].outputs, blocks[1].outputs, "its branches' results differ")
     step = Step("IF", [stored(reshaped(condition, [1]))], _like(blocks[0].outputs), {}, blocks)
     return list(map(Value.of, draft.add(step)))
@@ -56,7 +56,7 @@ def loop(
         condition = stored(goes_on(list(map(Value.of, inputs))))
         test.outputs = [condition if condition.producer in test.steps else copied(condition)]
     with draft.inside(turn):
-        turn.outputs = _own(turn, body(list(map(Value.of, inputs))))
+        turn.outputs = _as_outputs(turn, body(list(map(Value.of, inputs))))
     _require_alike(first, turn.outputs[: len(first)], "a turn changes the shapes that it carries")
     for added in inputs[len(first) :]:  # these start as zeros
         fill = [draft.constant(np.zeros((), added.dtype)), draft.integers(added.shape)]

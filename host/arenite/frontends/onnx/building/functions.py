@@ -91,6 +91,7 @@ def product(a: Value, b: Value) -> Value:
 
 
 def _gated(x: Value, gate: Value) -> Value | None:
+    """For multiples of x * relu6(x + 3) and of x * (erf(x / sqrt(2)) + 1)."""
     source, factor, shift = _as_affine(x.tensor)
     function, scale, offset = _as_affine(gate.tensor)
     if shift:

@@ -49,6 +49,7 @@ def sliced(x: Value, kept: Mapping[int, range]) -> Value:
 
 
 def _from_final_state(x: Value, ranges: list[range]) -> Value | None:
+    """A slice that takes only the last time of a recurrent layer's sequence reads its state."""
     if x.tensor not in x.draft.final_states or x.dims != x.tensor.shape or (0,) not in x.axes:
         return None
     (time, state), axis = x.draft.final_states[x.tensor], x.axes.index((0,))
@@ -59,10 +60,13 @@ def _from_final_state(x: Value, ranges: list[range]) -> Value | None:
 
 
 def _from_one_part(x: Value, ranges: list[range]) -> Value | None:
+    """A slice of a concatenation that takes just one of its parts needs no concatenation."""
     start = 0
     for part in x.parts:
-        if ranges[x.seam] == range(start, start := start + part.shape[x.seam]):
+        end = start + part.shape[x.seam]
+        if ranges[x.seam] == range(start, end):
             return sliced(part, {k: r for k, r in enumerate(ranges) if k != x.seam})
+        start = end
     return None
 
 

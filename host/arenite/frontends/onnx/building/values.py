@@ -125,7 +125,7 @@ def reshaped(x: Value, shape: Sequence[int]) -> Value:
         return x
     if x.data is not None:
         return rearranged(x, lambda data: data.reshape(shape))
-    if _long(shape) == _long(x.shape):
+    if _without_ones(shape) == _without_ones(x.shape):
         return _with_other_ones(x, shape)
     return _regrouped(x, shape) or reshaped(Value.of(stored(x)), shape)
 
@@ -178,7 +178,7 @@ def stored(x: Value) -> Tensor:
         dims, axes = _from_runs([[run] for run in _runs(x)])
         order = [k for (k,) in axes]
     ones = [k for k, length in enumerate(dims) if length == 1]
-    if len(dims) == x.rank and _long(x.shape) == [dims[k] for k in order]:
+    if len(dims) == x.rank and _without_ones(x.shape) == [dims[k] for k in order]:
         permutation = [(ones if length == 1 else order).pop(0) for length in x.shape]
     else:
         permutation = ones + order
@@ -195,7 +195,7 @@ def _with_shape(tensor: Tensor, shape: Shape) -> Tensor:
     return tensor.draft.emit("RESHAPE", [tensor, tensor.draft.integers(shape)], shape)
 
 
-def _long(shape: Sequence[int]) -> list[int]:
+def _without_ones(shape: Sequence[int]) -> list[int]:
     return [length for length in shape if length != 1]
 
 
@@ -245,7 +245,7 @@ def _regrouped(x: Value, shape: Shape) -> Value | None:
             length //= taken
         groups.append(group)
     dims, axes = _from_runs(groups)
-    if list(dims) == _long(x.tensor.shape):  # then the tensor's own shape saves a RESHAPE
+    if list(dims) == _without_ones(x.tensor.shape):  # then the tensor's own shape saves a RESHAPE
         places = [k for k, length in enumerate(x.tensor.shape) if length != 1]
         dims, axes = x.tensor.shape, tuple(tuple(places[k] for k in axis) for axis in axes)
     return Value(x.tensor, dims, axes)

@@ -54,7 +54,7 @@ class Window:
     def same(self, more_before: bool = False) -> "Window":
         """With SAME padding, whose odd element usually comes after."""
         total = max((self.length - 1) // self.stride * self.stride + self.span - self.length, 0)
-        before = (total + more_before) // 2
+        before = total - total // 2 if more_before else total // 2
         return replace(self, before=before, after=total - before)
 
     @property

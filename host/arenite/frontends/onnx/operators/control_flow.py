@@ -48,12 +48,13 @@ def _loop(call: Call) -> Values:
     return loop([call.constant([0], "int32"), condition, *state], goes_on, next_turn)[2:]
 
 
-def _count_turns(call: Call, body: GraphProto, most: Value, condition: Value, state: Values) -> int:
-    """It follows only the part of the body that decides whether to go on."""
-    followed = [0]  # among the body's outputs, which are one place before their inputs
+def _deciding_part(body: GraphProto, states: int) -> tuple[GraphProto, list[int], bool]:
+    """The part of a loop's body that decides whether to go on. Also gives which of the body's
+    outputs it has, and whether its decision is the same at every turn."""
+    followed = [0]  # the condition. Output k is the next turn's input k + 1.
     while True:
         nodes, names = needed_nodes(body.node, [body.output[k].name for k in followed])
-        read = [k for k in range(1 + len(state)) if body.input[k + 1].name in names or not k]
+        read = [0, *(k for k in range(1, 1 + states) if body.input[k + 1].name in names)]
         if read == followed:
             break
         followed = read
@@ -63,15 +64,20 @@ def _count_turns(call: Call, body: GraphProto, most: Value, condition: Value, st
         output=[body.output[k] for k in followed],
         initializer=[tensor for tensor in body.initializer if tensor.name in names],
     )
-    is_steady = followed == [0] and body.input[0].name not in names
+    return part, followed, followed == [0] and body.input[0].name not in names
+
+
+def _count_turns(call: Call, body: GraphProto, most: Value, condition: Value, state: Values) -> int:
+    """It runs the deciding part of the body on constants, until that says to stop."""
+    part, followed, is_steady = _deciding_part(body, len(state))
     bound, carried = uniform(most.tensor), [condition, *state]
     for count in range(_MOST_COUNTED + 1):
         goes_on = uniform(carried[0].tensor) if call.optional(1) else True
-        if bound is None or goes_on is None or bound <= 0 or not (count or goes_on):
+        if bound is None or goes_on is None or bound <= 0 or (count == 0 and not goes_on):
             break
         if count == bound or not goes_on:
             return count
-        if count and (is_steady or not call.optional(1)):
+        if count > 0 and (is_steady or not call.optional(1)):
             return int(bound)
         results = call.run(part, [call.constant(count, "int64"), *carried])
         for k, value in zip(followed, results, strict=True):

@@ -123,10 +123,10 @@ def _is_nan(call: Call) -> Value:
 
 @lowers("IsInf")
 def _is_infinite(call: Call) -> Value:
-    x, signs = call.input(), (call["detect_positive"], call["detect_negative"])
-    if all(signs):
-        return binary("EQUAL", unary("ABS", x), np.inf)
-    return binary("EQUAL", x, np.inf if signs[0] else -np.inf if signs[1] else np.nan)
+    x, positive, negative = call.input(), call["detect_positive"], call["detect_negative"]
+    if positive:
+        return binary("EQUAL", unary("ABS", x) if negative else x, np.inf)
+    return binary("EQUAL", x, -np.inf if negative else np.nan)  # nothing equals NaN
 
 
 @lowers("Where")

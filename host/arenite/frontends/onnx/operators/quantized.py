@@ -37,14 +37,12 @@ def _parameters(call: Call, x: Value, first: int, axis: int) -> tuple[Array, Arr
         raise InputError(
             "it has a scale that is not positive and finite. Quantize the model again."
         )
-    tail = (1,) * (x.rank - 1 - x.axis(axis)) if scales.size > 1 else None
-    shape = () if tail is None else (-1, *tail)
-    return scales.reshape(shape), np.broadcast_to(zeros.astype(int).ravel(), scales.size).reshape(
-        shape
-    )
+    shape = (-1, *[1] * (x.rank - 1 - x.axis(axis))) if scales.size > 1 else ()
+    zeros = np.broadcast_to(zeros.astype(int).ravel(), scales.size)
+    return scales.reshape(shape), zeros.reshape(shape)
 
 
-def _whole(scales: Array, zeros: Array, dtype: str) -> Quantization | None:
+def _per_tensor(scales: Array, zeros: Array, dtype: str) -> Quantization | None:
     """None if our kernels would not take it for a tensor that is computed."""
     if scales.size > 1 or dtype not in _CODE_TYPES or (dtype == "int16" and zeros.any()):
         return None
@@ -54,7 +52,7 @@ def _whole(scales: Array, zeros: Array, dtype: str) -> Quantization | None:
 def _dequantize(call: Call, first: int, axis: int) -> Value:
     x = call.input(first)
     scales, zeros = _parameters(call, x, first + 1, axis)
-    if x.data is None and (quantization := _whole(scales, zeros, x.dtype)):
+    if x.data is None and (quantization := _per_tensor(scales, zeros, x.dtype)):
         return dequantized(x, quantization)
     if x.rounded and (x.rounded[1:] == (scales.tolist(), zeros.tolist())):
         return _on_symmetric_grid(x.rounded[0], x.dtype, scales.item(), zeros.item())
@@ -71,7 +69,7 @@ def _quantize(call: Call, x: Value, first: int, axis: int) -> Value:
     if dtype.endswith("int4"):
         raise InputError("it quantizes to 4 bits as it runs. Keep those for stored weights.")
     scales, zeros = _parameters(call, x, first, axis)
-    if x.data is None and (quantization := _whole(scales, zeros, dtype)):
+    if x.data is None and (quantization := _per_tensor(scales, zeros, dtype)):
         return quantized(x, dtype, quantization)
     steps = unary("ROUND", binary("DIV", x, call.constant(scales)))
     bounds = np.iinfo(dtype)

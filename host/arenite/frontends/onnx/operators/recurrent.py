@@ -119,8 +119,8 @@ def _activations(call: Call, defaults: list[str], directions: int) -> Iterator[_
                 f"it has the activation {name!r}; arenite takes Sigmoid, Tanh, Relu, HardSigmoid "
                 "and LeakyRelu. Train the layer with one of those."
             )
-        is_of_a_sum = k % len(defaults) < 2  # and not of an LSTM's cell
-        yield partial(_after_clip, function, bound) if bound and is_of_a_sum else function
+        is_clipped = bound and k % len(defaults) < 2  # an LSTM's third, of its cell, never is
+        yield partial(_after_clip, function, bound) if is_clipped else function
 
 
 def _after_clip(function: _Activation, bound: float, x: Value) -> Value:
@@ -181,10 +181,9 @@ def _recurrent(call: Call) -> Values:
             "its sequences have lengths of their own. Export the model with padded sequences of "
             "one length, and not packed ones."
         )
-    forward = range(steps)
-    orders = {"forward": [forward], "reverse": [forward[::-1]]}.get(
-        direction, [forward, forward[::-1]]
-    )
+    orders = [] if direction == "reverse" else [range(steps)]
+    if direction != "forward":
+        orders.append(range(steps)[::-1])
     given = [call.optional(k) for k in ((5, 6) if call.operator == "LSTM" else (5,))]
     lasts, sequences = [], []
     for k, (cell, times) in enumerate(zip(_cells(call, len(orders)), orders, strict=True)):

@@ -60,9 +60,8 @@ def _reduce(call: Call) -> Value:
         result = function(x, axes)
     else:
         shape = [1 if axis in axes else length for axis, length in enumerate(x.shape)]
-        result = filled(
-            call.draft, shape, of_nothing > 0 if x.dtype == "bool" else of_nothing, x.dtype
-        )
+        fill = of_nothing > 0 if x.dtype == "bool" else of_nothing
+        result = filled(call.draft, shape, fill, x.dtype)
     return result if call["keepdims"] else without_axes(result, axes)
 
 
@@ -72,8 +71,8 @@ def position_of(operator: str, x: Value, axis: int) -> Value:
         raise InputError("it compares int64, which arenite cannot. Cast that to int32 first.")
     layout = Layout.of(x, [axis])
     tensor, place = layout.store(x), layout.places[axis]
-    shape, inputs = tensor.shape[:place] + tensor.shape[place + 1 :], [tensor]
-    inputs.append(x.draft.integers([place]))
+    shape = tensor.shape[:place] + tensor.shape[place + 1 :]
+    inputs = [tensor, x.draft.integers([place])]
     found = x.draft.emit(operator, inputs, shape, "int32", output_type=TYPES.index("int32"))
     return Value(found, (*shape[:place], 1, *shape[place:]), layout.view(tensor).axes)
 

@@ -96,17 +96,17 @@ def _coordinates(transform: str, inputs: int, outputs: int, scale: float) -> Arr
         return (at + 0.5) / factor
     if transform == "pytorch_half_pixel" and outputs == 1:
         return at
-    shift = (
-        inputs / 2 * (1 - outputs / (inputs * scale)) if transform == "half_pixel_symmetric" else 0
-    )
+    shift = 0.0
+    if transform == "half_pixel_symmetric":
+        shift = inputs / 2 * (1 - outputs / (inputs * scale))
     return np.asarray(shift + (at + 0.5) / factor - 0.5)
 
 
 def _nearest(call: Call, x: Value, sources: dict[int, Array], scales: list[float]) -> Value:
     indices = {}
     for axis, at in sources.items():
-        old = "ceil" if scales[axis] < 1 else "floor"
-        rounding = call.choice("nearest_mode", [old, *_ROUNDINGS])
+        before_opset_11 = "ceil" if scales[axis] < 1 else "floor"
+        rounding = call.choice("nearest_mode", [before_opset_11, *_ROUNDINGS])
         indices[axis] = _ROUNDINGS[rounding](at).clip(0, x.shape[axis] - 1).astype(int)
     call.has_no_effect("nearest_mode")  # if no axis changes
     if found := _with_our_operator("RESIZE_NEAREST_NEIGHBOR", x, indices):
@@ -117,12 +117,14 @@ def _nearest(call: Call, x: Value, sources: dict[int, Array], scales: list[float
 
 
 def _our_coordinates(operator: str, inputs: int, outputs: int, options: dict[str, int]) -> Array:
-    is_aligned, offset = options["align_corners"] and outputs > 1, options["half_pixel_centers"] / 2
+    offset = 0.5 if options["half_pixel_centers"] else 0.0
+    is_aligned = options["align_corners"] and outputs > 1
     step = np.float32((inputs - 1) / (outputs - 1) if is_aligned else inputs / outputs)
     at = (np.arange(outputs, dtype="float32") + offset) * step
     if operator == "RESIZE_BILINEAR":
         return np.asarray((at - offset).clip(0, inputs - 1))
-    return np.asarray(np.floor(at + options["align_corners"] / 2).clip(0, inputs - 1))
+    nearest = np.floor(at + 0.5 if options["align_corners"] else at)
+    return np.asarray(nearest.clip(0, inputs - 1))
 
 
 def _with_our_operator(operator: str, x: Value, sources: dict[int, Array]) -> Value | None:

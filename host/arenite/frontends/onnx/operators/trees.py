@@ -92,7 +92,10 @@ def _leaves(call: Call, forest: _Forest) -> Value:
 
     require_within_limits((x.shape[0], forest.roots.size), "int32")
     roots = call.constant(np.tile(forest.roots, (x.shape[0], 1)), "int32")
-    return scan(call.draft, range(forest.depth), [roots], turn)[0][0] if forest.depth else roots
+    if not forest.depth:
+        return roots
+    (leaves,), _ = scan(call.draft, range(forest.depth), [roots], turn)
+    return leaves
 
 
 def _leaf_values(call: Call, kind: str, ids: Array, count: int) -> Value:
@@ -124,9 +127,10 @@ def _classifier(call: Call) -> Values:
     """With two classes, the leaves may hold only the second's probability, or its logit."""
     labels, ids = class_labels(call, "classlabels_int64s"), np.array(call["class_ids"])
     is_single = labels.size == 2 and np.ptp(ids) == 0
-    values = _leaf_values(
-        call, "class", ids - ids[0] if is_single else ids, 1 if is_single else labels.size
-    )
+    if is_single:
+        values = _leaf_values(call, "class", np.zeros_like(ids), 1)
+    else:
+        values = _leaf_values(call, "class", ids, labels.size)
     scores = _with_base(call, reduce("SUM", values, [1], keep=False))
     if is_single:
         is_probability = min(call["class_weights"]) >= 0 and call["post_transform"] == "NONE"

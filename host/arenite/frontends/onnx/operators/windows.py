@@ -29,7 +29,7 @@ from arenite.frontends.onnx.call import Call, lowers
 from arenite.frontends.onnx.operators.normalizations import for_each_channel
 from arenite.ir.graph import Quantization
 
-_LONGEST = 1 << 24
+_LONGEST = 1 << 24  # of a window, a stride or a dilation
 _AUTO_PADS = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
 
 
@@ -62,7 +62,7 @@ def _windows(call: Call, x: Value, taps: Sequence[int]) -> list[Window]:
     return windows if mode == "NOTSET" else [replace(w, before=0, after=0) for w in windows]
 
 
-def _require_room(windows: Sequence[Window]) -> None:
+def _require_outputs(windows: Sequence[Window]) -> None:
     for w in windows:
         if w.outputs < 1:
             raise InputError(
@@ -80,7 +80,8 @@ def _with_bias(y: Value, bias: Value | None) -> Value:
 
 
 def convolve(call: Call, x: Value, weights: Value, bias: Value | None) -> Value:
-    _require_room(windows := _windows(call, x, _taps(call, weights)))
+    windows = _windows(call, x, _taps(call, weights))
+    _require_outputs(windows)
     return _with_bias(convolution(x, weights, windows, call["group"]), bias)
 
 
@@ -114,7 +115,7 @@ def _pool_windows(call: Call, x: Value) -> tuple[list[Window], list[Window]]:
         reached = [
             replace(w, after=max(min(w.after + w.stride, w.span) - 1, w.after)) for w in declared
         ]
-    _require_room(reached)
+    _require_outputs(reached)
     return declared, reached
 
 

@@ -57,11 +57,11 @@ def _wanted_grids(block: Block) -> dict[Tensor, Grid]:
     """For each tensor whose values will all be quantized alike, and read in no other way."""
     asked: dict[Tensor, set[Grid | None]] = defaultdict(set)
     for inner in block.nested():
-        for tensor in inner.outputs:
+        in_float = list(inner.outputs)
+        if inner is not block:
+            in_float += [tensor for step in inner.steps for tensor in step.inputs]
+        for tensor in in_float:
             asked[tensor].add(None)
-        for step in inner.steps if inner is not block else ():
-            for tensor in step.inputs:
-                asked[tensor].add(None)
     wanted = {}
     for step in reversed(block.steps):
         result, grid = step.outputs[0], None
@@ -185,7 +185,7 @@ class _Rewrite:
         (source, gain), bias, result = scaling.inputs, step.inputs[1], step.outputs[0]
         if gain.data is None or bias.data is None or source not in self.twins:
             return None
-        if (source.shape, gain.shape, bias.shape) != (result.shape, *[result.shape[-1:]] * 2):
+        if source.shape != result.shape or not gain.shape == bias.shape == result.shape[-1:]:
             return None
         weights = gain.data.reshape(1, 1, 1, -1)
         scales = np.where(weights == 0, 1, abs(weights)) / 127
