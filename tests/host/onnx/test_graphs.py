@@ -194,6 +194,12 @@ def test_a_quotient_that_is_rounded_is_exact():
     assert checked_operators(model, inputs=[np.float32([41, 82])]) == ["DIV", "FLOOR"]
 
 
+def test_the_values_of_a_top_k_may_be_indices_from_the_end():
+    body = "a, places = TopK (x, two) i = Cast <to = 7> (a) y = Gather (table, i)"
+    model = onnx_model("float[3] x", body, two=[2], table=(4,))
+    checked_operators(model, inputs=[np.float32([-3, -1, -2])])
+
+
 def test_a_models_own_functions_are_inlined_with_their_attributes():
     model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18, "own": 1]>
         main (float[5] x) => (float[5] y) { a = own.Leak <slope = 0.25> (x) y = own.Leak (a) }

@@ -144,7 +144,8 @@ def from_the_start(indices: Value, length: int) -> Value:
     source = indices.tensor
     while step := source.made_by("CAST"):
         source = step.inputs[0]
-    if source.made_by("ARG_MAX", "ARG_MIN", "TOPK_V2") or source.dtype == "uint8":
+    search = source.made_by("ARG_MAX", "ARG_MIN", "TOPK_V2")  # whose last output is a position
+    if (search and source is search.outputs[-1]) or source.dtype == "uint8":
         return indices
     return add(indices, mul(cast(binary("LESS", indices, 0), indices.dtype), length))
 
