@@ -1,5 +1,6 @@
 import contextlib
 import io
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,18 @@ def cli():
             except SystemExit as stop:
                 code = stop.code
         return Outcome(code, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cli_json(cli):
+    """Runs the command with --json, checks its exit code, and gives the document."""
+
+    def run(*arguments, code=0):
+        outcome = cli(*arguments, "--json")
+        assert outcome.code == code, outcome.err
+        return json.loads(outcome.out)
 
     return run
 

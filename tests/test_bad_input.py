@@ -6,8 +6,6 @@ import resource
 import signal
 import struct
 import subprocess
-import sys
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -16,7 +14,8 @@ from xml.etree import ElementTree
 import cases
 import numpy as np
 import pytest
-from support import SHAPES, need_board, run
+from support import ARENITE, SHAPES, run, wait_for
+from support.boards import board_flags
 from support.models import pad_golden, save
 
 from arenite import InputError, SubgraphBuilder, limits
@@ -27,8 +26,6 @@ from arenite.frontends.tflite.flatbuffer import Flatbuffer
 from arenite.frontends.tflite.reader import parse_model
 from arenite.frontends.tflite.writer import write_model
 from arenite.ir.graph import Graph, Node, Subgraph, TensorSpec
-
-ARENITE = [sys.executable, "-m", "arenite"]
 
 
 def capped(*arguments):
@@ -129,7 +126,7 @@ def test_no_bad_file_stops_a_folder_or_outgrows_a_memory_cap(tmp_path):
 def test_every_command_names_the_file(cli, tmp_path, command):
     for name in "cut", "tensor", "arena":
         (model := tmp_path / f"{name}.tflite").write_bytes(MODELS[name][0]())
-        outcome = cli(command, model, *["-o", tmp_path / "out"] * (command == "compile"))
+        outcome = cli(command, model, *(["-o", tmp_path / "out"] if command == "compile" else []))
         assert (outcome.code, outcome.err.startswith(f"arenite: {model}: ")) == (2, True)
     assert not (tmp_path / "out").exists()
 
@@ -210,7 +207,7 @@ def test_names_stay_text_and_any_path_works(cli, tmp_path, monkeypatch):
         "--json",
         folder / "r.json",
     ]
-    where = ["--board", need_board("microbit").name, "--emulate"]
+    where = board_flags("microbit")
     assert cli("test", model, *where, *reports).code == 1
     assert cli("inspect", model, "--core", "generic", "--html", folder / "a.html").code == 0
     (case,) = ElementTree.parse(folder / "j.xml").iter("testcase")
@@ -224,12 +221,9 @@ def test_names_stay_text_and_any_path_works(cli, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_an_interrupted_build_poisons_no_cache_and_two_can_then_run_at_once(tmp_path, monkeypatch):
     monkeypatch.setenv("ARENITE_CACHE", str(tmp_path))
-    command = [*ARENITE, "test", "-k", "worked_pad_int8", "--emulate", "--board"]
-    command.append(need_board("microbit").name)
+    command = [*ARENITE, "test", "-k", "worked_pad_int8", *board_flags("microbit")]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        deadline = time.monotonic() + 60
-        while not any(tmp_path.glob("objects/*.o")) and time.monotonic() < deadline:
-            time.sleep(0.02)
+        wait_for(lambda: any(tmp_path.glob("objects/*.o")))
         process.send_signal(signal.SIGTERM)
         assert process.communicate(timeout=60)[1] == "arenite: interrupted.\n"
     assert [path for path in tmp_path.glob("*/*") if path.is_dir()] == []  # nothing half built

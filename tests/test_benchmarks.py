@@ -1,8 +1,8 @@
 import pytest
-from benchmarks import GOLDENS, MLPERF, mca, other_peoples, readme, record
+from benchmarks import MLPERF, mca, other_peoples, readme, record
 from benchmarks.qemu_trace import blocks_of_invoke
 from benchmarks.trace import trace
-from support import missing, need
+from support import need
 
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
@@ -88,8 +88,7 @@ def test_timing_runs_in_their_contexts_agrees_with_timing_the_whole_trace(core, 
 @pytest.mark.parametrize(
     ("name", "most"), [("mlperf_kws", 2.4e6), ("mlperf_resnet", 9.3e6), ("mlperf_vww", 4.2e6)]
 )
+@pytest.mark.usefixtures("goldens")
 def test_a_cortex_m7_keeps_within_its_cycles(name, most):
     need(f"llvm-mca-{mca.LLVM}", "qemu-system-arm")
-    if not GOLDENS.is_dir():
-        missing("the MLPerf Tiny models")
     assert mca.profile(other_peoples(name), Options("cortex-m7")).cycles.total() <= most

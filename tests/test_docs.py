@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, SANITIZERS, SHAPES, WARNINGS, need_board, run
+from support import ROOT, SANITIZERS, SHAPES, WARNINGS, copy_examples, need_board, run
 from support.deployed import write
 from support.models import delay_line, from_suite
 from support.wire import Wire
@@ -100,13 +100,13 @@ def test_the_shell_examples_run(cli, tmp_path, monkeypatch):
         elif program == "pytest" and not attached:
             run(sys.executable, "-m", "pytest", *words)
         elif program in ("cp", "mkdir"):
-            run(program, *["-p"] * (program == "mkdir"), *words)
+            run(program, *(["-p"] if program == "mkdir" else []), *words)
     assert ran >= 20
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path):
     need_board("mps2-an386")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
+    copy_examples(tmp_path)
     said = run("bash", "-ec", "".join(blocks(text("tutorial"), "sh")), cwd=tmp_path)
     # The scores' last digits follow from float sums, which differ from one computer to another.
     ending = re.sub(r"\d+%", "", blocks(text("tutorial"), "text")[-1])

@@ -6,9 +6,10 @@ import shutil
 import sys
 
 import pytest
+from benchmarks import MLPERF
 from support import SHAPES, need_board, run, slow
+from support.boards import board_flags
 
-MLPERF = ["mlperf_kws", "mlperf_resnet", "mlperf_vww", "mlperf_anomaly"]
 FURTHER = ["operators", "networks", "beyond", "converted"]
 
 
@@ -35,18 +36,18 @@ def test_other_peoples_models_pass_on_the_host(cli, goldens, folder, kernels):
 )
 def test_mlperf_tiny_passes_on_emulated_boards(cli, goldens, board, names):
     models = [goldens / "models" / f"{name}.tflite" for name in names]
-    where = ["--board", need_board(board).name, "--emulate"]
+    where = board_flags(board)
     assert cli("test", *models, *where, "--fail-on-skip").code == 0
     assert json.loads(cli("bench", models[-1], *where, "--json").out)["weights_in"] == "flash"
 
 
 @pytest.mark.parametrize("folder", [f if f == "operators" else slow(f) for f in FURTHER])
 def test_further_operators_and_networks_pass_on_an_emulated_board(cli, goldens, folder):
-    where = ["--board", need_board("mps2-an386").name, "--emulate"]
+    where = board_flags("mps2-an386")
     assert cli("test", goldens / folder, *where, "--fail-on-skip").code == 0
 
 
 def test_bench_takes_a_model_whose_repeats_would_overwrite_its_indices(cli, goldens):
-    where = ["--board", need_board("mps2-an386").name, "--emulate", "--json"]
-    outcome = cli("bench", goldens / "models/text_classifier_float.tflite", *where)
+    model = goldens / "models/text_classifier_float.tflite"
+    outcome = cli("bench", model, *board_flags("mps2-an386"), "--json")
     assert json.loads(outcome.out)["instructions"] > 0

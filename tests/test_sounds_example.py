@@ -2,27 +2,25 @@
 
 import re
 import runpy
-import shutil
 import struct
 import sys
 
 import oracles
 import pytest
-from support import ROOT, need_board, run
+from support import copy_examples, need_board, run
+from support.programs import outputs_of
 
 import arenite
 from arenite.frontends.tflite.reader import read_model
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
 from arenite.testing.inputs import random_inputs
 
 
 @pytest.mark.oracle
 def test_the_firmware_names_each_sound_in_a_wav_file(tmp_path):
     need_board("mps2-an386")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
-    folder = tmp_path / "examples/sounds"
+    folder = copy_examples(tmp_path) / "sounds"
     script = runpy.run_path(str(folder / "make_models.py"))
 
     def heard(said):
@@ -39,8 +37,7 @@ def test_the_firmware_names_each_sound_in_a_wav_file(tmp_path):
     # Until its stack is full, TensorFlow Lite Micro's first output is whatever its arena held.
     front_end, host = read_model(folder / "build/front_end.tflite"), HostTarget()
     turns = list(random_inputs(front_end, 60, seed=0))
-    host.install(compile_for(host, front_end))
-    ours = [run_in_junk(host, inputs, 0)[0] for inputs in turns]
+    ours = outputs_of(compile_for(host, front_end), turns, host)
     full = [
         [(features.tolist(), n) for n, (features, ready) in enumerate(answers) if ready]
         for answers in (ours, oracles.MICRO.answers(front_end, turns))

@@ -28,3 +28,17 @@ def use_local_scons(platform: Path, folder: Path) -> None:
     manifest = json.loads((platform / "platform.json").read_bytes())
     manifest["packages"]["tool-scons"] = {"owner": "platformio", "version": f"symlink://{package}"}
     (platform / "platform.json").write_text(json.dumps(manifest))
+
+
+def host_platform(folder: Path) -> Path:
+    """Writes a platform in `folder` that builds for this machine, as the registry's native does."""
+    platform = folder / "native"
+    (platform / "builder").mkdir(parents=True)
+    manifest = {"name": "local", "title": "", "version": "1.0.0", "packages": {}}
+    (platform / "platform.json").write_text(json.dumps(manifest))
+    (platform / "builder/main.py").write_text(
+        'env = DefaultEnvironment()\nenv.Tool("gcc")\nenv.Tool("g++")\n'
+        "Default(env.BuildProgram())\n"
+    )
+    use_local_scons(platform, folder)
+    return platform

@@ -1,12 +1,12 @@
 """The start-up code that every Cortex-M board shares."""
 
-import json
 import shutil
 import struct
 
 import pytest
 from intelhex import IntelHex
-from support import ROOT, need_board, run
+from support import ROOT, edit, need_board, run
+from support.boards import checks_of
 from support.silicon import CPUID, ICSR, ROM_TABLE, SYST_CSR, Chip
 from support.wire import Wire, qemu
 from unicorn import arm_const
@@ -19,8 +19,7 @@ def test_the_firmware_takes_interrupts_and_faults_behind_a_boot_loader(cli, tmp_
     """The loader masks interrupts and jumps to the firmware. Its own vectors are all zero."""
     need_board("mps2-an386")
     folder = shutil.copytree(ROOT / "boards/mps2-an386", tmp_path / "behind")
-    text = (folder / "board.toml").read_text()
-    (folder / "board.toml").write_text(text.replace("origin = 0x0000_0000", "origin = 0x8000"))
+    edit(folder / "board.toml", "origin = 0x0000_0000", "origin = 0x8000")
     board = find_board(str(folder))
     image = IntelHex(str(build_firmware(board).file("hex")))
     stack, entry = struct.unpack("<2I", image.gets(0x8000, 8))
@@ -31,8 +30,7 @@ def test_the_firmware_takes_interrupts_and_faults_behind_a_boot_loader(cli, tmp_
     with Wire(qemu(board, tmp_path / "both.hex")) as wire:
         outcome = cli("boards", "--check", "--board", folder, "--port", wire.port, "--json")
 
-    assert outcome.out, outcome.err
-    checks = {check["name"]: check["passed"] for check in json.loads(outcome.out)["checks"]}
+    checks = checks_of(outcome)
     assert (checks["fault"], checks["timeout"]) == (True, True)
 
 

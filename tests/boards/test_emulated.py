@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support import need_board, slow
+from support.boards import checks_of
 from support.wire import Wire, qemu
 
 from arenite.chips.boards import shipped_boards
@@ -19,5 +20,5 @@ def test_it_knows_that_it_is_emulated_and_reports_faults_and_deadlines(cli, name
         outcome = cli("boards", "--check", "--board", name, "--port", wire.port, "--json")
     assert outcome.code == 0, outcome.out + outcome.err
     report = json.loads(outcome.out)
-    checks = {check["name"]: check["passed"] for check in report["checks"]}
+    checks = checks_of(outcome)
     assert (report["where"], checks["fault"], checks["timeout"]) == ("emulator", True, True)

@@ -3,13 +3,8 @@
 import pytest
 from support.silicon import Chip
 
-MTIME, HFROSC, HFXOSC, PLLCFG, PLLOUTDIV = (
-    0x0200BFF8,
-    0x10008000,
-    0x10008004,
-    0x10008008,
-    0x1000800C,
-)
+MTIME = 0x0200BFF8
+HFROSC, HFXOSC, PLLCFG, PLLOUTDIV = 0x10008000, 0x10008004, 0x10008008, 0x1000800C
 IOF_EN, IOF_SEL, UART, SCKDIV, PMUCAUSE = 0x10012038, 0x1001203C, 0x10013000, 0x10014000, 0x10000144
 PLIC_ENABLE = 0x0C002000
 READY, SELECT, CRYSTAL, BYPASS = 1 << 31, 1 << 16, 1 << 17, 1 << 18
@@ -46,12 +41,12 @@ class Fe310(Chip):
         if address == PLLCFG:
             if (value ^ self.before) & 0xFFF:
                 self.configured_at = self[MTIME]
-                self.problems += ["the PLL was changed while in use"] * bool(self.before & SELECT)
+                if self.before & SELECT:
+                    self.problems.append("the PLL was changed while in use")
             if value & SELECT and not value & BYPASS:
                 settled = (self[MTIME] - self.configured_at) / 32768 > 100e-6
-                self.problems += ["the PLL was used before it locked"] * (
-                    not (settled and self.locks)
-                )
+                if not (settled and self.locks):
+                    self.problems.append("the PLL was used before it locked")
             self.before = value
 
     def load(self, address):

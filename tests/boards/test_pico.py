@@ -6,10 +6,9 @@ import struct
 import sys
 import zlib
 
-import debian_packages
 import pytest
 from intelhex import IntelHex
-from support import ROOT, need, need_board, run
+from support import ROOT, edit, need, need_board, other_tools, run
 from support.silicon import SYST_CSR, SYST_RVR, VTOR, Chip, Registers, Svd
 from unicorn import arm_const
 
@@ -237,14 +236,13 @@ def test_the_boot_stage_reads_four_bits_at_a_time_only_if_the_flash_can(quad, se
 def own_pico(tmp_path):
     """A copy of the board's folder, with one text replaced in one file."""
 
-    def edit(name, old, new):
+    def edited(name, old, new):
         need_board("pico")
         file = shutil.copytree(ROOT / "boards/pico", tmp_path / "own") / name
-        assert old in file.read_text()
-        file.write_text(file.read_text().replace(old, new))
+        edit(file, old, new)
         return str(file.parent)
 
-    return edit
+    return edited
 
 
 def test_a_boot_stage_of_your_own_gets_its_own_checksum(own_pico):
@@ -298,7 +296,7 @@ def test_a_program_in_flash_is_in_the_uf2_file_too_with_no_gap_before_it():
 @pytest.fixture
 def sdk():
     need("apt-get")
-    return debian_packages.unpack("trixie", "pico-sdk-source") / "usr/src/pico-sdk/src"
+    return other_tools.pico_sdk() / "src"
 
 
 @pytest.mark.slow

@@ -3,11 +3,11 @@
 import json
 import os
 import subprocess
-import time
 
 import psutil
 import pytest
-from support import need_board
+from support import need_board, wait_for
+from support.boards import checks_of
 
 from arenite.deploy.toolchains.firmware import build_firmware
 
@@ -54,17 +54,14 @@ def test_an_nrf52_under_renode(cli, tmp_path, board):
     command = [os.environ["ARENITE_RENODE"], "--disable-gui", "--console", tmp_path / "run.resc"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as renode:
         try:
-            deadline = time.monotonic() + 60
-            while not (tmp_path / "uart").exists():
-                assert time.monotonic() < deadline
-                time.sleep(0.1)
+            wait_for((tmp_path / "uart").exists)
             where = ["--board", board, "--port", tmp_path / "uart"]
             outcome = cli("test", *where, "--json")
             (run,) = json.loads(outcome.out)["runs"]
             assert (outcome.code, run["target"]["where"]) == (0, "emulator"), outcome.err
             assert run["summary"]["passed"] == len(run["cases"])
             checked = cli("boards", "--check", *where, "--json")
-            checks = {check["name"]: check["passed"] for check in json.loads(checked.out)["checks"]}
+            checks = checks_of(checked)
             assert (checks["counter"], checks["fault"], checks["timeout"]) == (True, True, True)
         finally:
             for process in [*psutil.Process(renode.pid).children(recursive=True), renode]:

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from support import ROOT, need_board, run
+from support.boards import checks_of
 from support.wire import Wire
 
 from arenite.deploy.toolchains.firmware import build_firmware
@@ -37,5 +38,5 @@ def test_it_reports_faults_and_deadlines(cli, pico):
     outcome = cli("boards", "--check", *pico)
     assert outcome.code == 0, outcome.out + outcome.err
     report = json.loads(outcome.out)
-    checks = {check["name"]: check["passed"] for check in report["checks"]}
+    checks = checks_of(outcome)
     assert (report["clock_hz"], checks["fault"], checks["timeout"]) == (125e6, True, True)

@@ -77,8 +77,10 @@ def test_micro_needs_no_gnu_extension():
     assert not run("clang", *flags, "-fsyntax-only", *MICRO)
     ours, inside = [], False
     for line in run("clang", *flags, "-E", *MICRO).splitlines():
-        inside = str(ROOT) in line if line.startswith("# ") else inside
-        ours += [line] * inside
+        if line.startswith("# "):
+            inside = str(ROOT) in line
+        if inside:
+            ours.append(line)
     assert set(re.findall(r"\b__\w+", "\n".join(ours))) <= {
         *("__builtin_offsetof", "__builtin_va_start", "__builtin_va_arg", "__builtin_va_end")
     }  # which the standard headers' macros turn into
@@ -96,8 +98,6 @@ def test_no_two_sources_of_a_build_have_one_name():
 
 def test_a_firmware_has_no_kernel_for_another_core():
     image = build_firmware(need_board("microbit")).file("bin").read_bytes()
-    assert [name in image for name in (b".gemv\0", b".gemm_strips\0", b".gemv_helium\0")] == [
-        True,
-        False,
-        False,
-    ]
+    assert b".gemv\0" in image
+    assert b".gemm_strips\0" not in image
+    assert b".gemv_helium\0" not in image

@@ -83,17 +83,7 @@ def test_emulating_and_not_testing_and_a_port_that_does_not_open(pio, project):
 
 @pytest.mark.parametrize("source", [slow("the checkout"), "arenite library"])
 def test_the_libraries_in_an_existing_project(pio, cli, tmp_path, source):
-    """The project's platform is a stand-in that builds for this machine."""
-    folder, platform = tmp_path / "mine", tmp_path / "native"
-    (platform / "builder").mkdir(parents=True)
-    (platform / "platform.json").write_text(
-        '{"name": "local", "title": "", "version": "1.0.0", "packages": {}}'
-    )
-    (platform / "builder/main.py").write_text(
-        'env = DefaultEnvironment()\nenv.Tool("gcc")\nenv.Tool("g++")\n'
-        "Default(env.BuildProgram())\n"
-    )
-    offline_platformio.use_local_scons(platform, tmp_path)
+    folder, platform = tmp_path / "mine", offline_platformio.host_platform(tmp_path)
     (folder / "src").mkdir(parents=True)
     shutil.copy(ROOT / "tests/support/Arduino.h", folder / "src")
     shutil.copy(

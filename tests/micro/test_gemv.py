@@ -2,26 +2,22 @@
 
 import numpy as np
 import pytest
-from support import need_board
+from support.boards import connected
 
-from arenite import KernelRunner, PrepareError, Tensor, connect
+from arenite import KernelRunner, PrepareError, Tensor
 from arenite.builders.draft import single_operator
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
 from arenite.deploy.budgets import compile_within
 from arenite.native import lib
-from arenite.targets.host import HostTarget
 
 DENSE, ROWS = "FULLY_CONNECTED", 11
 
 
 @pytest.fixture(scope="module", params=["host", "mps2-an386"])
 def target(request):
-    if request.param == "host":
-        yield HostTarget("cortex-m4")
-    else:
-        with connect(need_board(request.param).name, emulate=True) as board:
-            yield board
+    with connected(None if request.param == "host" else request.param) as opened:
+        yield opened
 
 
 def assert_exact(target, variant, inputs, weights, kind="int8", zero_point=0, weight_zero_point=0):

@@ -1,7 +1,6 @@
 """The C library's folders include only downwards."""
 
 import re
-from collections import Counter
 from functools import cache
 from graphlib import TopologicalSorter
 
@@ -62,9 +61,3 @@ def test_no_two_kinds_of_operator_include_each_other():
         kinds.add(own, *used - {own})
     order = list(kinds.static_order())  # which raises an error for a cycle
     assert order.index("elementwise") < order.index("activation")
-
-
-def test_no_two_sources_share_a_name():
-    """Vendors' makefiles put all objects in one folder."""
-    stems = Counter(name[:-2].rpartition("/")[2] for name in FILES if not name.endswith(".h"))
-    assert [stem for stem, count in stems.items() if count > 1] == []

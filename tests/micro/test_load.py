@@ -14,6 +14,7 @@ from arenite.native import STATUS_NAMES, aligned_copy, ffi, lib, unpack
 
 GOLDEN = pad_golden()
 PROGRAM = compile_graph(GOLDEN.graph, Options())
+UNPREPARED = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
 ARENA = PROGRAM.layout.arena_bytes
 
 
@@ -32,6 +33,10 @@ class Model:
     def error(self):
         error = lib.arn_last_error(self.c)
         return STATUS_NAMES[error.status], error.found, error.needed
+
+
+def unprepared(data=UNPREPARED.data):
+    return Model(data, UNPREPARED.layout.arena_bytes, kernels=UNPREPARED.kernels)
 
 
 def with_word(data, offset, value):
@@ -105,13 +110,9 @@ def test_node_ranges_are_checked():
 
 
 def test_an_unprepared_program_runs_only_after_prepare():
-    program = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
-    model = Model(program.data, program.layout.arena_bytes, kernels=program.kernels)
+    model = unprepared()
     assert lib.arn_invoke(model.c) == lib.ARN_NOT_READY
     assert lib.arn_prepare(model.c) == lib.arn_invoke(model.c) == lib.ARN_OK
-
-
-UNPREPARED = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
 
 
 def with_field(buffer, field, value):
@@ -138,20 +139,17 @@ OUTPUT = UNPREPARED.buffer_of[GOLDEN.graph.main.outputs[0]]
     ],
 )
 def test_an_unprepared_program_cannot_put_its_parameters_in_harms_way(buffer, field, value):
-    size = UNPREPARED.layout.arena_bytes
-    model = Model(with_field(buffer, field, value), size, kernels=UNPREPARED.kernels)
+    model = unprepared(with_field(buffer, field, value))
     lib.arn_prepare(model.c)
     assert (model.error[0], lib.arn_invoke(model.c)) == ("bad_program", lib.ARN_NOT_READY)
 
 
 def test_load_and_prepare_survive_any_word_of_a_resealed_program():
     """Under the sanitizers, this shows that they stay inside the program and the arena."""
-    program = compile_graph(GOLDEN.graph, harness=Harness(on_target=True))
     outcomes = set()
-    for at in range(12, len(program.data), 4):
+    for at in range(12, len(UNPREPARED.data), 4):
         for value in 0, 1, 7, 8, 200, 2**31 - 1, 2**31, 2**32 - 8, 2**32 - 1:
-            data = with_word(program.data, at, value)
-            model = Model(data, program.layout.arena_bytes, kernels=program.kernels)
+            model = unprepared(with_word(UNPREPARED.data, at, value))
             status = (
                 model.status if model.status != "ok" else STATUS_NAMES[lib.arn_prepare(model.c)]
             )

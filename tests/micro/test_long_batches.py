@@ -7,13 +7,14 @@ import cases
 import numpy as np
 import pytest
 from support import slow
+from support.programs import outputs_of, reference_outputs
 
 from arenite import PrepareError
 from arenite.chips.chip import ChipTiming
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph, with_guards
 from arenite.targets.host import HostTarget
-from arenite.testing.guards import GUARD_BYTES, run_checked, run_in_junk
+from arenite.testing.guards import GUARD_BYTES, run_checked
 
 PAIRS = Options("cortex-m0plus", "gemm_pairs", optimize="speed", timing=ChipTiming(10**8, 50))
 
@@ -40,12 +41,10 @@ def test_long_batches_give_the_references_results(operator):
         layer = declared[seed % len(declared)].make(maker)
         graph, turns = layer.graph()[0], layer.turns()[:1]
         if program := with_long_batches(graph):
-            target.install(compile_graph(graph, Options(kernels="reference")))
-            expected = run_in_junk(target, turns[0], 1)[0]
-            target.install(program)
-            np.testing.assert_array_equal(run_in_junk(target, turns[0], 1)[0], expected)
+            expected = reference_outputs(graph, turns)
+            np.testing.assert_array_equal(outputs_of(program, turns, target), expected)
             guarded = run_checked(target, with_guards(program, GUARD_BYTES), turns)
-            np.testing.assert_array_equal(guarded[0], expected)
+            np.testing.assert_array_equal(guarded, expected)
             ran += 1
         if ran == 8:
             break

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from support import need_board
+from support import slow
+from support.boards import connected
 
-from arenite import KernelRunner, Tensor, connect
+from arenite import KernelRunner, Tensor
 from arenite.builders.draft import single_operator
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import with_guards
 from arenite.targets.compiling import compile_for
-from arenite.targets.host import HostTarget
 from arenite.testing.guards import run_checked
 
 RANDOM = np.random.default_rng(0)
@@ -18,16 +18,10 @@ CODES = {"scale": 1.0, "zero_point": 0}
 SLOW_BOARDS = ("mps2-an383", "mps3-an547", "hifive1-revb")
 
 
-@pytest.fixture(
-    scope="module",
-    params=["host", "mps2-an386", *(pytest.param(b, marks=pytest.mark.slow) for b in SLOW_BOARDS)],
-)
+@pytest.fixture(scope="module", params=["host", "mps2-an386", *map(slow, SLOW_BOARDS)])
 def target(request):
-    if request.param == "host":
-        yield HostTarget()
-    else:
-        with connect(need_board(request.param).name, emulate=True) as board:
-            yield board
+    with connected(None if request.param == "host" else request.param) as opened:
+        yield opened
 
 
 def noise(*shape, dtype="int8"):

@@ -58,9 +58,9 @@ COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_e
 
 @given(st.sampled_from([*COMPARISONS, "logical_and", "logical_or"]), pairs, st.data())
 def test_comparisons_broadcast(runner, name, pair, data):
-    types = ["float32", "int8", "uint8", "int16", "int32", "int64"] + ["bool", "string"] * (
-        name in COMPARISONS[:2]
-    )
+    types = ["float32", "int8", "uint8", "int16", "int32", "int64"]
+    if name in ("equal", "not_equal"):
+        types += ["bool", "string"]
     dtype = "bool" if "logical" in name else data.draw(st.sampled_from(types))
     a, b = (noise(dtype, shape, seed) for seed, shape in enumerate(pair.input_shapes))
     a.flat[:1] = b.flat[:1] if b.size else a.flat[:1]

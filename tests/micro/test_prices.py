@@ -81,7 +81,7 @@ def test_a_price_is_the_sum_of_its_loops_and_its_waits():
     assert chip.price([], 0) == 0
 
 
-def test_a_board_gives_the_chip_of_its_timing_or_else_that_of_its_core():
+def test_a_boards_chip_says_how_much_of_its_flash_it_caches():
     assert find_board("nucleo-f446re").datasheet.chip.cached_bytes == 128 - 16
     assert find_board("nrf52840-dk").datasheet.chip.cached_bytes == 0
     assert find_board("pico").datasheet.chip.cached_bytes == 8192 - 8

@@ -6,16 +6,18 @@ import numpy as np
 import pytest
 from families import LEADS
 from hypothesis import settings
-from support import need_board, slow
+from support import slow
+from support.boards import connected
+from support.programs import outputs_of
 
-from arenite import DoesNotFitError, KernelRunner, PrepareError, Tensor, assert_close, connect
+from arenite import DoesNotFitError, KernelRunner, PrepareError, Tensor, assert_close
 from arenite.chips.cores import CORES
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph, with_guards
 from arenite.kernels.binding import registry
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
-from arenite.testing.guards import GUARD_BYTES, run_checked, run_in_junk
+from arenite.testing.guards import GUARD_BYTES, run_checked
 
 BOARDS = {
     "cortex-m0plus": "mps2-an383",
@@ -41,7 +43,7 @@ def target(request):
     if where == "host":
         yield HostTarget(core)
     else:
-        with connect(need_board(BOARDS[core]).name, emulate=True) as board:
+        with connected(BOARDS[core]) as board:
             yield board
 
 
@@ -83,8 +85,7 @@ def results(target, graph, options, turns, thorough=False):
     program = compile_for(target, graph, options)
     if thorough:
         return run_checked(target, with_guards(program, GUARD_BYTES), turns)
-    target.install(program)
-    return [run_in_junk(target, inputs, 1)[0] for inputs in turns]
+    return outputs_of(program, turns, target)
 
 
 def test_each_variant_equals_the_reference(target, pytestconfig):
@@ -118,7 +119,8 @@ def require_equal(target, kernels, pytestconfig):
                 continue
             expected = results(HostTarget(), graph, Options(kernels="reference"), turns)
             for outputs, answers in zip(found, expected, strict=True):
-                np.testing.assert_array_equal(outputs[0], answers[0], f"{kernel.name}, seed {seed}")
+                for output, answer in zip(outputs, answers, strict=True):
+                    np.testing.assert_array_equal(output, answer, f"{kernel.name}, seed {seed}")
             ran, took = ran + 1, True
 
 

@@ -13,9 +13,10 @@ import pytest
 import xtensa
 from families import UKERNELS
 from families.choices import Tile
-from support import ROOT, need, need_board
+from support import ROOT, need
+from support.boards import connected
 
-from arenite import PrepareError, connect
+from arenite import PrepareError
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import with_guards
 from arenite.targets.compiling import compile_for
@@ -55,7 +56,7 @@ def test_few_shared_files_name_helium():
 
 @pytest.fixture(scope="module")
 def board(request):
-    with connect(need_board(BOARDS[request.param]).name, emulate=True) as target:
+    with connected(BOARDS[request.param]) as target:
         yield target
 
 

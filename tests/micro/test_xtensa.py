@@ -10,10 +10,10 @@ import cases
 import numpy as np
 import pytest
 import xtensa
-from benchmarks import GOLDENS
 from benchmarks.prices import programs
 from benchmarks.xtensa import instructions
-from support import ROOT, SHAPES, WARNINGS, missing, need, run
+from support import ROOT, SHAPES, WARNINGS, need, run
+from support.programs import reference_outputs
 
 from arenite import PrepareError, Tensor
 from arenite.builders.draft import single_operator
@@ -22,8 +22,7 @@ from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph, with_guards
 from arenite.deploy.amalgamation import LOOPS
 from arenite.kernels.binding import registry
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import GUARD_BYTES, run_in_junk
+from arenite.testing.guards import GUARD_BYTES
 
 pytestmark = pytest.mark.slow
 
@@ -50,10 +49,8 @@ def agrees(firmware, variant, graph, inputs, optimize=None):
         program = compile_graph(graph, Options("esp32", variant, optimize=optimize))
     except PrepareError:
         return None
-    host = HostTarget()
-    host.install(compile_graph(graph, Options(kernels="reference")))
     found = firmware.run(with_guards(program, GUARD_BYTES), inputs).outputs
-    return np.array_equal(found, run_in_junk(host, inputs, 0)[0])
+    return np.array_equal([found], reference_outputs(graph, [inputs]))
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.name)
@@ -95,9 +92,8 @@ def test_prices_are_within_a_quarter_of_the_instructions(firmware, kernel):
     assert ratios == pytest.approx([1] * 4, abs=0.25)
 
 
+@pytest.mark.usefixtures("goldens")
 def test_mlperf_tiny_is_exact_on_both_cores_and_within_its_instructions():
-    if not GOLDENS.is_dir():
-        missing("the benchmark's models are not here")
     plain, tuned = instructions("xtensa"), instructions("esp32")
     assert tuned["mlperf_kws"] <= 7_000_000
     assert tuned["mlperf_resnet"] <= 28_000_000

@@ -3,12 +3,15 @@
 import os
 import shutil
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SHAPES = ROOT / "examples/shapes/shapes.tflite"
+ARENITE = [sys.executable, "-m", "arenite"]
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Wshadow", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
@@ -52,3 +55,29 @@ def run(*command, code=0, timeout=240, **options):
     )
     assert code in (done.returncode, None), done.stdout[-6000:]
     return done.stdout
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def edit(file, old, new):
+    text = file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+
+
+def copy_examples(folder):
+    """Without what a build has left among them. Returns the copy."""
+    ignored = shutil.ignore_patterns("build")
+    return shutil.copytree(ROOT / "examples", folder / "examples", ignore=ignored)
+
+
+def copy_sources(folder):
+    """All that a firmware is built from. Returns the folder, for `paths.SOURCES`."""
+    for name in "micro", "firmware", "boards":
+        shutil.copytree(ROOT / name, folder / name)
+    return folder

@@ -1,7 +1,6 @@
 """A small data set in many forms, and models whose answers follow from arithmetic."""
 
 import csv
-import json
 import zipfile
 
 import numpy as np
@@ -23,15 +22,6 @@ def handing_on(path, dtype="int8", shape=(1, 2, 2, 1), quantization=PIXELS):
     given = net.input(dtype, shape, **({} if dtype == "float32" else quantization))
     path.write_bytes(net.returns(net.op("RESHAPE", given, net.constant([1, -1]))).tflite())
     return path
-
-
-def evaluating(cli):
-    def run(*words, code=0):
-        outcome = cli("evaluate", *words, "--json")
-        assert outcome.code == code, outcome.err
-        return json.loads(outcome.out)
-
-    return run
 
 
 def archive(folder, x=REAL, y=LABELS):

@@ -32,15 +32,18 @@ LINK = [
 
 
 def compile_all(cli, folder, *flags):
-    for name, model in MODELS.items() if not folder.exists() else ():
+    """Unless the folder is there already."""
+    if folder.exists():
+        return folder
+    for name, model in MODELS.items():
         assert cli("compile", model, "--name", name, "--self-test", "-o", folder, *flags).code == 0
     return folder
 
 
-def emulate(elf, code=PASSED):
+def emulate(elf, *flags, code=PASSED):
     """On a Cortex-M4, which also runs what was built for the cores below it."""
     qemu = ["qemu-system-arm", "-M", "mps2-an386", "-display", "none", "-semihosting"]
-    return run(*qemu, "-kernel", elf, code=code)
+    return run(*qemu, *flags, "-kernel", elf, code=code)
 
 
 def write(folder, files):

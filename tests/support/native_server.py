@@ -1,14 +1,13 @@
 """Builds the Arduino sketch for this machine, from what `arenite library` writes."""
 
-import sys
 from pathlib import Path
 
-from support import SANITIZERS, WARNINGS, run
+from support import ARENITE, SANITIZERS, WARNINGS, run
 
 
 def build(folder):
     library = folder / "arenite"
-    run(sys.executable, "-m", "arenite", "library", "-o", library)
+    run(*ARENITE, "library", "-o", library)
     flags = ["-O0", "-g", *WARNINGS, *SANITIZERS, "-I", library / "src"]
     run("gcc", "-std=c11", *flags, "-c", *library.rglob("*.c"), cwd=folder)
     (source,) = library.glob("examples/*/*.ino")

@@ -5,7 +5,8 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from support import ROOT, need_board
+from support import ROOT, SHAPES, edit, need_board
+from support.boards import board_flags
 
 from arenite.chips.boards import shipped_boards
 from arenite.chips.chip import ChipTiming
@@ -16,8 +17,6 @@ from arenite.measure.machine import Machine
 from arenite.testing.golden import read_golden
 from arenite.testing.golden_runs import SUITE
 from arenite.testing.inputs import first_inputs
-
-SHAPES = ROOT / "examples/shapes/shapes.tflite"
 
 
 def test_flash_stalls_follow_from_the_bytes_that_are_read():
@@ -75,8 +74,7 @@ def test_the_table_says_what_is_an_estimate(cli):
 
 
 def test_an_estimate_goes_beside_a_count_of_instructions(cli):
-    board = need_board("mps2-an386").name
-    found = json.loads(cli("bench", SHAPES, "--board", board, "--emulate", "--json", "-").out)
+    found = json.loads(cli("bench", SHAPES, *board_flags("mps2-an386"), "--json", "-").out)
     assert found["instructions"] < found["estimated_cycles"] < 1.3 * found["instructions"]
 
 
@@ -119,8 +117,8 @@ def test_a_model_that_the_chip_cannot_hold_gets_no_estimate(cli, tmp_path, ram, 
     need_board("mps2-an386")
     program = compile_graph(read_golden(SHAPES).graph, Options())
     folder = shutil.copytree(ROOT / "boards/nucleo-l4r5zi", tmp_path / "mine")
-    text = (folder / "board.toml").read_text().replace("655_360", str(program.arena_bytes + ram))
-    (folder / "board.toml").write_text(text.replace("2_097_152", str(len(program.data) + flash)))
+    edit(folder / "board.toml", "655_360", str(program.arena_bytes + ram))
+    edit(folder / "board.toml", "2_097_152", str(len(program.data) + flash))
     outcome = cli("bench", SHAPES, "--board", folder)
     assert outcome.code == (2 if lacks else 0)
     assert (f"bytes of {lacks} with its" in outcome.err) == bool(lacks)
@@ -129,8 +127,7 @@ def test_a_model_that_the_chip_cannot_hold_gets_no_estimate(cli, tmp_path, ram, 
 
 def test_a_flash_that_cannot_be_is_refused(cli, tmp_path):
     folder = shutil.copytree(ROOT / "boards/nucleo-f401re", tmp_path / "mine")
-    manifest = folder / "board.toml"
-    manifest.write_text(manifest.read_text().replace("line_bytes = 16", "line_bytes = 0"))
+    edit(folder / "board.toml", "line_bytes = 16", "line_bytes = 0")
     outcome = cli("bench", SHAPES, "--board", folder)
     assert outcome.code == 2
     assert "in timing, line_bytes is 0; it needs 1, 2, 4 or 8 reads." in outcome.err

@@ -9,7 +9,8 @@ import tracemalloc
 import numpy as np
 import pytest
 from cases import Maker
-from support import need_board, slow
+from support import slow
+from support.boards import board_flags
 from support.datasets import (
     BRIGHTEST,
     CONFUSION,
@@ -20,7 +21,6 @@ from support.datasets import (
     REAL,
     archive,
     arrays,
-    evaluating,
     handing_on,
     indexed,
     pictures,
@@ -38,11 +38,6 @@ from arenite.testing.recording import tflite_micro
 @pytest.fixture
 def model(tmp_path):
     return handing_on(tmp_path / "model.tflite")
-
-
-@pytest.fixture
-def evaluate(cli):
-    return evaluating(cli)
 
 
 def headed(*headings):
@@ -467,6 +462,6 @@ def test_digits_have_the_oracles_accuracy(evaluate, goldens, tmp_path, write, bo
     answers = tflite_micro(model.read_bytes(), [[(p[None] - 128).view(np.int8)] for p in pixels])
     expected = np.zeros((10, 10), int)
     np.add.at(expected, (y, [output.argmax() for (output,) in answers]), 1)
-    where = ["--board", need_board(board).name, "--emulate"] if board else []
+    where = board_flags(board)
     data = write(tmp_path, pixels[..., 0] if write is pictures else x, y)
     assert evaluate(model, data, *where)["confusion"] == expected.tolist()

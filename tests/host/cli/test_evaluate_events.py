@@ -6,8 +6,8 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
-from support import need_board
-from support.datasets import archive, evaluating
+from support.boards import board_flags
+from support.datasets import archive
 
 import arenite
 from arenite import InputError, SubgraphBuilder
@@ -50,10 +50,12 @@ def counts(found, *thresholds):
 
 
 @pytest.fixture
-def evaluate(cli, tmp_path):
+def evaluate(evaluate, tmp_path):
+    """It takes a model's bytes."""
+
     def run(content, *words, code=0):
         (tmp_path / "model.tflite").write_bytes(content)
-        return evaluating(cli)(tmp_path / "model.tflite", *words, code=code)
+        return evaluate(tmp_path / "model.tflite", *words, code=code)
 
     return run
 
@@ -133,7 +135,7 @@ def stateful():
 
 @pytest.mark.parametrize("board", [None, "mps2-an386"])
 def test_a_stateful_model_starts_afresh_with_each_recording(evaluate, tmp_path, board):
-    flags = ["--board", need_board(board).name, "--emulate"] if board else []
+    flags = board_flags(board)
     (folder := tmp_path / "data").mkdir()
     np.save(folder / "a.npy", np.r_[scores(4, (0.9, 1, 0.375)), 0.375])
     np.save(folder / "b.npy", scores(4, (0.1, 0.1, 0.375), (2.9, 3, 0.375))[None])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 from PIL import Image
-from support.datasets import BRIGHTEST, CONFUSION, LABELS, evaluating, handing_on
+from support.datasets import BRIGHTEST, CONFUSION, LABELS, handing_on
 
 from arenite.errors import InputError
 from arenite.frontends.tflite.reader import read_model
@@ -15,11 +15,6 @@ from arenite.measure.evaluate.data.samples import Wanted
 from arenite.measure.evaluate.feeding import Scaling, feeders_for, sample_shapes
 
 TONE = 0.5 * np.sin(np.arange(1600) / 9)
-
-
-@pytest.fixture
-def evaluate(cli):
-    return evaluating(cli)
 
 
 @pytest.fixture

@@ -2,18 +2,13 @@
 
 import numpy as np
 import pytest
-from support.datasets import CONFUSION, REAL, archive, evaluating, handing_on, sheet
+from support.datasets import CONFUSION, REAL, archive, handing_on, sheet
 
 from arenite import SubgraphBuilder, Tensor
 from arenite.builders.draft import single_operator
 from arenite.frontends.tflite.writer import write_model
 from arenite.measure.evaluate.ranking import Ranking
 from arenite.testing.golden import read_golden
-
-
-@pytest.fixture
-def evaluate(cli):
-    return evaluating(cli)
 
 
 def logistic(path, size):
@@ -80,9 +75,7 @@ def test_an_autoencoder_is_scored_by_its_error(cli, evaluate, autoencoder, tmp_p
         found = evaluate(autoencoder, archive(tmp_path, x, labels), "--html", tmp_path / "p")
         assert (found["auc"], found["accuracy"]) == (3 / 4, None)
     data = archive(tmp_path, x, [1, 1, -1, -1])
-    assert (
-        "--classes" in evaluate(autoencoder, archive(tmp_path, x, [1, 1, -1, -1]), code=2)["error"]
-    )
+    assert "--classes" in evaluate(autoencoder, data, code=2)["error"]
     assert "0.7500" in cli("evaluate", autoencoder, data, "--classes", "1,-1").out
     found = evaluate(autoencoder, data, "--classes", "1,-1", "--threshold", 5)
     assert found["confusion"] == [[2, 0], [1, 1]]

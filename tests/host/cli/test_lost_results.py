@@ -5,21 +5,20 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from xml.etree import ElementTree
 
 import numpy as np
 import psutil
 import pytest
-from support import need_board, run
+from support import ARENITE, run, wait_for
+from support.boards import board_flags, connected
 from support.models import pad_golden, save
 
-from arenite import SubgraphBuilder, Tensor, assert_close, connect
+from arenite import SubgraphBuilder, Tensor, assert_close
 from arenite.frontends.tflite.reader import parse_model
 from arenite.testing.golden import Case, Golden
 from arenite.testing.kernel_runner import KernelRunner
 
-ARENITE = [sys.executable, "-m", "arenite"]
 STUCK = """
 #include "arenite/ops.h"
 static arn_status invoke(const arn_call *call) {
@@ -56,14 +55,6 @@ def verdicts(junit):
     return [next((e.get("type") for e in case if e.get("type")), "passed") for case in cases]
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_an_invoke_on_the_host_with_the_results_so_far(folder, how):
     with subprocess.Popen(
@@ -91,17 +82,8 @@ def test_the_timeout_holds_on_the_host(cli, folder, where):
 
 def test_it_also_ends_a_kernel_that_never_returns(tmp_path):
     (tmp_path / "stuck.c").write_text(STUCK)
-    said = run(
-        *ARENITE,
-        "test",
-        "-k",
-        "worked_pad_int8/case0",
-        "--kernel-dir",
-        tmp_path,
-        "--timeout",
-        0.2,
-        code=1,
-    )
+    flags = ["-k", "worked_pad_int8/case0", "--kernel-dir", tmp_path, "--timeout", 0.2]
+    said = run(*ARENITE, "test", *flags, code=1)
     assert "timed out after 0.2 s" in said
 
 
@@ -154,9 +136,9 @@ def test_an_unusable_cache_is_named_and_reported(cli, tmp_path, monkeypatch, nee
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGHUP])
 def test_the_emulator_ends_with_us(folder, how):
-    command = [*ARENITE, "test", folder / "b.tflite", "--board", need_board("mps2-an386").name]
+    command = [*ARENITE, "test", folder / "b.tflite", *board_flags("mps2-an386")]
     with subprocess.Popen(
-        [*command, "--emulate", "--serial-log", folder / "log"],
+        [*command, "--serial-log", folder / "log"],
         stdout=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # also under nohup
     ) as process:
@@ -176,7 +158,7 @@ def test_the_emulator_ends_with_us(folder, how):
 
 def test_a_deadline_allows_for_a_pools_work():
     options = {"filter_width": 31, "filter_height": 31}
-    with connect(need_board("microbit").name, emulate=True) as board:
+    with connected("microbit") as board:
         source = Tensor(np.full((1, 31, 31, 1), 2, np.float32))
         (result,) = KernelRunner(
             "AVERAGE_POOL_2D", [source], options=options, target=board

@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support import need_board
+from support.boards import board_flags, checks_of
 from support.models import pad_golden, save
 from support.wire import Wire, on_loopback
 
@@ -53,9 +54,7 @@ def test_instruction_counts_repeat_add_up_and_agree_between_counters(cli):
     """The two boards run the same code, and their counters tick at 25 and 168 MHz."""
     counts = []
     for board in "mps2-an386", "mps2-an386", "nucleo-f446re":
-        found = json.loads(
-            cli("bench", CHAIN, "--board", need_board(board).name, "--emulate", "--json").out
-        )
+        found = json.loads(cli("bench", CHAIN, *board_flags(board), "--json").out)
         assert (found["where"], found["cycles"]) == ("emulator", None)
         layers = sum(layer["instructions"] for layer in found["layers"])
         assert layers == pytest.approx(found["instructions"], rel=0.03)
@@ -64,7 +63,7 @@ def test_instruction_counts_repeat_add_up_and_agree_between_counters(cli):
 
 
 def test_an_interrupt_in_one_timing_is_not_counted(cli, monkeypatch):
-    command = ("bench", CHAIN, "--board", need_board("mps2-an386").name, "--emulate", "--json")
+    command = ("bench", CHAIN, *board_flags("mps2-an386"), "--json")
     plain = json.loads(cli(*command).out)["instructions"]
     invoke, delays = SerialTarget.invoke, [1e-6]
 
@@ -112,7 +111,7 @@ def test_a_counter_that_does_not_advance_is_an_error(cli, sketch):
 def test_check_finds_a_clock_that_is_not_what_the_board_says(cli, sketch):
     with Wire([sketch], env={"CLOCK_RATE": "2"}) as wire:
         outcome = cli("boards", "--check", "--port", wire.port, "--json")
-    checks = {check["name"]: check["passed"] for check in json.loads(outcome.out)["checks"]}
+    checks = checks_of(outcome)
     assert (outcome.code, checks["clock"], checks["fault"]) == (1, False, None)
 
 
@@ -120,6 +119,6 @@ def test_check_finds_a_clock_that_is_not_what_the_board_says(cli, sketch):
     "board", ["microbit", "mps2-an386", "mps3-an547", "nucleo-f446re", "hifive1-revb"]
 )
 def test_check_passes_on_each_emulated_port(cli, board):
-    outcome = cli("boards", "--check", "--board", need_board(board).name, "--emulate", "--json")
-    checks = {check["name"]: check["passed"] for check in json.loads(outcome.out)["checks"]}
+    outcome = cli("boards", "--check", *board_flags(board), "--json")
+    checks = checks_of(outcome)
     assert checks == {"clock": None, "counter": True, "burst": True, "fault": True, "timeout": True}

@@ -164,20 +164,8 @@ def test_a_static_loop_links_no_heap(cli, tmp_path):
     arguments = ["--name", "m", "--core", "generic", "-o", tmp_path]
     assert cli("compile", SUITE / "while_int32.tflite", *arguments).code == 0
     flags = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,m_init,-u,arn_invoke"]
-    run(
-        "gcc",
-        "-O2",
-        "-nostartfiles",
-        *flags,
-        "-I",
-        tmp_path,
-        *tmp_path.rglob("*.c"),
-        "-o",
-        tmp_path / "a",
-    )
-    symbols = run("nm", tmp_path / "a")
-    assert ("run_while_static" in symbols, "heap" in symbols, "prepare" in symbols) == (
-        True,
-        False,
-        False,
-    )
+    run("gcc", "-O2", "-nostartfiles", *flags, *tmp_path.glob("*.c"), cwd=tmp_path)
+    symbols = run("nm", tmp_path / "a.out")
+    assert "run_while_static" in symbols
+    assert "heap" not in symbols
+    assert "prepare" not in symbols

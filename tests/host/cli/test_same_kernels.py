@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from support import SHAPES, need, need_board, slow
+from support.boards import board_flags
 
 from arenite.chips.cores import CORES
 from arenite.frontends.tflite.reader import read_model
@@ -75,7 +76,7 @@ def test_each_command_installs_what_compile_links(
     assert (len(wanted) > 3, "MAX_POOL_2D_mine" in wanted) == (True, taken)
     installed, install = [], Target.install
     monkeypatch.setattr(Target, "install", lambda t, p: (installed.append(p), install(t, p))[1])
-    where = ["--board", board, "--emulate"] if board else []
+    where = board_flags(board)
     for command, arguments in commands.items():
         installed.clear()
         outcome = cli(command, SHAPES, *arguments, *flags, *where)

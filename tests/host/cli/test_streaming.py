@@ -7,7 +7,8 @@ import numpy as np
 import oracles
 import pytest
 from cases import layer
-from support import SANITIZERS, WARNINGS, need_board, run
+from support import SANITIZERS, WARNINGS, run
+from support.boards import board_flags, connected
 
 import arenite
 from arenite.arrays import to_bytes
@@ -19,6 +20,16 @@ pytestmark = pytest.mark.oracle
 
 LSTM, CYCLES, INVOKES = "UNIDIRECTIONAL_SEQUENCE_LSTM", 3, 10
 BOARD = "mps2-an386"
+# A user's kernel that is built on our CIRCULAR_BUFFER, given the body of its invoke and its name.
+WRAPPER = """
+#include "arenite/prepare/built_in.h"
+extern const arn_kernel arn_kernel_circular_buffer_reference;
+static arn_status prepare(arn_setup *setup) {
+    return arn_kernel_circular_buffer_reference.prepare(setup);
+}
+static arn_status invoke(const arn_call *call) {%s}
+ARN_KERNEL(CIRCULAR_BUFFER, %s, 1, prepare, invoke);
+"""
 
 
 def add_layer(draft, made, source):
@@ -64,7 +75,7 @@ def model(request, tmp_path_factory):
 
 @pytest.fixture(params=["host", BOARD])
 def where(request):
-    return [] if request.param == "host" else ["--board", need_board(BOARD).name, "--emulate"]
+    return [] if request.param == "host" else board_flags(BOARD)
 
 
 def test_test_compares_the_cases_that_run_through(cli, model, where, tmp_path):
@@ -91,19 +102,12 @@ def test_nor_does_one_such_case_that_is_picked_alone(cli, model):
 
 def test_verify_finds_a_buffer_that_stops_too_often(cli, tmp_path):
     write_golden(model := tmp_path / "m.tflite", streaming("SVDF"))
-    (tmp_path / "lazy.c").write_text("""
-#include "arenite/prepare/built_in.h"
-extern const arn_kernel arn_kernel_circular_buffer_reference;
-static arn_status prepare(arn_setup *setup) {
-    return arn_kernel_circular_buffer_reference.prepare(setup);
-}
-static arn_status invoke(const arn_call *call) {
-    static int answers;
-    ARN_TRY(arn_kernel_circular_buffer_reference.invoke(call));
-    return answers++ ? ARN_NOT_YET : ARN_OK;
-}
-ARN_KERNEL(CIRCULAR_BUFFER, lazy, 1, prepare, invoke);
-""")
+    invoke = """
+        static int answers;
+        ARN_TRY(arn_kernel_circular_buffer_reference.invoke(call));
+        return answers++ ? ARN_NOT_YET : ARN_OK;
+    """
+    (tmp_path / "lazy.c").write_text(WRAPPER % (invoke, "lazy"))
     outcome = cli("verify", model, "--kernel-dir", tmp_path)
     assert (outcome.code, "run by CIRCULAR_BUFFER.lazy, in case 5" in outcome.out) == (1, True)
 
@@ -114,18 +118,11 @@ def test_verify_saves_a_golden_that_passes(cli, model, where, tmp_path):
 
 
 def test_verify_finds_a_buffer_that_does_not_stop(cli, model, tmp_path):
-    (tmp_path / "eager.c").write_text("""
-#include "arenite/prepare/built_in.h"
-extern const arn_kernel arn_kernel_circular_buffer_reference;
-static arn_status prepare(arn_setup *setup) {
-    return arn_kernel_circular_buffer_reference.prepare(setup);
-}
-static arn_status invoke(const arn_call *call) {
-    arn_kernel_circular_buffer_reference.invoke(call);
-    return ARN_OK;
-}
-ARN_KERNEL(CIRCULAR_BUFFER, eager, 1, prepare, invoke);
-""")
+    invoke = """
+        arn_kernel_circular_buffer_reference.invoke(call);
+        return ARN_OK;
+    """
+    (tmp_path / "eager.c").write_text(WRAPPER % (invoke, "eager"))
     outcome = cli("verify", model, "--kernel-dir", tmp_path)
     assert "the reference stopped this invoke early" in outcome.out, outcome
 
@@ -179,7 +176,7 @@ int main(void) {{
 
 def test_the_interpreter_keeps_the_last_outputs_until_a_reset(model, where):
     cases = read_golden(model).cases
-    with arenite.connect(**{"board": BOARD, "emulate": True} if where else {}) as target:
+    with connected(BOARD if where else None) as target:
         interpreter = arenite.Interpreter(model, target=target)
         interpreter.allocate_tensors()
         (frame,), (scores,) = interpreter.get_input_details(), interpreter.get_output_details()

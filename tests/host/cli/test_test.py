@@ -4,15 +4,14 @@ import json
 import re
 import signal
 import subprocess
-import sys
-import time
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import psutil
 import pytest
-from support import need_board, slow
+from support import ARENITE, slow, wait_for
+from support.boards import board_flags
 from support.models import from_suite, pad_golden, save, with_one_bit_changed
 
 from arenite import Tensor, record_goldens
@@ -25,13 +24,9 @@ from arenite.testing.golden_runs import SUITE
 EMULATED = [board.name for board in shipped_boards() if board.manifest.emulator]
 
 
-def on(board):
-    return ["--board", need_board(board).name, "--emulate"] if board else []
-
-
 @pytest.mark.parametrize("board", [None, *map(slow, EMULATED)])
 def test_the_built_in_suite_passes(cli, board):
-    outcome = cli("test", *on(board), "--json")
+    outcome = cli("test", *board_flags(board), "--json")
     (run,) = json.loads(outcome.out)["runs"]
     assert (outcome.code, run["target"]["where"]) == (0, "emulator" if board else "host")
     assert run["summary"]["passed"] == len(run["cases"]) >= 100
@@ -42,7 +37,7 @@ def test_the_built_in_suite_passes(cli, board):
 
 @pytest.mark.parametrize("board", [None, slow("microbit")])
 def test_it_passes_with_the_reference_kernels(cli, board):
-    outcome = cli("test", *on(board), "--kernels", "reference", "--json", "--fail-on-skip")
+    outcome = cli("test", *board_flags(board), "--kernels", "reference", "--json", "--fail-on-skip")
     (run,) = json.loads(outcome.out)["runs"]
     variants = {k.split(".")[1].split("_")[0] for case in run["cases"] for k in case["kernels"]} - {
         "static",
@@ -53,14 +48,15 @@ def test_it_passes_with_the_reference_kernels(cli, board):
 
 @pytest.mark.parametrize("board", [None, "mps2-an386"])
 def test_other_peoples_goldens_pass(cli, goldens, board):
-    outcome = cli("test", goldens / "pad", goldens / "bench", goldens / "graphs", *on(board))
+    folders = [goldens / name for name in ("pad", "bench", "graphs")]
+    outcome = cli("test", *folders, *board_flags(board))
     assert (outcome.code, "163 passed, 0 failed (" in outcome.out) == (0, True)
 
 
 @pytest.mark.parametrize("board", [None, "microbit"])
 def test_one_changed_bit_is_exit_1_and_is_shown(cli, tmp_path, board):
     golden = with_one_bit_changed(pad_golden(cases=2), case=1)
-    outcome = cli("test", save(tmp_path / "m.tflite", golden), *on(board))
+    outcome = cli("test", save(tmp_path / "m.tflite", golden), *board_flags(board))
     right, wrong = golden.cases[1].inputs[0][0, 1], golden.cases[1].outputs[0][1, 2]
     assert outcome.code == 1
     assert "FAILED m/case1 [PAD.tuned]" in outcome.out
@@ -90,17 +86,17 @@ def test_an_input_of_another_shape_resizes(cli, tmp_path):
 def test_a_case_too_big_for_the_board_is_skipped_with_both_sizes(cli, tmp_path):
     big = save(tmp_path / "big.tflite", pad_golden((200, 100)))
     save(tmp_path / "small.tflite", pad_golden())
-    outcome = cli("test", tmp_path, *on("microbit"))
+    outcome = cli("test", tmp_path, *board_flags("microbit"))
     needed, available = re.search(
         r"needs ([\d,]+) bytes.* has ([\d,]+) available", outcome.out
     ).groups()
     assert 202 * 102 < int(needed.replace(",", "")) < 22_000
     assert 10_000 < int(available.replace(",", "")) < 16_384
     assert (outcome.code, "1 passed, 0 failed, 1 skipped" in outcome.out) == (0, True)
-    assert cli("test", tmp_path, *on("microbit"), "--fail-on-skip").code == 1
-    assert cli("test", big, *on("microbit")).code == 2  # no case ran
+    assert cli("test", tmp_path, *board_flags("microbit"), "--fail-on-skip").code == 1
+    assert cli("test", big, *board_flags("microbit")).code == 2  # no case ran
     for named in big, big.with_suffix(".npz"):
-        outcome = cli("test", tmp_path, named, *on("microbit"))
+        outcome = cli("test", tmp_path, named, *board_flags("microbit"))
         assert (outcome.code, "big.tflite: asked for by name" in outcome.err) == (1, True)
 
 
@@ -158,7 +154,8 @@ def test_the_reports_hold_every_case_and_names_stay_text(cli, tmp_path):
     from_suite(tmp_path / "cases", "refuses_size")
     files = {kind: tmp_path / "new" / f"report.{kind}" for kind in ("junit", "json", "html")}
     flags = [word for kind, path in files.items() for word in (f"--{kind}", path)]
-    assert cli("test", tmp_path / "cases", *on("microbit"), *on("mps2-an386"), *flags).code == 1
+    boards = [*board_flags("microbit"), *board_flags("mps2-an386")]
+    assert cli("test", tmp_path / "cases", *boards, *flags).code == 1
 
     suites = ElementTree.parse(files["junit"]).getroot()
     assert [(s.get("name"), s.get("tests"), s.get("failures")) for s in suites] == [
@@ -193,27 +190,14 @@ def test_the_reports_hold_every_case_and_names_stay_text(cli, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_keeps_its_results_and_leaves_no_emulator(tmp_path, stop):
     log, report = tmp_path / "log", tmp_path / "r.json"
-    command = [
-        sys.executable,
-        "-m",
-        "arenite",
-        "test",
-        *on("mps2-an386"),
-        "--serial-log",
-        log,
-        "--json",
-        report,
-    ]
+    command = [*ARENITE, "test", *board_flags("mps2-an386"), "--serial-log", log, "--json", report]
     with subprocess.Popen(
         command,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        deadline = time.monotonic() + 120
-        while not (log.exists() and log.read_text().count(" > ") > 100):
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+        wait_for(lambda: log.exists() and log.read_text().count(" > ") > 100)
         (emulator,) = (p for p in psutil.Process(process.pid).children() if "qemu" in p.name())
         process.send_signal(stop)
         assert process.communicate(timeout=30)[1] == b"arenite: interrupted.\n"

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+import cases
 import numpy as np
 import pytest
 from random_graphs import random_graph
@@ -173,8 +174,6 @@ def test_save_stops_before_it_looks_for_the_board(cli, tmp_path, name):
 
 def test_an_oracle_that_refuses_or_crashes_is_a_message(cli, tmp_path):
     """TensorFlow Lite Micro has no uint8, and faults on a depthwise layer with no bias."""
-    import cases
-
     for dtype in "uint8", "int8":
         graph, _ = cases.layer("DEPTHWISE_CONV_2D", dtype, 0, biased=False).graph()
         outcome = cli("verify", written(tmp_path / "m.tflite", graph), "--oracle", "tflite-micro")

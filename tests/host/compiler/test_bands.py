@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sys
 from dataclasses import replace
 
@@ -11,10 +10,12 @@ import pytest
 from graph_check import least_ram
 from hypothesis import settings
 from random_graphs import random_stack
-from support import ROOT, need_board, run, slow
+from support import copy_examples, need_board, run, slow
+from support.boards import board_flags, connected
 from support.networks import Network
+from support.programs import bytes_of
 
-from arenite import Interpreter, SubgraphBuilder, Tensor, connect
+from arenite import Interpreter, SubgraphBuilder, Tensor
 from arenite.compiler.emit import emitter as emit
 from arenite.compiler.options import Harness, Options
 from arenite.compiler.pipeline import compile_graph, with_guards
@@ -27,7 +28,7 @@ from arenite.measure.layer_by_layer import first_difference
 from arenite.measure.traces import reference_traces
 from arenite.targets.compiling import compile_for
 from arenite.targets.host import HostTarget
-from arenite.testing.guards import GUARD_BYTES, run_in_junk
+from arenite.testing.guards import GUARD_BYTES
 from arenite.testing.inputs import random_inputs
 
 CORES = ("cortex-m4", "cortex-m0plus", "cortex-m55")
@@ -52,12 +53,6 @@ def longest_chains(monkeypatch):
     return force
 
 
-def answers(target, built, turns):
-    target.install(built)
-    outputs = (run_in_junk(target, inputs, n % 2)[0] for n, inputs in enumerate(turns))
-    return [[values.tobytes() for values in turn] for turn in outputs]
-
-
 def compare_with_whole_tensors(force, seeds, board=None):
     """Returns the operators that were in a chain."""
     chained = set()
@@ -65,12 +60,12 @@ def compare_with_whole_tensors(force, seeds, board=None):
         made, host = random_stack(seed), HostTarget(CORES[seed % 3])
         target = board or host
         whole = compile_for(host, made.graph, Options(optimize="speed"), Harness(GUARD_BYTES))
-        expected = answers(host, whole, made.turns)
+        expected = bytes_of(whole, made.turns, host)
         for height in (1, 2 + seed % 3):
             force(height)
             built = compile_for(target, made.graph)
             for each in (built, with_guards(built, GUARD_BYTES)):
-                assert answers(target, each, made.turns) == expected, (
+                assert bytes_of(each, made.turns, target) == expected, (
                     f"seed {seed}, height {height}"
                 )
             long = (chain for chain in built.layout.chains if chain.buffers)
@@ -92,7 +87,7 @@ def test_they_do_for_many_more_stacks(longest_chains):
 
 @pytest.mark.parametrize("board", [slow("mps2-an383"), "mps2-an386", slow("mps3-an547")])
 def test_they_do_on_an_emulated_board(longest_chains, board):
-    with connect(need_board(board).name, emulate=True) as target:
+    with connected(board) as target:
         assert "CONV_2D" in compare_with_whole_tensors(longest_chains, range(8), target)
 
 
@@ -117,12 +112,6 @@ def model(tmp_path, monkeypatch):
     return tmp_path / "net.tflite"
 
 
-def inspected(cli, model, *flags):
-    outcome = cli("inspect", model, *flags, "--json")
-    assert outcome.code == 0, outcome.err
-    return json.loads(outcome.out)
-
-
 def test_a_streamed_network_needs_the_same_arena_however_tall_it_is():
     options = Options(optimize="ram", stream_input=True)
     short, tall = (least_ram(HostTarget(), parse_model(network(n)), options) for n in (64, 1024))
@@ -131,12 +120,12 @@ def test_a_streamed_network_needs_the_same_arena_however_tall_it_is():
     assert len(short.data) == len(tall.data)
 
 
-def test_inspect_shows_chains_the_peak_and_flash(cli, model):
-    whole, banded = (inspected(cli, model, *flags) for flags in (["--optimize", "speed"], []))
+def test_inspect_shows_chains_the_peak_and_flash(cli, cli_json, model):
+    whole, banded = (cli_json("inspect", model, *flags) for flags in (["--optimize", "speed"], []))
     assert [node["chain"] for node in whole["operators"]] == [None] * 4
     assert [node["chain"] for node in banded["operators"]] == [0] * 4
     assert whole["arena_bytes"] > 64 * 32 * 16 > 3 * banded["arena_bytes"]
-    unbanded = inspected(cli, model, "--skip-pass", "bands")["arena_bytes"]
+    unbanded = cli_json("inspect", model, "--skip-pass", "bands")["arena_bytes"]
     assert unbanded <= whole["arena_bytes"] <= unbanded + 8192 + 1280
     assert whole["operators"][whole["peak"]]["arena_bytes"] > 0.95 * whole["arena_bytes"]
     flash = [node["program_bytes"] for node in whole["operators"]]
@@ -149,27 +138,27 @@ def test_inspect_shows_chains_the_peak_and_flash(cli, model):
 
 
 @pytest.mark.parametrize("flag", ["arena", "flash"])
-def test_a_budget_that_is_too_small_is_told_the_least_that_does(cli, model, flag):
+def test_a_budget_that_is_too_small_is_told_the_least_that_does(cli, cli_json, model, flag):
     need_board("mps2-an386")
     refused = cli("compile", model, f"--max-{flag}", 100, "-o", "out")
     least = int(re.search(r"least that would do is (\d+) bytes", refused.err)[1])
     assert refused.code == 2
-    assert inspected(cli, model, f"--max-{flag}", f"{least:,}")[f"{flag}_bytes"] == least
+    assert cli_json("inspect", model, f"--max-{flag}", f"{least:,}")[f"{flag}_bytes"] == least
     assert cli("inspect", model, f"--max-{flag}", least - 1).code == 2
-    fastest = inspected(cli, model, "--optimize", "speed")
-    assert inspected(cli, model, f"--max-{flag}", 10**6)["operators"] == fastest["operators"]
+    fastest = cli_json("inspect", model, "--optimize", "speed")
+    assert cli_json("inspect", model, f"--max-{flag}", 10**6)["operators"] == fastest["operators"]
 
 
 def test_a_model_that_is_too_big_for_a_board_is_told_what_would_fit(cli, model):
     model.write_bytes(network(rows=1024))
-    where = ("--board", need_board("microbit").name, "--emulate")
+    where = board_flags("microbit")
     refused = cli("bench", model, *where)
     assert "It would fit with --optimize ram --stream-input." in refused.err
 
 
 @pytest.mark.parametrize("board", [None, "microbit"])
 def test_a_streamed_model_is_verified_tested_and_timed_by_its_own_layers(cli, model, board):
-    where = ("--board", need_board(board).name, "--emulate") if board else ()
+    where = board_flags(board)
     flags = (*where, "--stream-input", "--optimize", "ram")
     assert "at all 4 layers" in cli("verify", model, "--cases", 1, "--save", "saved", *flags).out
     assert "1 passed" in cli("test", "saved", *flags).out
@@ -227,14 +216,14 @@ def test_a_dense_layer_is_in_a_chain_only_if_a_row_holds_whole_vectors(
     net.draft.add_node("FULLY_CONNECTED", [image, net.draft.add(weights._spec, "w")], [result], {})
     graph, host = net.finish(result), HostTarget()
     turns = random_inputs(graph, 1)
-    expected = answers(host, compile_for(host, graph, Options(kernels="reference")), turns)
+    expected = bytes_of(compile_for(host, graph, Options(kernels="reference")), turns, host)
     for goal in None, "ram":
         streamed = compile_for(host, graph, Options(stream_input=True, optimize=goal))
-        assert answers(host, streamed, turns) == expected
+        assert bytes_of(streamed, turns, host) == expected
     longest_chains(2)
     built = compile_for(host, graph)
     assert any((0, 1) in chain.sites for chain in built.layout.chains) == chained
-    assert answers(host, built, turns) == expected
+    assert bytes_of(built, turns, host) == expected
 
 
 def test_the_interpreter_takes_a_goal():
@@ -302,7 +291,7 @@ def test_a_compiled_model_reads_each_row_once_and_can_be_stopped(cli, model, tmp
 
 def test_the_example_classifies_an_image_that_is_larger_than_its_board(tmp_path):
     board = need_board("microbit")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
+    copy_examples(tmp_path)
     said = run("make", "run", f"PYTHON={sys.executable}", cwd=tmp_path / "examples/camera")
     assert int(re.search(r"An image has (\d+) bytes", said)[1]) > board.manifest.ram.bytes
     assert re.findall(r"a (\w+) is taken for a \1\n", said) == ["bar", "post", "slope", "ring"]

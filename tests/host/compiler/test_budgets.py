@@ -8,7 +8,9 @@ from functools import cache
 import numpy as np
 import pytest
 from random_graphs import dead_channel_graph, random_graph, random_stack
+from support import slow
 from support.networks import Network
+from support.programs import bytes_of
 
 from arenite.compiler.memory import layout, markers
 from arenite.compiler.options import GOALS, SKIPPABLE, Options
@@ -17,8 +19,6 @@ from arenite.deploy import budgets
 from arenite.deploy.budget_advice import slow_note
 from arenite.deploy.budgets import OverBudgetError, compile_within
 from arenite.deploy.updates import compile_updatable
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
 
 CORES = ("cortex-m4", "cortex-m0plus", "cortex-m55", "generic")
 
@@ -51,12 +51,6 @@ def updatable(graph, options):
     return program, {"arena": record.arena_bytes, "flash": len(program.data) + code_bytes(program)}
 
 
-def answers(program, turns):
-    host = HostTarget()
-    host.install(program)
-    return [[values.tobytes() for values in run_in_junk(host, inputs, 0)[0]] for inputs in turns]
-
-
 def check(build, seed, made):
     """Returns whether the flags made any difference to the arena."""
     random = np.random.default_rng(seed)
@@ -86,7 +80,7 @@ def check(build, seed, made):
         program, sizes = within(least)
         assert sizes[what] == least, f"seed {seed}, {what}"
         if not any(spec.dtype == "float32" for spec in made.graph.tensors):
-            assert answers(program, made.turns) == answers(reference, made.turns), f"seed {seed}"
+            assert bytes_of(program, made.turns) == bytes_of(reference, made.turns), f"seed {seed}"
         with pytest.raises(OverBudgetError) as refused:
             within(least - 1)
         assert refused.value.least == least, f"seed {seed}, {what}"
@@ -107,9 +101,9 @@ def graphs(first, count, most_nodes):
     ("build", "first", "count", "most_nodes"),
     [
         (plain, 0, 8, 4),
-        pytest.param(updatable, 100, 4, 3, marks=pytest.mark.slow),
-        pytest.param(plain, 200, 40, 15, marks=pytest.mark.slow),
-        pytest.param(updatable, 400, 15, 6, marks=pytest.mark.slow),
+        slow(updatable, 100, 4, 3),
+        slow(plain, 200, 40, 15),
+        slow(updatable, 400, 15, 6),
     ],
 )
 def test_the_least_is_accepted_and_no_flags_reach_below_it(build, first, count, most_nodes):

@@ -4,13 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 from support.networks import Network
+from support.programs import checked_program
 
 from arenite.arrays import from_bytes, pack_int4
-from arenite.compiler.options import Options
-from arenite.compiler.pipeline import compile_graph
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
-from arenite.testing.inputs import random_inputs
 
 
 def test_dead_channels_are_dropped_from_int4_layers():
@@ -28,15 +24,7 @@ def test_dead_channels_are_dropped_from_int4_layers():
         found = replace(spec.quantization, scales=scales)
         narrow = replace(spec, dtype="int4", data=pack_int4(values), quantization=found)
         net.draft.tensors[node.inputs[1]] = narrow
-    graph = net.finish(last)
-
-    def answer(program):
-        target = HostTarget()
-        target.install(program)
-        return run_in_junk(target, random_inputs(graph, 1)[0], 1)[0][0]
-
-    tuned, plain = (compile_graph(graph, Options(kernels=k)) for k in ("tuned", "reference"))
+    tuned = checked_program(net.finish(last))
     weights = [tuned.graph.tensors[node.inputs[1]] for node in tuned.graph.main.nodes]
     assert [spec.shape for spec in weights] == [(4, 3, 3, 3), (1, 3, 3, 4), (7, 1, 1, 4)]
     assert {spec.dtype for spec in weights} == {"int4"}
-    np.testing.assert_array_equal(answer(tuned), answer(plain))

@@ -7,12 +7,12 @@ import pytest
 from cases import catalogue
 from graph_check import dead_channel_disagreement
 from random_graphs import dead_channel_graph
+from support import slow
+from support.programs import outputs_of, reference_outputs
 
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
 from arenite.deploy.updates import compile_updatable, compile_update
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
 
 LAYERS = [declaration for declaration in catalogue() if "int8" in declaration.dtypes]
 
@@ -28,7 +28,7 @@ def is_thinned(graph):
 
 
 @pytest.mark.oracle
-@pytest.mark.parametrize("seeds", [range(1), pytest.param(range(1, 12), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(1), slow(range(1, 12))])
 def test_dead_channels_before_every_operator(seeds):
     thinned = set()
     for position, declaration in enumerate(LAYERS):
@@ -55,8 +55,5 @@ def test_an_update_may_bring_dead_channels(operator):
     _, record = compile_updatable(alive, Options(), "model")
     _, updated = compile_update(made.graph, record, Options())
 
-    host, answers = HostTarget(), []
-    for program in updated, compile_graph(made.graph, Options(kernels="reference")):
-        host.install(program)
-        answers.append(run_in_junk(host, made.turns[0], 0)[0])
-    np.testing.assert_equal(*answers)
+    expected = reference_outputs(made.graph, made.turns)
+    np.testing.assert_equal(outputs_of(updated, made.turns), expected)

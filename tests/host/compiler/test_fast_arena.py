@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from graph_check import least_ram
+from graph_check import SLOW_FLASH, least_ram
 from support import SHAPES
+from support.programs import bytes_of
 
 from arenite import SubgraphBuilder
 from arenite.chips.chip import ChipTiming
@@ -21,19 +22,15 @@ from arenite.errors import InternalError, KernelError
 from arenite.frontends.tflite.reader import parse_model, read_model
 from arenite.native import ffi, lib, unpack
 from arenite.targets.host import HostTarget
-from arenite.testing.guards import GUARD_BYTES, run_in_junk
+from arenite.testing.guards import GUARD_BYTES
 
-SLOW_FLASH = ChipTiming(100_000_000, wait_states=20)
 NO_WAITS = ChipTiming(100_000_000)
 GRAPH = read_model(SHAPES)
+IMAGE = np.random.default_rng(0).integers(-128, 128, (1, 16, 16, 1)).astype(np.int8)
 
 
 def answer(program):
-    host, random = HostTarget(), np.random.default_rng(0)
-    host.install(program)
-    specs = [program.source.tensors[tensor] for tensor in program.source.main.inputs]
-    inputs = [random.integers(-128, 128, spec.shape).astype(spec.dtype) for spec in specs]
-    return [output.tobytes() for output in run_in_junk(host, inputs, 0)[0]]
+    return bytes_of(program, [[IMAGE]])
 
 
 EXPECTED = answer(compile_graph(GRAPH, Options(kernels="reference")))

@@ -2,14 +2,10 @@
 
 import numpy as np
 import pytest
+from support.programs import checked_program, operators_of
 
 from arenite import Interpreter, SubgraphBuilder
-from arenite.compiler.options import Options
-from arenite.compiler.pipeline import compile_graph
 from arenite.frontends.tflite.reader import parse_model
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
-from arenite.testing.inputs import random_inputs
 
 
 class Layer:
@@ -43,13 +39,8 @@ class Layer:
 
     def operators(self, *outputs):
         """Those that are left, once the results have been checked against the reference's."""
-        graph, found = parse_model(self.g.returns(*outputs).tflite()), []
-        for kernels in "reference", "tuned":
-            program, target = compile_graph(graph, Options(kernels=kernels)), HostTarget()
-            target.install(program)
-            found.append([run_in_junk(target, x, 1)[0] for x in random_inputs(graph, 5)])
-        np.testing.assert_equal(*found)
-        return [node.operator for node in program.graph.main.nodes][1:]
+        graph = parse_model(self.g.returns(*outputs).tflite())
+        return operators_of(checked_program(graph, 5))[1:]
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int16", "float32"])

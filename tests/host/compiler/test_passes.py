@@ -5,29 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.networks import Network
+from support.programs import checked_program, operators_of, outputs_of
 
 from arenite import SubgraphBuilder, Tensor
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
 from arenite.deploy.toolchains import own_kernels
 from arenite.frontends.tflite.reader import parse_model
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
 from arenite.testing.inputs import random_inputs
 
 
-def operators(graph, **options):
-    return [node.operator for node in compile_graph(graph, Options(**options)).graph.main.nodes]
+def operators(graph):
+    return operators_of(compile_graph(graph))
 
 
-def answers(graph, **options):
-    target = HostTarget()
-    target.install(compile_graph(graph, Options(**options)))
-    return [run_in_junk(target, inputs, n)[0] for n, inputs in enumerate(random_inputs(graph, 2))]
-
-
-def assert_unchanged(graph, **options):
-    np.testing.assert_equal(answers(graph, **options), answers(graph, kernels="reference"))
+def answers(graph):
+    return outputs_of(compile_graph(graph), random_inputs(graph, 2))
 
 
 def test_shape_arithmetic_is_folded_and_a_reshape_is_free():
@@ -42,10 +35,8 @@ def test_shape_arithmetic_is_folded_and_a_reshape_is_free():
     program = compile_graph(graph, Options())
     assert program.variants == ("RELU.reference",)
     assert program.graph.node_label((0, 0)) == "RELU (op 4)"
-    assert (program.layout.arena_bytes, program.layout.heap) == (
-        2 * 3 * 4 * 4 + 8,
-        None,
-    )  # a marker
+    assert program.layout.arena_bytes == 2 * 3 * 4 * 4 + 8  # with a marker
+    assert program.layout.heap is None
     ((x,),), ((y,), _) = random_inputs(graph, 1), answers(graph)
     np.testing.assert_equal(y, np.maximum(x, 0).reshape(3, 8))
 
@@ -63,7 +54,7 @@ def test_a_view_of_a_tensor_keeps_it_from_being_overwritten():
     g = SubgraphBuilder()
     x = g.input("float32", (2, 3))
     view = g.op("RESHAPE", x, g.constant([6]))
-    assert_unchanged(parse_model(g.returns(g.op("RELU", x), g.op("TANH", view)).tflite()))
+    checked_program(parse_model(g.returns(g.op("RELU", x), g.op("TANH", view)).tflite()))
 
 
 @pytest.mark.parametrize(
@@ -81,8 +72,7 @@ def test_a_view_of_a_tensor_keeps_it_from_being_overwritten():
 def test_a_pad_is_fused_only_where_its_fill_is_ignored(reader, fill, paddings, fused, padding):
     net = Network(0, "int8", (1, 5, 6, 4), zero_point=7)
     graph = net.finish(net.window(reader, net.pad(net.input, paddings, fill), padding=padding))
-    assert len(operators(graph)) == 2 - fused
-    assert_unchanged(graph)
+    assert len(operators_of(checked_program(graph))) == (1 if fused else 2)
 
 
 def test_a_pad_that_is_also_an_output_stays():
@@ -119,8 +109,7 @@ def test_an_op_can_give_its_output_an_encoding():
 
 
 def thinned(graph):
-    program = compile_graph(graph, Options())
-    assert_unchanged(graph)
+    program = checked_program(graph)
     return [program.graph.tensors[node.outputs[0]].shape[-1] for node in program.graph.main.nodes]
 
 
@@ -165,9 +154,8 @@ def test_a_subgraph_that_reads_its_input_only_through_a_view_is_given_it(caller)
         outputs = main.if_(main.constant([True]), inner, inner, *state)
     else:
         outputs = main.while_(test, inner, *state)
-    target = HostTarget()
-    target.install(compile_graph(parse_model(main.returns(outputs[1]).tflite()), Options()))
-    np.testing.assert_equal(run_in_junk(target, [np.int32([2, 3, 4])], 0)[0], [[4, 9, 16]])
+    program = compile_graph(parse_model(main.returns(outputs[1]).tflite()))
+    np.testing.assert_equal(outputs_of(program, [[np.int32([2, 3, 4])]]), [[[4, 9, 16]]])
 
 
 def test_layers_that_differ_only_in_geometry_share_their_packed_weights():

@@ -7,9 +7,9 @@ from cases import catalogue
 from graph_check import census, disagreement
 from hypothesis import settings
 from random_graphs import random_graph
-from support import need_board, slow
+from support import slow
+from support.boards import connected
 
-from arenite import connect
 from arenite.compiler import pipeline
 from arenite.compiler.emit.emitter import Emitter
 from arenite.compiler.memory import layout, markers
@@ -33,7 +33,7 @@ def test_tuned_and_reference_kernels_agree():
 @pytest.mark.oracle
 @pytest.mark.parametrize("board", ["mps2-an386", slow("mps2-an383")])
 def test_they_agree_on_an_emulated_board(board):
-    with connect(need_board(board).name, emulate=True) as target:
+    with connected(board) as target:
         assert [*filter(None, (disagreement(seed, target) for seed in range(200, 206)))] == []
 
 

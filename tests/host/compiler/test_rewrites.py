@@ -6,31 +6,20 @@ import cases
 import numpy as np
 import pytest
 from support.networks import Network
+from support.programs import checked_program, operators_of
 
 from arenite import SubgraphBuilder, Tensor
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
 from arenite.frontends.tflite.reader import parse_model
 from arenite.measure.traces import results
-from arenite.targets.host import HostTarget
-from arenite.testing.guards import run_in_junk
-from arenite.testing.inputs import random_inputs
 
 TO_CHANNELS_LAST, TO_CHANNELS_FIRST = [0, 2, 3, 1], [0, 3, 1, 2]
 
 
 def rewritten(graph, turns=2):
     """The operators that are left, once their results have been checked against the reference's."""
-    programs = [compile_graph(graph, Options(kernels=k)) for k in ("tuned", "reference")]
-    found = []
-    for program in programs:
-        target = HostTarget()
-        target.install(program)
-        found.append(
-            [run_in_junk(target, x, n)[0] for n, x in enumerate(random_inputs(graph, turns))]
-        )
-    np.testing.assert_equal(*found)
-    return [node.operator for node in programs[0].graph.main.nodes]
+    return operators_of(checked_program(graph, turns))
 
 
 def transposed(net, source, order):

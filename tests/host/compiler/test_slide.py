@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import windowed_graphs
-from support import SANITIZERS, WARNINGS, need_board, run
+from support import SANITIZERS, WARNINGS, run, slow
+from support.boards import connected
 
 import arenite
-from arenite import InputError, Interpreter, SubgraphBuilder, Tensor, connect
+from arenite import InputError, Interpreter, SubgraphBuilder, Tensor
 from arenite.compiler.audit.data_flow import audit
 from arenite.compiler.options import Harness, Options
 from arenite.compiler.pipeline import compile_graph
@@ -47,11 +48,9 @@ def test_random_windowed_graphs_agree_with_tflite_micro(pytestconfig):
 
 
 @pytest.mark.oracle
-@pytest.mark.parametrize(
-    "board", ["mps2-an386", pytest.param("mps2-an383", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("board", ["mps2-an386", slow("mps2-an383")])
 def test_they_agree_on_an_emulated_board(board, pytestconfig):
-    with connect(need_board(board).name, emulate=True) as target:
+    with connected(board) as target:
         for seed in range(1000, 1040 if pytestconfig.option.all else 1003):
             assert windowed_graphs.disagreement(seed, target) is None
 

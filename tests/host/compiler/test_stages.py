@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from random_graphs import dead_channel_graph, random_graph, random_stack
+from support import slow
 
 from arenite import SubgraphBuilder
 from arenite.compiler.dump import dump_after
@@ -59,7 +60,7 @@ def results_of(source):
     return results
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [12, slow(150)])
 def test_the_graph_is_well_formed_after_each_pass(count):
     changed = set()
     sources = [make(seed).graph for make in (random_graph, random_stack) for seed in range(count)]

@@ -80,10 +80,10 @@ def library(cli, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("core", "old"), [*((core, False) for core in CORES), *(slow(core, True) for core in CORES)]
+    ("core", "release"), [*((core, 12) for core in CORES), *(slow(core, 8) for core in CORES)]
 )
-def test_the_example_runs_and_keeps_its_fast_loops(library, tmp_path, core, old):
-    gcc = other_tools.gcc_8() / "arm-none-eabi-gcc" if old else "arm-none-eabi-gcc"
+def test_the_example_runs_and_keeps_its_fast_loops(library, tmp_path, core, release):
+    gcc = other_tools.arm_gcc(release)
     elf = build(library, library / "examples/shapes/shapes.ino", core, tmp_path, gcc)
     passed, scores = emulate(elf, code=0).splitlines()
     assert passed == "The self-test passed."

@@ -3,13 +3,12 @@
 Zephyr and ESP-IDF cannot be installed from a package, so they are mocks of their build rules.
 """
 
-import json
 import shutil
 import sys
 
 import offline_platformio
 import pytest
-from support import ROOT, other_tools, run
+from support import ROOT, edit, other_tools, run
 from support.deployed import CALLER, HARD, LINK, M4, PASSED, START, emulate, write
 
 CROSS = [
@@ -117,8 +116,7 @@ def test_cmake_and_a_self_test_that_fails(compiled, tmp_path):
     lists += "add_executable(product main.cpp)\ntarget_link_libraries(product arenite::models)\n"
     write(tmp_path, {"main.cpp": CALLER, "CMakeLists.txt": lists})
     run(cmake(tmp_path) / "product", code=PASSED)
-    runtime = folder / "arenite_runtime.c"
-    runtime.write_text(runtime.read_text().replace("acc->a +=", "acc->a -="))
+    edit(folder / "arenite_runtime.c", "acc->a +=", "acc->a -=")
     run(cmake(tmp_path) / "product", code=11)
 
 
@@ -141,8 +139,9 @@ def test_cmake_with_a_compiler_that_is_forced_and_named_as_stm32cubemx_does(comp
 def test_zephyr(compiled, tmp_path, as_module):
     folder = shutil.copytree(compiled("cortex-m4"), tmp_path / "models")
     by_hand = "add_subdirectory(models)\ntarget_link_libraries(app PRIVATE arenite::models)\n"
-    write(tmp_path, {"main.c": CALLER, "CMakeLists.txt": ZEPHYR + by_hand * (not as_module)})
-    built = cmake(tmp_path, *CROSS, *[f"-DEXTRA_ZEPHYR_MODULES={folder}"] * as_module)
+    write(tmp_path, {"main.c": CALLER, "CMakeLists.txt": ZEPHYR if as_module else ZEPHYR + by_hand})
+    modules = [f"-DEXTRA_ZEPHYR_MODULES={folder}"] if as_module else []
+    built = cmake(tmp_path, *CROSS, *modules)
     emulate(built / "app")
     assert has_fast_loops(built / "app")
 
@@ -192,17 +191,12 @@ def test_the_pico_sdk(compiled, tmp_path):
 
 def test_platformio(compiled, tmp_path):
     shutil.copytree(compiled("generic"), tmp_path / "lib/models")
-    platform = tmp_path / "platform"
-    described = {"name": "host", "title": "", "version": "1.0.0", "packages": {}}
+    platform = offline_platformio.host_platform(tmp_path)
     files = {
-        "platform/platform.json": json.dumps(described),
-        "platform/builder/main.py": 'env = DefaultEnvironment()\nenv.Tool("cc")\nenv.Tool("c++")\n'
-        "Default(env.BuildProgram())\n",
         "platformio.ini": f"[env:host]\nplatform = symlink://{platform}\n",
         "src/main.cpp": CALLER,
     }
     write(tmp_path, files)
-    offline_platformio.use_local_scons(platform, tmp_path)
     environment = offline_platformio.environment(tmp_path)
     run(sys.executable, "-m", "platformio", "run", cwd=tmp_path, env=environment)
     run(tmp_path / ".pio/build/host/program", code=PASSED)

@@ -48,7 +48,7 @@ def test_with_other_releases_of_gcc(compiled, tmp_path, core, flags, level, rele
 
 @pytest.mark.slow
 @pytest.mark.parametrize("board", ["mps2-an386", "microbit"])
-def test_the_suite_passes_on_a_firmware_that_gcc_8_built(cli, monkeypatch, board):
+def test_the_suite_passes_on_a_firmware_that_gcc_8_built(monkeypatch, board):
     monkeypatch.setenv("ARENITE_TOOLCHAIN", str(other_tools.gcc_8()))
     said = run("arenite", "test", "--board", board, "--emulate", "--json", timeout=900)
     (results,) = json.loads(said[said.index("{") :])["runs"]
@@ -121,7 +121,7 @@ def test_all_kernels_can_share_a_folder(tmp_path, core, compiler):
         (tmp_path / name).write_text(text)
     command = {
         "gcc": lambda: ["arm-none-eabi-gcc"],
-        "gcc 8": lambda: [other_tools.gcc_8() / "arm-none-eabi-gcc"],
+        "gcc 8": lambda: [other_tools.arm_gcc(8)],
         "clang": lambda: ["clang", "--target=arm-none-eabi"],
     }[compiler]()
     flags = [*CORES[core].flags, "-std=c99", "-ffreestanding", "-Og", *WARNINGS]

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 from support import ROOT, run
-from support.deployed import HARD, M4
+from support.deployed import HARD, M4, emulate
 from support.self_tests import SelfTests, failures, suite_models
 
 from arenite.chips.cores import CORES
@@ -45,9 +45,8 @@ def test_computed_jumps_land_on_pads_and_give_the_same_results(tmp_path):
     ours = run("arm-none-eabi-nm", "-gj", "--defined-only", tmp_path / "arenite_loops.o").split()
     spans = re.findall(rf"^(\w+) (\w+) T (?:{'|'.join(ours)})$", symbols, re.M)
     watched = ",".join(f"0x{start}+0x{size}" for start, size in spans)
-    qemu = ["qemu-system-arm", "-M", "mps2-an386", "-display", "none", "-semihosting"]
     trace = ["-singlestep", "-d", "exec,nochain", "-dfilter", watched, "-D", tmp_path / "trace"]
-    run(*qemu, *trace, "-kernel", tmp_path / "a.out")
+    emulate(tmp_path / "a.out", *trace, code=0)
     steps = [int(pc, 16) for pc in re.findall(r"\[\w+/(\w+)/", (tmp_path / "trace").read_text())]
     jumps = {(at, to) for at, to in pairwise(steps) if INDIRECT.match(code[at][1])}
     assert {code[to][0] for _, to in jumps} == {PAD}

@@ -3,13 +3,12 @@
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
-from support import SHAPES
+from support import ROOT, SHAPES
 
 from arenite.deploy.firmware_record import record_in
 
-RECORD = Path(__file__).parents[2] / "stored" / "v2" / "record.txt"
+RECORD = ROOT / "tests/stored/v2/record.txt"
 
 
 def test_an_update_names_the_firmwares_release_before_any_other_complaint(cli, tmp_path):

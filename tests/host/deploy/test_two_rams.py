@@ -2,11 +2,11 @@
 
 import json
 import re
-import shutil
 import sys
 
 import pytest
-from support import ROOT, SANITIZERS, SHAPES, WARNINGS, need, need_board, run, slow
+from support import SANITIZERS, SHAPES, WARNINGS, copy_examples, need, need_board, run, slow
+from support.boards import board_flags
 from support.deployed import MODELS
 
 import arenite
@@ -94,7 +94,7 @@ def test_a_model_without_the_flag_has_none_of_it(tmp_path):
 
 def test_the_example_has_its_fast_arena_in_the_small_ram(tmp_path):
     need_board("mps2-an500")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
+    copy_examples(tmp_path)
     said = run("make", "run", f"PYTHON={sys.executable}", cwd=tmp_path / "examples/two_rams")
     assert re.search(r"The arena has \d+ bytes at 0x6000", said)
     assert 4096 < int(re.search(r"fast arena has (\d+) bytes at 0x20000000", said)[1]) <= 8192
@@ -114,10 +114,8 @@ def test_the_page_pictures_both_rams():
 @pytest.mark.parametrize("board", ["host", "mps2-an500"])
 @pytest.mark.parametrize("flags", [[], ["--stream-input", "--optimize", "ram"]])
 def test_verify_and_bench_run_it(cli, board, flags):
-    flags = [*flags, "--fast-arena", 3000, "--board", board]
-    if board != "host":
-        need_board(board)
-        flags.append("--emulate")
+    where = ["--board", "host"] if board == "host" else board_flags(board)
+    flags = [*flags, "--fast-arena", 3000, *where]
     assert cli("verify", SHAPES, *flags).code == 0
     result = json.loads(cli("bench", SHAPES, *flags, "--json").out)
     assert 0 < result["fast_arena_bytes"] <= 3000

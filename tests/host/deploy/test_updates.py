@@ -1,12 +1,11 @@
 """A firmware runs images of retrained models, and refuses all others."""
 
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import ROOT, SANITIZERS, SHAPES, WARNINGS, need_board, run, slow
+from support import SANITIZERS, SHAPES, WARNINGS, copy_examples, need_board, run, slow
 
 from arenite.deploy import updates
 from arenite.frontends.tflite.reader import read_model
@@ -228,7 +227,7 @@ def test_a_folder_that_git_gave_windows_line_ends_makes_the_same_image(cli, firm
 
 def test_the_example(tmp_path):
     need_board("mps2-an386")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=lambda *_: ["build"])
+    copy_examples(tmp_path)
     said = run("make", "-s", "-C", tmp_path / "examples/update", "run")
     boots = re.findall(r"running the (update|built-in).*\nclass 0, with a score of (\d+)", said)
     assert [which for which, _ in boots] == ["built-in", "update", "built-in"]

@@ -7,11 +7,10 @@ import re
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
-from support import need_board, run
+from support import need_board, run, wait_for
 from support.models import from_suite, pad_golden, save, with_one_bit_changed
 from support.wire import Wire, on_loopback
 
@@ -91,10 +90,7 @@ def test_bad_options_are_usage_errors(tmp_path, flags, words):
 
 
 def wait_for_requests(log, name, count):
-    deadline = time.monotonic() + 120
-    while not (log.exists() and log.read_text().count(f" {name} > ") > count):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    wait_for(lambda: log.exists() and log.read_text().count(f" {name} > ") > count)
 
 
 @pytest.mark.slow

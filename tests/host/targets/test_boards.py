@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import ROOT, need_board
+from support import ROOT, edit, need_board
+from support.boards import connected
 
 from arenite import InputError, KernelRunner, Tensor, connect
 from arenite.chips.boards import find_board
@@ -20,11 +21,6 @@ from arenite.testing.golden_runs import SUITE
 def own_board(tmp_path):
     need_board("microbit")
     return shutil.copytree(ROOT / "boards/microbit", tmp_path / "my bóard")
-
-
-def edit(file, old, new):
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
 
 
 def test_a_board_from_a_folder_outside_the_tree(cli, own_board):
@@ -49,7 +45,7 @@ def test_a_slow_board_has_the_time_to_prepare_the_costliest_table():
     """Up to 7, every entry of GELU's table takes a long series in double precision."""
     scale, codes = 7 / 32768, np.int16([-9000, -100, 5000, 30000])
     given, made = Tensor(codes, scale=scale), Tensor.empty((4,), "int16", scale=scale)
-    with connect(need_board("microbit").name, emulate=True) as target:
+    with connected("microbit") as target:
         (found,) = KernelRunner(
             "GELU", [given], [made], target=target, kernels="reference"
         ).invoke()
@@ -61,7 +57,7 @@ def test_a_slow_board_has_the_time_to_prepare_the_costliest_table():
 def test_kernels_make_way_for_a_program_that_needs_their_flash():
     weights = (np.arange(150_000) % 251 - 125).reshape(150, 1000)
     source = Tensor(np.eye(1, 1000, 7), "int8", scale=1)
-    with connect(need_board("microbit").name, emulate=True) as target:
+    with connected("microbit") as target:
         assert target.stored_bytes < weights.size
         inputs = [source, Tensor.constant(weights, "int8", scale=1)]
         outputs = [Tensor.empty(None, "int8", scale=1)]

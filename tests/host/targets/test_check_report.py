@@ -5,7 +5,8 @@ import platform
 from importlib.metadata import version
 
 import pytest
-from support import need_board, run
+from support import run
+from support.boards import board_flags
 from support.usb import usb
 from support.wire import Wire
 
@@ -36,7 +37,7 @@ def no_tools(tmp_path, monkeypatch):
 
 
 def test_it_has_the_versions_the_handshake_and_each_result(check):
-    outcome, report = check("--board", need_board("microbit").name, "--emulate")
+    outcome, report = check(*board_flags("microbit"))
     versions, handshake = report["versions"], report["handshake"]
     assert versions["arenite"] == version("arenite")
     assert platform.python_version() in versions["python"]

@@ -2,10 +2,9 @@
 
 import json
 import re
-import shutil
 
 import pytest
-from support import ROOT, need_board, run
+from support import copy_sources, edit, need_board, run
 from support.models import from_suite
 
 from arenite import paths
@@ -35,12 +34,9 @@ static arn_status dequantize_tuned_invoke(const arn_call *call) {
 
 @pytest.fixture
 def sabotaged(tmp_path, monkeypatch):
-    for folder in "micro", "firmware", "boards":
-        shutil.copytree(ROOT / folder, tmp_path / "sources" / folder)
-    file = tmp_path / "sources/micro/arenite/ops/quantize/dequantize.c"
-    assert INVOKE in file.read_text()
-    file.write_text(file.read_text().replace(INVOKE, SABOTAGE))
-    monkeypatch.setattr(paths, "SOURCES", tmp_path / "sources")
+    sources = copy_sources(tmp_path / "sources")
+    edit(sources / "micro/arenite/ops/quantize/dequantize.c", INVOKE, SABOTAGE)
+    monkeypatch.setattr(paths, "SOURCES", sources)
 
 
 @pytest.mark.parametrize("board", ["microbit", "nucleo-f446re", "hifive1-revb"])

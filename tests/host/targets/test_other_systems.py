@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 import serial
-from support import SHAPES, need_board
+from support import SHAPES, edit, need_board
 from support.usb import usb
 from support.wire import Wire
 
@@ -40,7 +40,7 @@ def test_emulation_over_a_loopback_socket(cli, monkeypatch):
 def test_an_emulator_that_ends_before_it_listens(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("ARENITE_EMULATOR_LINK", "socket")
     manifest = shutil.copytree(need_board("microbit").folder, tmp_path / "b") / "board.toml"
-    manifest.write_text(manifest.read_text().replace('"-M", "microbit"', '"-M", "nonesuch"'))
+    edit(manifest, '"-M", "microbit"', '"-M", "nonesuch"')
     outcome = cli("verify", SHAPES, "--board", manifest.parent, "--emulate")
     assert (outcome.code, "unsupported machine" in outcome.err) == (3, True)
 

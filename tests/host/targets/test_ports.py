@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
 import sys
 import threading
 from dataclasses import replace
 
 import pytest
 import serial
-from support import ROOT, need_board, run
+from support import copy_sources, need_board, run
 from support.usb import usb
 from support.wire import Wire, qemu
 
@@ -166,8 +165,7 @@ def test_other_firmware_and_older_builds_get_the_command_that_flashes(cli, tmp_p
         assert outcome.code == 3
         assert "holds firmware for microbit, not nucleo-f446re" in outcome.err
 
-        for folder in "micro", "firmware", "boards":
-            shutil.copytree(ROOT / folder, tmp_path / folder)
+        copy_sources(tmp_path)
         with (tmp_path / "micro/arenite/ops/movement/pad.c").open("a") as source:
             source.write("/* newer */\n")
         monkeypatch.setattr(paths, "SOURCES", tmp_path)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import need_board
+from support.boards import connected
 from support.tamper import tampering
 
 import arenite
@@ -11,9 +11,7 @@ VALUES = np.arange(80, dtype=np.int8).reshape(2, 40)
 
 @pytest.fixture(scope="module", params=[None, "microbit"])
 def target(request):
-    if request.param:
-        need_board(request.param)
-    with arenite.connect(request.param, emulate=bool(request.param)) as opened:
+    with connected(request.param) as opened:
         yield opened
 
 

@@ -6,7 +6,9 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from support import ROOT, SHAPES, need_board
+from support import ROOT, SHAPES, edit, slow
+from support.boards import board_flags
+from support.programs import outputs_of, reference_outputs
 
 from arenite import Tensor
 from arenite.builders.draft import single_operator
@@ -15,10 +17,8 @@ from arenite.compiler.pipeline import compile_graph
 from arenite.deploy.toolchains import own_kernels
 from arenite.frontends.tflite.reader import read_model
 from arenite.kernels.binding import registry, variants
-from arenite.targets.host import HostTarget
 from arenite.testing.golden import Case, Golden, read_golden, write_golden
 from arenite.testing.golden_runs import SUITE
-from arenite.testing.guards import run_in_junk
 from arenite.testing.inputs import random_inputs
 from arenite.testing.sweep.generator import Generator, seeds_of
 
@@ -54,12 +54,10 @@ def wrapped(tmp_path):
     """Makes a folder of the example, with some of its text replaced."""
 
     def make(*changes):
-        text = WRAPPED.read_text()
-        for old, new in changes:
-            assert old in text
-            text = text.replace(old, new)
         (folder := tmp_path / f"kernels{len([*tmp_path.iterdir()])}").mkdir()
-        (folder / "conv.c").write_text(text)
+        (folder / "conv.c").write_text(WRAPPED.read_text())
+        for old, new in changes:
+            edit(folder / "conv.c", old, new)
         return folder
 
     return make
@@ -74,12 +72,6 @@ def sweep(cli, folder, *flags):
 
 def compiled(folder, **options):
     return compile_graph(read_model(SHAPES), Options(own=own_kernels.load([folder]), **options))
-
-
-def outputs(program):
-    (host := HostTarget()).install(program)
-    found, _ = run_in_junk(host, random_inputs(program.source, 1)[0], 0)
-    return [values.tolist() for values in found]
 
 
 def guessing(axis):
@@ -105,7 +97,7 @@ def test_a_fault_at_the_extremes_is_found_shrunk_and_replayed(cli, wrapped, tmp_
     ("claim", "axis", "words"),
     [
         ("ARN_TAKES_BANDS", "rows", "in bands"),
-        pytest.param("ARN_TAKES_BANDS", "columns", "in bands", marks=pytest.mark.slow),
+        slow("ARN_TAKES_BANDS", "columns", "in bands"),
         ("ARN_TAKES_REWRITES", "rows", "after a fused PAD"),
     ],
 )
@@ -130,8 +122,7 @@ def test_a_right_kernel_that_the_suite_never_reaches_passes(cli, wrapped):
 @pytest.mark.slow
 @pytest.mark.parametrize("board", ["mps2-an386", "microbit"])
 def test_the_example_passes_on_a_board(cli, board):
-    need_board(board)
-    code, case = sweep(cli, WRAPPED.parent, "--board", board, "--emulate", "--sweep", 60)
+    code, case = sweep(cli, WRAPPED.parent, *board_flags(board), "--sweep", 60)
     assert (code, case["swept_layers"]) == (0, 60), case["message"]
 
 
@@ -154,9 +145,9 @@ def test_only_a_kernel_that_claims_bands_runs_in_them(wrapped):
         sites = [site for site, _, step in program.layers if step.kernel.folder]
         assert len(sites) == sum(n.operator == "CONV_2D" for n in program.graph.main.nodes) > 0
         assert any(site in program.schedule.chained for site in sites) == banded
-        assert outputs(program) == outputs(
-            compile_graph(program.source, Options(kernels="reference"))
-        )
+        turns = random_inputs(program.source, 1)
+        expected = reference_outputs(program.source, turns)
+        np.testing.assert_equal(outputs_of(program, turns), expected)
 
 
 @pytest.mark.parametrize(("cycles", "wins"), [(1, True), (10**9, False)])

@@ -1,11 +1,10 @@
 """Flash is all that linking adds, and a board must also hold the stack and its own core's code."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import SHAPES, need_board, run
+from support import SHAPES, need_board, run, slow
 from support.deployed import HARD, M4
 
 from arenite import Tensor
@@ -22,12 +21,6 @@ from arenite.frontends.tflite.writer import write_model
 from arenite.testing.golden_runs import SUITE
 
 
-def inspected(cli, model, *flags):
-    outcome = cli("inspect", model, "--json", *flags)
-    assert outcome.code == 0, outcome.err
-    return json.loads(outcome.out)
-
-
 def negation(path, size):
     """A model that works in place, so its arena is about `size` bytes."""
     tensors = Tensor(np.zeros(size // 4, np.float32)), Tensor.empty([size // 4], "float32")
@@ -35,13 +28,13 @@ def negation(path, size):
     return path
 
 
-@pytest.mark.parametrize("updatable", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_flash_is_what_the_compiled_folder_links_to(cli, tmp_path, updatable):
+@pytest.mark.parametrize("updatable", [False, slow(True)])
+def test_flash_is_what_the_compiled_folder_links_to(cli, cli_json, tmp_path, updatable):
     need_board("mps2-an386")
     out, flags = tmp_path / "out", ["--name", "m", *(["--updatable"] if updatable else [])]
     model = negation(tmp_path / "m.tflite", 64)
     assert cli("compile", model, "-o", out, *flags).code == 0
-    found = inspected(cli, model)
+    found = cli_json("inspect", model)
     (out / "size.c").write_text(
         f'#include "m.h"\n_Static_assert(sizeof(arn_model) == {found["model_bytes"]}, "");\n'
     )
@@ -59,14 +52,14 @@ def test_flash_is_what_the_compiled_folder_links_to(cli, tmp_path, updatable):
         assert again.code == code, again.err
 
 
-def test_a_board_must_have_room_for_the_stack_and_the_model(cli, tmp_path):
+def test_a_board_must_have_room_for_the_stack_and_the_model(cli_json, tmp_path):
     ram = need_board("microbit").manifest.ram.bytes
-    tight = inspected(cli, negation(tmp_path / "m.tflite", ram - 512))
+    tight = cli_json("inspect", negation(tmp_path / "m.tflite", ram - 512))
     assert (tight["arena_bytes"] < ram, tight["fits"]["microbit"]) == (True, False)
     assert "microbit" not in tight["would_fit"]
     spare = tight["stack_bytes"] + tight["model_bytes"] + tight["arena_bytes"] - (ram - 512)
     for size, fits in (ram - spare, True), (ram - spare + 8, False):
-        found = inspected(cli, negation(tmp_path / "m.tflite", size))
+        found = cli_json("inspect", negation(tmp_path / "m.tflite", size))
         assert (found["ram_bytes"], found["fits"]["microbit"]) == (size + spare, fits)
 
 
@@ -83,11 +76,13 @@ def test_a_board_is_judged_by_its_own_cores_code(tmp_path):
         assert fits_board(program, small, other) == (size == needed)
 
 
-def test_with_no_compiler_only_what_is_surely_too_big_is_known(cli, tmp_path, monkeypatch):
+def test_with_no_compiler_only_what_is_surely_too_big_is_known(
+    cli, cli_json, tmp_path, monkeypatch
+):
     model = negation(tmp_path / "m.tflite", 20_000)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLATFORMIO_PACKAGES_DIR", str(tmp_path))
-    found = inspected(cli, model)
+    found = cli_json("inspect", model)
     assert (found["code_bytes"], found["flash_bytes"]) == (None, None)
     assert (found["fits"]["microbit"], found["fits"]["pico"]) == (False, None)
     text = cli("inspect", model).out

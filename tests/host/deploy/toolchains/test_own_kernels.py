@@ -5,9 +5,10 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, WARNINGS, need, need_board, run
+from support import ARENITE, ROOT, WARNINGS, edit, need, need_board, run
+from support.boards import connected
 
-from arenite import SingleOpModel, connect
+from arenite import SingleOpModel
 from arenite.testing.golden_runs import SUITE
 
 EXAMPLE = ROOT / "examples/kernels"
@@ -67,12 +68,6 @@ def folder(tmp_path):
     return shutil.copytree(EXAMPLE, tmp_path / "my kernels")
 
 
-def edit(folder, old, new):
-    file = folder / "add_flat.c"
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
-
-
 @pytest.fixture
 def custom(folder):
     (folder / "include").mkdir()
@@ -118,13 +113,13 @@ def test_a_variant_takes_its_cases_and_its_log_reaches_the_report(cli, where):
     ],
 )
 def test_a_wrong_variant_fails(cli, folder, old, new, flags, words):
-    edit(folder, old, new)
+    edit(folder / "add_flat.c", old, new)
     outcome = cli("test", *ADD, "--kernel-dir", folder, *flags)
     assert (outcome.code, words in outcome.out + outcome.err) == (1, True), outcome.out
 
 
 def test_a_folder_that_does_not_build_or_defines_nothing(cli, folder, tmp_path):
-    edit(folder, "return ARN_OK;", "return okay;")
+    edit(folder / "add_flat.c", "return ARN_OK;", "return okay;")
     outcome = cli("test", "--kernel-dir", folder)
     assert (outcome.code, "add_flat.c" in outcome.err, "okay" in outcome.err) == (3, True, True)
     assert cli("test", "--kernel-dir", tmp_path).code == 2
@@ -142,9 +137,7 @@ def test_assembly_runs_on_the_board_alone_and_must_preserve_registers(cli, tmp_p
 
 @pytest.mark.parametrize("board", [None, "microbit"])
 def test_a_custom_operator_in_cpp_with_options_a_variable_and_its_own_settings(custom, board):
-    with connect(
-        board and need_board(board).name, emulate=bool(board), kernel_dir=custom
-    ) as target:
+    with connected(board, kernel_dir=custom) as target:
         model = SingleOpModel("my:Total", b"\3", target=target)
         total, output = model.add_variable([1], "int32"), model.add_output([1], "int32")
         for expected in 30, 60:
@@ -169,30 +162,13 @@ def test_bench_compile_and_pytest_take_the_folder(cli, custom, tmp_path):
     out = tmp_path / "out"
     assert cli("compile", model, "--kernel-dir", custom, "--name", "m", "-o", out).code == 0
     (out / "main.c").write_text(MAIN)
-    run(
-        "gcc",
-        *WARNINGS,
-        "-DARN_ANY_CORE",
-        "-I",
-        out,
-        *out.rglob("*.c"),
-        *out.rglob("*.cpp"),
-        "-fno-exceptions",
-        "-o",
-        out / "a",
-    )
+    sources = [*out.rglob("*.c"), *out.rglob("*.cpp")]
+    run("gcc", *WARNINGS, "-DARN_ANY_CORE", "-fno-exceptions", "-I", out, *sources, "-o", out / "a")
     assert (run(out / "a"), "flat_invoke" in run("nm", out / "a")) == ("", True)
 
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "--arenite-suite",
-        f"--arenite-kernel-dir={EXAMPLE}",
-        "-k",
-    ]
-    assert "ADD.flat took 4 case" in run(*command, "op_ADD_float32 or op_ADD_int32", cwd=out)
-    assert "ADD.flat took no case" in run(*command, "op_ADD_int32", cwd=out, code=1)
+    command = [sys.executable, "-m", "pytest", "--arenite-suite", f"--arenite-kernel-dir={EXAMPLE}"]
+    assert "ADD.flat took 4 case" in run(*command, "-k", "op_ADD_float32 or op_ADD_int32", cwd=out)
+    assert "ADD.flat took no case" in run(*command, "-k", "op_ADD_int32", cwd=out, code=1)
 
 
 def test_gdb_stops_in_the_kernel_with_no_deadline():
@@ -200,7 +176,7 @@ def test_gdb_stops_in_the_kernel_with_no_deadline():
     need_board("mps2-an386")
     typed = "shell sleep 6\\ninfo symbol $pc\\ndelete\\ncontinue\\nquit\\n"
     flags = ["-k", "op_ADD_float32/case0", "--timeout", 0.001, *ON_BOARD, "--kernel-dir", EXAMPLE]
-    command = [sys.executable, "-m", "arenite", "test", "--gdb", *flags]
+    command = [*ARENITE, "test", "--gdb", *flags]
     said = run("sh", "-c", f"printf '{typed}' | \"$@\"", "sh", *command)
     assert all(
         words in said for words in ("add_flat.c:", "flat_invoke in section", "case0: passed")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
-from support import need_board
+from support.boards import connected
 
 from arenite import InputError, KernelRunner, PrepareError, Tensor, connect
 
@@ -48,7 +48,7 @@ def echoed(target, operator, options):
 def test_numbers_and_lists_are_read_by_name(tmp_path, board):
     (tmp_path / "mine.c").write_text(ECHO % BY_NAME + BUILT_IN % "CONCAT_EMBEDDINGS")
     lists = {"num_columns_per_channel": [7, 0, -9], "embedding_dim_per_channel": [4, 6]}
-    with connect(board and need_board(board).name, emulate=bool(board), kernel_dir=tmp_path) as on:
+    with connected(board, kernel_dir=tmp_path) as on:
         found = echoed(on, "CONCAT_EMBEDDINGS", {"num_channels": 5, **lists})
         assert found.tolist() == [7, 0, -9, 4, 2, 5, 0, 0]
         with pytest.raises(PrepareError, match="num_channels is 6, which this kernel does not"):

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from support import need_board, run
+from support import run
+from support.boards import connected
 
-from arenite import KernelError, KernelRunner, SingleOpModel, Tensor, assert_close, connect
+from arenite import KernelError, KernelRunner, SingleOpModel, Tensor, assert_close
 from arenite.kernels import binding as kernels
 
 SOURCE = """
@@ -79,8 +80,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=[None, "microbit", "hifive1-revb"])
 def target(request, folder):
-    board = request.param and need_board(request.param).name
-    with connect(board, emulate=bool(board), kernel_dir=folder) as opened:
+    with connected(request.param, kernel_dir=folder) as opened:
         yield opened
 
 
