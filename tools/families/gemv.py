@@ -42,7 +42,7 @@ UKERNELS = [
     Row("dsp", "update_lstm_int16", "UNIDIRECTIONAL_SEQUENCE_LSTM.gemv_int16", _LSTM, "int16"),
     Row("dsp", "remember_int8_dsp", "SVDF.gemv", _SVDF | {"state": "int8"}),
     Row("dsp", "remember_int16_dsp", "SVDF.gemv", _SVDF | {"state": "int16"}),
-    Row("dsp", "dot_dsp dot_int8 requantize_row_dsp", "FULLY_CONNECTED.dot", _DOT),
+    Row("dsp", "dot_dsp requantize_row_dsp", "FULLY_CONNECTED.dot", _DOT),
     Row("dsp", "gemv_int16_stretch_dsp", "FULLY_CONNECTED.gemv_int16", _GEMV_INT16, "int16"),
     Row("dsp", "gemv_int4_stretch_dsp", "FULLY_CONNECTED.gemv_int4", _GEMV | {"weights": "int4"}),
     Row("dsp", "gemv_skip_dsp", "FULLY_CONNECTED.gemv_skip", _GEMV | {"zero_point": -128}),

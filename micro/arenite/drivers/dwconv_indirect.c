@@ -34,6 +34,6 @@ arn_status arn_prepare_indirect(arn_setup *setup, const arn_indirect_config *con
                    layer->depth);
     arn_count_loop(setup, config->name, (uint64_t)layer->pixels * tiles, layer->depth);
     arn_count_weights(setup, 1, params.weights_bytes, layer->pixels);
-    ARN_TRY(arn_pack_tiles(&node, &params, tiles, bytes, pack));
+    ARN_TRY(arn_pack_tiles(&node, tiles, bytes, pack));
     return arn_save_params(setup, &params, sizeof params);
 }

@@ -24,7 +24,13 @@ typedef struct {
 #ifndef ARN_HAS_VECTORS
 ARN_INLINE ARN_OPTIMIZED void add_int16_tap(void *sums, const uint8_t *input,
                                             const uint8_t *weights) {
-    arn_add_tap_int16(input, (const int8_t *)weights, sums);
+    const arn_i16 *x = (const void *)input;
+    const int8_t *own = (const int8_t *)weights;
+    uint32_t *accs = sums;
+    accs[0] += (uint32_t)(x[0] * own[0]);
+    accs[1] += (uint32_t)(x[1] * own[1]);
+    accs[2] += (uint32_t)(x[2] * own[2]);
+    accs[3] += (uint32_t)(x[3] * own[3]);
 }
 #endif
 

@@ -145,10 +145,12 @@ static arn_status pack_int16_scalings(const arn_packing *node, arn_int16_params 
 static arn_status prepare_gemv_int16(arn_setup *setup, arn_layer_check *check) {
     arn_packing node = {.setup = setup};
     gemv_int16_params params;
-    ARN_TRY(arn_start_int16(&node, check, &params.int16));
-    if (node.filter.groups != 1 || setup->inputs[ARN_LAYER_WEIGHTS].type != ARN_INT8) {
+    ARN_TRY(check(setup, &node.filter));
+    ARN_TRY(arn_describe_layer(&node, ARN_INT16, ARN_INT8));
+    if (node.filter.groups != 1) {
         return ARN_DECLINED;
     }
+    ARN_TRY(arn_describe_int16(&node, arn_rounding_rules(setup, check, 1), &params.int16));
     ARN_TRY(pack_int16_scalings(&node, &params.int16, NULL));
     const arn_gemv_config *config = arn_best_gemv_int16(setup);
     arn_layer *layer = &params.int16.layer;

@@ -13,10 +13,6 @@ const arn_gemv_config *arn_best_gemv(const arn_setup *setup) {
     return gemv_configs[id];
 }
 
-const arn_gemv_config *arn_gemv_config_of(const arn_matrix *matrix) {
-    return gemv_configs[matrix->config];
-}
-
 arn_matrix arn_plan_matrix(const arn_gemv_config *config, uint32_t rows, uint32_t depth,
                            int32_t zero_point) {
     depth = arn_round_up(depth, config->depth_tile);
@@ -77,5 +73,5 @@ void arn_count_gemv(arn_setup *setup, const arn_gemv_config *config, const arn_m
 }
 
 void arn_count_products(arn_setup *setup, const arn_matrix *matrix, uint64_t products) {
-    arn_count_gemv(setup, arn_gemv_config_of(matrix), matrix, products);
+    arn_count_gemv(setup, gemv_configs[matrix->config], matrix, products);
 }

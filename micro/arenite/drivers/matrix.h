@@ -21,9 +21,6 @@ const arn_gemv_config *arn_best_gemv(const arn_setup *setup);
 arn_matrix arn_plan_matrix(const arn_gemv_config *config, uint32_t rows, uint32_t depth,
                            int32_t zero_point);
 
-/* The descriptor that a matrix was planned with, if that came from arn_best_gemv. */
-const arn_gemv_config *arn_gemv_config_of(const arn_matrix *matrix);
-
 static inline uint64_t arn_matrix_bytes(const arn_matrix *matrix) {
     return (uint64_t)matrix->rows * matrix->row_bytes;
 }

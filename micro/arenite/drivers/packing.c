@@ -66,18 +66,19 @@ arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_layer_chec
     return arn_start_packing_as(node, setup, check, needed, unwanted, ARN_INT8);
 }
 
-arn_status arn_pack_tiles(const arn_packing *node, const void *params, uint32_t tiles,
-                          uint32_t bytes, arn_packer *pack) {
+arn_status arn_pack_tiles(const arn_packing *node, uint32_t tiles, uint32_t bytes,
+                          arn_packer *pack) {
     uint8_t *packed = arn_reserve_weights(node->setup, (uint64_t)tiles * bytes);
     for (uint32_t tile = 0; tile < tiles; tile++) {
-        if (!pack(node, params, tile, packed != NULL ? packed + tile * bytes : NULL)) {
+        if (!pack(node, tile, packed != NULL ? packed + tile * bytes : NULL)) {
             return ARN_DECLINED;
         }
     }
     return ARN_OK;
 }
 
-int32_t arn_weight_place(const arn_packing *node, uint32_t channel, uint32_t k) {
+/* Where a weight is in its tensor, or -1 beyond the layer. */
+static int32_t weight_place(const arn_packing *node, uint32_t channel, uint32_t k) {
     const arn_filter_params *filter = &node->filter;
     if (channel >= node->layer.channels || k >= layer_depth(filter)) {
         return -1;
@@ -92,7 +93,7 @@ int32_t arn_weight_place(const arn_packing *node, uint32_t channel, uint32_t k) 
 
 int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t k) {
     const arn_tensor *weights = &node->setup->inputs[ARN_LAYER_WEIGHTS];
-    const int32_t place = arn_weight_place(node, channel, k);
+    const int32_t place = weight_place(node, channel, k);
     return place < 0 ? 0
                      : arn_load_code(weights->data, (uint32_t)place, weights->type) -
                            node->filter.weight_zero_point;
@@ -100,7 +101,7 @@ int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t k) {
 
 uint32_t arn_weight_bits(const arn_packing *node, uint32_t channel, uint32_t k) {
     const arn_tensor *weights = &node->setup->inputs[ARN_LAYER_WEIGHTS];
-    const int32_t place = arn_weight_place(node, channel, k);
+    const int32_t place = weight_place(node, channel, k);
     if (place < 0) {
         return 0;
     }

@@ -51,9 +51,6 @@ static inline bool arn_has_int4_weights(const arn_setup *setup) {
     return setup->inputs[ARN_LAYER_WEIGHTS].type == ARN_INT4;
 }
 
-/* Where a weight is in its tensor, or -1 beyond the layer. */
-int32_t arn_weight_place(const arn_packing *node, uint32_t channel, uint32_t k);
-
 /* An int8 or int4 weight, less its zero point. It is 0 beyond the layer. */
 int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t k);
 
@@ -64,13 +61,13 @@ uint32_t arn_weight_bits(const arn_packing *node, uint32_t channel, uint32_t k);
  * last has only zeros. */
 arn_channel arn_channel_of(const arn_packing *node, uint32_t channel);
 
-/* Packs one tile of channels, and says whether they suit the microkernel. `params` is the node's
- * parameter block. With NULL for `packed`, it only checks. */
-typedef bool arn_packer(const arn_packing *node, const void *params, uint32_t tile, void *packed);
+/* Packs one tile of channels, and says whether they suit the microkernel. With NULL for
+ * `packed`, it only checks. */
+typedef bool arn_packer(const arn_packing *node, uint32_t tile, void *packed);
 
 /* Reserves `bytes` of packed weights for each tile. Declines unless `pack` takes them all. */
-arn_status arn_pack_tiles(const arn_packing *node, const void *params, uint32_t tiles,
-                          uint32_t bytes, arn_packer *pack);
+arn_status arn_pack_tiles(const arn_packing *node, uint32_t tiles, uint32_t bytes,
+                          arn_packer *pack);
 
 /* Sets the requantizer of the four channels from `first` on. False if any cannot be made exact. */
 bool arn_fit_channels(const arn_packing *node, uint32_t first, arn_requantizer *scaling);

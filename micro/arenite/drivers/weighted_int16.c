@@ -58,10 +58,3 @@ arn_status arn_describe_int16(const arn_packing *node, uint32_t rules, arn_int16
     return node->filter.input_zero_point == 0 && node->filter.weight_zero_point == 0 ? ARN_OK
                                                                                      : ARN_DECLINED;
 }
-
-arn_status arn_start_int16(arn_packing *node, arn_layer_check *check, arn_int16_params *params) {
-    ARN_TRY(check(node->setup, &node->filter));
-    ARN_TRY(arn_describe_layer(node, ARN_INT16, ARN_INT8));
-    const uint32_t rules = arn_rounding_rules(node->setup, check, node->filter.groups);
-    return arn_describe_int16(node, rules, params);
-}

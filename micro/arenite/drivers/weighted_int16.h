@@ -38,10 +38,8 @@ ARN_INLINE int16_t arn_scale_one_int16(uint32_t acc, int32_t multiplier, int32_t
     return (int16_t)ARN_SATURATE(raised, 16);
 }
 
-/* Checks a node and describes it. Declines unless it has int8 weights and no zero points. */
-arn_status arn_start_int16(arn_packing *node, arn_layer_check *check, arn_int16_params *params);
-
-/* Its last step, for a layer that has been described and has those rules of rounding. */
+/* Starts `params` for a layer that has been described, and has those rules of rounding. Declines if
+ * its input or its weights have a zero point. */
 arn_status arn_describe_int16(const arn_packing *node, uint32_t rules, arn_int16_params *params);
 
 /* Sets one lane, which starts as zeros. False unless 32 bits of the accumulator are enough. It may

@@ -152,9 +152,7 @@ static int32_t transformed_weight(const arn_packing *node, uint32_t channel, uin
     return weight;
 }
 
-static bool pack_winograd(const arn_packing *node, const void *params, uint32_t tile,
-                          void *packed) {
-    (void)params;
+static bool pack_winograd(const arn_packing *node, uint32_t tile, void *packed) {
     const uint32_t depth = node->layer.pixel_bytes, first = 4 * tile;
     arn_i16 *weights = packed;
     arn_requantizer scaling;
@@ -219,8 +217,7 @@ static arn_status winograd_prepare(arn_setup *setup) {
     arn_count_loop(setup, "winograd", pairs * channels / 4, depth);
     arn_count_weights(setup, 1, (uint64_t)channels / 4 * winograd_tile_bytes(blocks), pairs);
 
-    ARN_TRY(
-        arn_pack_tiles(&node, &params, channels / 4, winograd_tile_bytes(blocks), pack_winograd));
+    ARN_TRY(arn_pack_tiles(&node, channels / 4, winograd_tile_bytes(blocks), pack_winograd));
     return arn_save_params(setup, &params, sizeof params);
 }
 

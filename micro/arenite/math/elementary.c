@@ -1,7 +1,5 @@
 #include "arenite/math/elementary.h"
 
-#include "arenite/ukernels/intrinsics.h"
-
 static const uint32_t sign_bit = UINT32_C(1) << 31, nan_bits = UINT32_C(0x7FC00000);
 
 static float with_sign_of(float x, float magnitude) {

@@ -1,6 +1,5 @@
 #include "arenite/math/interpolation.h"
 
-#include "arenite/ukernels/intrinsics.h"
 #include "arenite/math/rescale.h"
 
 static float in_steps(float value, float least, float steps_per_unit) {

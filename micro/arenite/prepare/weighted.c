@@ -1,7 +1,6 @@
 #include "arenite/prepare/weighted.h"
 
 #include "arenite/prepare/network.h"
-#include "arenite/ukernels/scalar.h"
 
 #define NARROW_WEIGHTS (ARN_TYPE_BIT(ARN_INT8) | ARN_TYPE_BIT(ARN_INT4))
 #define REAL_TYPES (ARN_TYPE_BIT(ARN_FLOAT32) | ARN_TYPE_BIT(ARN_FLOAT16))

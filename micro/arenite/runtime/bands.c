@@ -3,7 +3,7 @@
  * Each kernel is given a buffer table that holds just the rows of its band, and parameters that the
  * host prepared for those rows. Nothing is kept from one tick to the next but the rows themselves.
  */
-#include "arenite/ukernels/intrinsics.h"
+#include "arenite/ukernels/scalar.h"
 #include "arenite/kernel.h"
 #include "arenite/math/walk.h"
 #include "arenite/runtime/fetch.h"

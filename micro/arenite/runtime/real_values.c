@@ -1,10 +1,7 @@
 /* A model's inputs and outputs as real values, by the encodings that its program carries. */
-#include "arenite/ukernels/intrinsics.h"
-#include "arenite/math/exponential.h"
 #include "arenite/math/elements.h"
 #include "arenite/math/rescale.h"
 #include "arenite/kernel.h"
-#include "arenite/math/walk.h"
 
 static const arn_encoding *encoding_at(const arn_model *model, size_t position) {
     const arn_header *header = arn_header_of(model);

@@ -1,6 +1,6 @@
-/* The microkernels that are small enough to inline, and that need no packing of their own. A build
- * takes each from the first set below that has it, and portable/ has them all and says what they
- * do. A set marks each one that it has by defining its name as a macro.
+/* The microkernels that are small enough to inline, and that need no packing of their own. A set
+ * with vector registers marks each one that it has by defining its name as a macro. portable/ has
+ * the others and says what they do, except for a few whose only caller has a plain loop of its own.
  *
  * They are apart from intrinsics.h because a vector unit's header is slow to compile. */
 #ifndef ARENITE_UKERNELS_VECTORS_H
@@ -32,10 +32,6 @@ typedef struct {
 
 #ifdef ARN_HAS_HELIUM
 #include "arenite/ukernels/helium/vectors.h"
-#endif
-
-#ifdef ARN_HAS_DSP
-#include "arenite/ukernels/dsp/vectors.h"
 #endif
 
 #include "arenite/ukernels/portable/f32x4.h"

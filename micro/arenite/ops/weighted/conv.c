@@ -77,7 +77,7 @@ static arn_status dwconv_hybrid_prepare(arn_setup *setup) {
     const arn_tensor *weights = &setup->inputs[ARN_LAYER_WEIGHTS];
     const arn_window *window = &filter.window;
     const uint64_t outputs = (uint64_t)window->y.outputs * (uint32_t)window->x.outputs;
-    if (filter.type != ARN_FLOAT32 || weights->type != ARN_INT8 || filter.weight_zero_point != 0 ||
+    if (filter.type != ARN_FLOAT32 || weights->type != ARN_INT8 ||
         filter.channels != filter.groups || filter.channels < 4 || outputs == 0) {
         return ARN_DECLINED;
     }

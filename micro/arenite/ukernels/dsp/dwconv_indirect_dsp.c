@@ -46,9 +46,7 @@ ARN_HOT static arn_status indirect_dsp_invoke(const arn_call *call) {
 
 /* ---- Prepare ---- */
 
-static bool pack_indirect_dsp(const arn_packing *node, const void *params, uint32_t tile,
-                              void *packed) {
-    (void)params;
+static bool pack_indirect_dsp(const arn_packing *node, uint32_t tile, void *packed) {
     arn_requantizer unused, *scaling = packed != NULL ? packed : &unused;
     if (!arn_fit_uniformly(node, 4 * tile, scaling)) {
         return false;

@@ -115,15 +115,11 @@ static bool pack_helium_tile(const arn_packing *node, uint32_t tile, bool wide, 
     return true;
 }
 
-static bool pack_indirect_helium(const arn_packing *node, const void *params, uint32_t tile,
-                                 void *packed) {
-    (void)params;
+static bool pack_indirect_helium(const arn_packing *node, uint32_t tile, void *packed) {
     return pack_helium_tile(node, tile, false, packed);
 }
 
-static bool pack_indirect_wide_helium(const arn_packing *node, const void *params, uint32_t tile,
-                                      void *packed) {
-    (void)params;
+static bool pack_indirect_wide_helium(const arn_packing *node, uint32_t tile, void *packed) {
     return pack_helium_tile(node, tile, true, packed);
 }
 

@@ -27,7 +27,7 @@ ARN_INLINE uint32_t arn_dot_int16(uint32_t sum, const arn_i16 *inputs, const int
     return (uint32_t)vmladavaq_s16((int32_t)sum, vldrhq_s16(inputs), vldrbq_s16(weights));
 }
 
-/* As arn_add_tap_int16 for each tap of a window, from those starts. */
+/* Adds the products of a window's taps to the starts of four channels' accumulators. */
 #define arn_add_window_int16 arn_add_window_int16
 ARN_INLINE void arn_add_window_int16(const arn_patch_view *patch, const int8_t *weights,
                                      const arn_word *starts, uint32_t accs[4]) {

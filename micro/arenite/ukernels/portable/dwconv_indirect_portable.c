@@ -57,9 +57,7 @@ ARN_HOT static arn_status indirect_portable_invoke(const arn_call *call) {
 
 /* ---- Prepare ---- */
 
-static bool pack_indirect_portable(const arn_packing *node, const void *params, uint32_t tile,
-                                   void *packed) {
-    (void)params;
+static bool pack_indirect_portable(const arn_packing *node, uint32_t tile, void *packed) {
     arn_requantizer unused, *scaling = packed != NULL ? packed : &unused;
     for (uint32_t i = 0; i < 4 * node->layer.depth && packed != NULL; i++) {
         ((arn_i16 *)(scaling + 1))[i] = (int16_t)arn_weight(node, 4 * tile + i % 4, i / 4);

@@ -42,14 +42,3 @@ ARN_INLINE uint32_t arn_dot_int16(uint32_t sum, const arn_i16 *inputs, const int
     return sum;
 }
 #endif
-
-#ifndef arn_add_tap_int16
-/* Adds one product to each of four channels' accumulators. */
-ARN_INLINE void arn_add_tap_int16(const uint8_t *input, const int8_t *weights, uint32_t accs[4]) {
-    const arn_i16 *x = (const void *)input;
-    accs[0] += (uint32_t)(x[0] * weights[0]);
-    accs[1] += (uint32_t)(x[1] * weights[1]);
-    accs[2] += (uint32_t)(x[2] * weights[2]);
-    accs[3] += (uint32_t)(x[3] * weights[3]);
-}
-#endif
