@@ -59,7 +59,7 @@ ARN_HOT static arn_status dot_offset_invoke(const arn_call *call) {
 
 static arn_status prepare_dot(arn_setup *setup, arn_layer_check *check, bool offset) {
     arn_packing node;
-    ARN_TRY(arn_start_packing(&node, setup, check, 0, 0));
+    ARN_TRY(arn_start_packing(&node, setup, check, 0, ARN_INT8));
     const int32_t zero_point = node.filter.weight_zero_point;
     if (node.filter.groups != 1 || (zero_point != 0 && !offset) ||
         node.layer.channels > ARN_GEMV_MAX_ROWS || node.layer.channels % ARN_GEMV_ROWS == 0) {

@@ -52,20 +52,12 @@ ARN_HOT static arn_status dwconv_float32_invoke(const arn_call *call) {
 
 /* ---- Prepare ---- */
 
-static bool has_finite_taps(const arn_packing *node, uint32_t channel) {
-    const uint32_t infinity =
-        node->setup->inputs[ARN_LAYER_WEIGHTS].type == ARN_FLOAT16 ? 0x7C00 : ARN_INFINITY_BITS;
-    for (uint32_t tap = 0; tap < node->layer.depth / sizeof(float); tap++) {
-        if ((arn_weight_bits(node, channel, tap) & infinity) == infinity) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static arn_status dwconv_float32_prepare(arn_setup *setup) {
     arn_packing node;
     ARN_TRY(arn_start_dwconv(&node, setup, ARN_FLOAT32));
+    if (!arn_has_finite_weights(&node, 0, node.layer.channels)) {
+        return ARN_DECLINED;
+    }
     const dwconv_float32_params params = {
         .direct = arn_plan_direct(&node, 4 * sizeof(float), "dwconv_float32"),
         .low = node.filter.activation.low,
@@ -76,9 +68,6 @@ static arn_status dwconv_float32_prepare(arn_setup *setup) {
         arn_word biases[4] = {0, 0, 0, 0};
         for (uint32_t lane = 0; lane < 4; lane++) {
             const uint32_t channel = arn_lane_channel(&node, &params.direct.tiles, tile, lane);
-            if (!has_finite_taps(&node, channel)) {
-                return ARN_DECLINED;
-            }
             if (node.filter.has_bias && channel < node.layer.channels) {
                 biases[lane] = ((const arn_word *)setup->inputs[ARN_LAYER_BIAS].data)[channel];
             }

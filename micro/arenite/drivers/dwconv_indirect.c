@@ -7,7 +7,7 @@ arn_status arn_prepare_indirect(arn_setup *setup, const arn_indirect_config *con
                                 arn_packer *pack) {
     arn_packing node;
     ARN_TRY(arn_start_dwconv(&node, setup, ARN_INT8));
-    if ((setup->core & (config->core | config->gives_way_to)) != config->core ||
+    if (!arn_suits_core(setup, config->core, config->gives_way_to) ||
         setup->inputs[ARN_LAYER_WEIGHTS].type != ARN_INT8) {
         return ARN_DECLINED;
     }

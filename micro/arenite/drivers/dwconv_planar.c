@@ -315,7 +315,7 @@ arn_status arn_prepare_planar(arn_setup *setup, const arn_planar_config *config)
     arn_planar_layer planar;
     ARN_TRY(arn_start_dwconv(&node, setup, ARN_INT8));
     const arn_dwconv_tiles tiles = arn_plan_tiles(&node, 1, sizeof(arn_tile_scaling));
-    if ((setup->core & (config->core | config->gives_way_to)) != config->core ||
+    if (!arn_suits_core(setup, config->core, config->gives_way_to) ||
         !plan_planes(&node, &tiles, &planar)) {
         return ARN_DECLINED;
     }

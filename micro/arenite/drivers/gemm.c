@@ -171,7 +171,7 @@ static gemm_params plan_gemm(const arn_packing *node, bool offset) {
 static arn_status prepare_gemm(arn_setup *setup, arn_layer_check *check, uint32_t weight_type,
                                bool offset) {
     arn_packing node;
-    ARN_TRY(arn_start_packing_as(&node, setup, check, ARN_CORE_DSP, 0, weight_type));
+    ARN_TRY(arn_start_packing(&node, setup, check, ARN_CORE_DSP, weight_type));
     if (node.filter.groups != 1 || node.layer.channels < 4) {
         return ARN_DECLINED;
     }

@@ -47,24 +47,20 @@ static arn_status start_gemm_float32(const arn_packing *node, uint32_t rules, ar
     plan->scaling_bytes = 4 * sizeof(float);
     plan->own.real.low = node->filter.activation.low;
     plan->own.real.high = node->filter.activation.high;
-    /* A core with no DSP extension may well have no FPU, and pay dearly for each idle product. */
     const bool wasteful = plan->layer.channels % 4 != 0 || node->layer.depth % 8 != 0;
-    return wasteful && !(node->setup->core & ARN_CORE_DSP) ? ARN_DECLINED : ARN_OK;
+    return wasteful && arn_may_lack_fpu(node->setup) ? ARN_DECLINED : ARN_OK;
 }
 
 static bool pack_gemm_float32(const arn_packing *node, arn_gemm_plan *plan, uint32_t first,
                               uint32_t depth, uint8_t *packed) {
-    const uint32_t infinity = plan->small ? 0x7C00 : ARN_INFINITY_BITS;
+    if (packed == NULL) {
+        return arn_has_finite_weights(node, first, 4);
+    }
     for (uint32_t i = 0; i < 4 * depth; i++) {
         const uint32_t bits = arn_weight_bits(node, first + i % 4, i / 4);
-        if ((bits & infinity) == infinity) {
-            return false;
-        }
-        if (packed != NULL) {
-            arn_store_int(packed, i, plan->small ? ARN_INT16 : ARN_INT32, (int32_t)bits);
-        }
+        arn_store_int(packed, i, plan->small ? ARN_INT16 : ARN_INT32, (int32_t)bits);
     }
-    if (packed != NULL && node->filter.has_bias) {
+    if (node->filter.has_bias) {
         const arn_word *biases = node->setup->inputs[arn_bias_index(node->source)].data;
         const uint32_t left = node->layer.channels - first;
         arn_copy(packed + 4 * plan->weight_bytes * depth, biases + first,

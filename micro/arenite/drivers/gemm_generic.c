@@ -14,7 +14,7 @@ arn_status arn_start_gemm_plan(arn_packing *node, arn_layer_check *check,
     const arn_tensor *weights = &setup->inputs[ARN_LAYER_WEIGHTS];
     const bool real = config->type == ARN_FLOAT32;
     const bool small = weights->type == (real ? ARN_FLOAT16 : ARN_INT4);
-    if ((setup->core & (config->core | config->gives_way_to)) != config->core ||
+    if (!arn_suits_core(setup, config->core, config->gives_way_to) ||
         weights->bytes > MOST_GEMM_WEIGHTS || (small && node->filter.weight_zero_point != 0)) {
         return ARN_DECLINED;
     }

@@ -101,7 +101,7 @@ ARN_HOT static arn_status strips_grouped_invoke(const arn_call *call) {
 
 static arn_status prepare_strips(arn_setup *setup, uint32_t weight_type, bool grouped) {
     arn_packing node;
-    ARN_TRY(arn_start_packing_as(&node, setup, arn_check_conv, ARN_CORE_DSP, 0, weight_type));
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_conv, ARN_CORE_DSP, weight_type));
     const arn_layer *layer = &node.layer;
     const arn_window_axis *y = &layer->window.y, *x = &layer->window.x;
     const uint64_t down = (uint64_t)y->dilation * (uint32_t)x->inputs * layer->pixel_bytes;

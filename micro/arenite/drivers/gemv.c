@@ -217,6 +217,6 @@ arn_status arn_save_gemv(arn_packing *node, const arn_gemv_config *config) {
 arn_status arn_prepare_gemv(arn_setup *setup, arn_layer_check *check,
                             const arn_gemv_config *config) {
     arn_packing node;
-    ARN_TRY(arn_start_packing_as(&node, setup, check, config->core, 0, config->weight_type));
+    ARN_TRY(arn_start_packing(&node, setup, check, config->core, config->weight_type));
     return arn_save_gemv(&node, config);
 }

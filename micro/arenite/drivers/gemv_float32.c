@@ -41,23 +41,15 @@ ARN_BIND_INVOKE(gemv_float16_invoke, real_gemv_invoke, arn_gemv_float16);
 
 /* ---- Prepare ---- */
 
-/* With NULL for `packed`, it only checks that they are finite. */
-static bool pack_real_matrix(const arn_packing *node, uint32_t type, void *packed) {
+static void pack_real_matrix(const arn_packing *node, uint32_t type, void *packed) {
     const uint32_t depth = node->layer.depth / 4;
-    const uint32_t infinity = type == ARN_FLOAT32 ? ARN_INFINITY_BITS : 0x7C00;
     for (uint32_t row = 0; row < node->layer.channels; row++) {
         for (uint32_t k = 0; k < depth; k++) {
-            const uint32_t bits = arn_weight_bits(node, row, k);
-            if ((bits & infinity) == infinity) {
-                return false;
-            }
-            if (packed != NULL) {
-                arn_store_int(packed, (uint32_t)arn_gemv_real_place(row, k, depth),
-                              type == ARN_FLOAT32 ? ARN_INT32 : ARN_INT16, (int32_t)bits);
-            }
+            arn_store_int(packed, (uint32_t)arn_gemv_real_place(row, k, depth),
+                          type == ARN_FLOAT32 ? ARN_INT32 : ARN_INT16,
+                          (int32_t)arn_weight_bits(node, row, k));
         }
     }
-    return true;
 }
 
 static arn_status prepare_real_gemv(arn_setup *setup, arn_layer_check *check, uint32_t type) {
@@ -67,8 +59,8 @@ static arn_status prepare_real_gemv(arn_setup *setup, arn_layer_check *check, ui
     const arn_layer *layer = &node.layer;
     const uint32_t rows = arn_round_up(layer->channels, ARN_GEMV_REAL_ROWS),
                    depth = layer->depth / 4;
-    /* A core with no DSP extension may well have no FPU, and pay dearly for each idle product. */
-    if (node.filter.groups != 1 || (rows != layer->channels && !(setup->core & ARN_CORE_DSP))) {
+    if (node.filter.groups != 1 || (rows != layer->channels && arn_may_lack_fpu(setup)) ||
+        !arn_has_finite_weights(&node, 0, layer->channels)) {
         return ARN_DECLINED;
     }
     arn_flatten_window(setup, &node.layer);
@@ -93,7 +85,10 @@ static arn_status prepare_real_gemv(arn_setup *setup, arn_layer_check *check, ui
     if (storage.channels != NULL && node.filter.has_bias) {
         arn_copy(storage.channels, setup->inputs[ARN_LAYER_BIAS].data, 4 * layer->channels);
     }
-    return pack_real_matrix(&node, type, storage.matrix) ? ARN_OK : ARN_DECLINED;
+    if (storage.matrix != NULL) {
+        pack_real_matrix(&node, type, storage.matrix);
+    }
+    return ARN_OK;
 }
 
 ARN_BIND_PREPARE(conv_gemv_float32, prepare_real_gemv, arn_check_conv, ARN_FLOAT32);

@@ -32,7 +32,7 @@ ARN_HOT static arn_status gemv_grouped_invoke(const arn_call *call) {
 static arn_status gemv_grouped_prepare(arn_setup *setup) {
     arn_packing node;
     arn_gemv_layer gemv;
-    ARN_TRY(arn_start_packing(&node, setup, arn_check_conv, 0, 0));
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_conv, 0, ARN_INT8));
     if (node.filter.groups == 1) {
         return ARN_DECLINED;
     }

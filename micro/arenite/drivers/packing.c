@@ -50,20 +50,15 @@ arn_status arn_describe_layer(arn_packing *node, uint32_t type, uint32_t weight_
     return ARN_OK;
 }
 
-arn_status arn_start_packing_as(arn_packing *node, arn_setup *setup, arn_layer_check *check,
-                                uint32_t needed, uint32_t unwanted, uint32_t weight_type) {
+arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_layer_check *check,
+                             uint32_t core, uint32_t weight_type) {
     *node = (arn_packing){.setup = setup};
     ARN_TRY(check(setup, &node->filter));
-    if ((setup->core & (needed | unwanted)) != needed) {
+    if (!arn_suits_core(setup, core, 0)) {
         return ARN_DECLINED;
     }
     arn_count_clamp(setup, node->filter.activation.least, node->filter.activation.most);
     return arn_describe_layer(node, ARN_INT8, weight_type);
-}
-
-arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_layer_check *check,
-                             uint32_t needed, uint32_t unwanted) {
-    return arn_start_packing_as(node, setup, check, needed, unwanted, ARN_INT8);
 }
 
 arn_status arn_pack_tiles(const arn_packing *node, uint32_t tiles, uint32_t bytes,
@@ -107,6 +102,19 @@ uint32_t arn_weight_bits(const arn_packing *node, uint32_t channel, uint32_t k) 
     }
     return weights->type == ARN_FLOAT16 ? (uint16_t)((const arn_i16 *)weights->data)[place]
                                         : ((const arn_word *)weights->data)[place];
+}
+
+bool arn_has_finite_weights(const arn_packing *node, uint32_t first, uint32_t channels) {
+    const bool half = node->setup->inputs[ARN_LAYER_WEIGHTS].type == ARN_FLOAT16;
+    const uint32_t exponent_bits = half ? 0x7C00 : ARN_INFINITY_BITS;
+    for (uint32_t channel = first; channel < first + channels; channel++) {
+        for (uint32_t k = 0; k < layer_depth(&node->filter); k++) {
+            if ((arn_weight_bits(node, channel, k) & exponent_bits) == exponent_bits) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 arn_channel arn_channel_of(const arn_packing *node, uint32_t channel) {

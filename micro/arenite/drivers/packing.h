@@ -38,14 +38,10 @@ typedef struct arn_packing {
  * and its weights and bias are constant. */
 arn_status arn_describe_layer(arn_packing *node, uint32_t type, uint32_t weight_type);
 
-/* Checks a node and describes it as int8. Declines unless the core has the ARN_CORE_* bits of
- * `needed` and none of `unwanted`. */
+/* Checks a node and describes it as int8, with weights of ARN_INT8 or ARN_INT4. Declines unless the
+ * core has those ARN_CORE_* bits. */
 arn_status arn_start_packing(arn_packing *node, arn_setup *setup, arn_layer_check *check,
-                             uint32_t needed, uint32_t unwanted);
-
-/* The same, for weights of that type, which is ARN_INT8 or ARN_INT4. */
-arn_status arn_start_packing_as(arn_packing *node, arn_setup *setup, arn_layer_check *check,
-                                uint32_t needed, uint32_t unwanted, uint32_t weight_type);
+                             uint32_t core, uint32_t weight_type);
 
 static inline bool arn_has_int4_weights(const arn_setup *setup) {
     return setup->inputs[ARN_LAYER_WEIGHTS].type == ARN_INT4;
@@ -56,6 +52,10 @@ int32_t arn_weight(const arn_packing *node, uint32_t channel, uint32_t k);
 
 /* The bits of a float32 or float16 weight. They are 0 beyond the layer. */
 uint32_t arn_weight_bits(const arn_packing *node, uint32_t channel, uint32_t k);
+
+/* Whether so many channels, from `first` on, have no infinity or NaN. Only then is a product with
+ * padding always 0, so that it does not matter whether it is added or left out. */
+bool arn_has_finite_weights(const arn_packing *node, uint32_t first, uint32_t channels);
 
 /* An output channel's bias, its multiplier and the range of its accumulator. A channel beyond the
  * last has only zeros. */

@@ -190,11 +190,12 @@ static arn_window_axis in_2x2_blocks(arn_window_axis axis) {
 
 static arn_status winograd_prepare(arn_setup *setup) {
     arn_packing node;
-    ARN_TRY(arn_start_packing(&node, setup, arn_check_conv, ARN_CORE_DSP, ARN_VECTOR_SETS));
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_conv, ARN_CORE_DSP, ARN_INT8));
     const arn_window *window = &node.layer.window;
     const uint32_t depth = node.layer.pixel_bytes, channels = node.layer.channels;
-    if (node.filter.groups != 1 || !suits_winograd(&window->y) || !suits_winograd(&window->x) ||
-        depth % 8 != 0 || channels % 4 != 0) {
+    if ((setup->core & ARN_VECTOR_SETS) != 0 || node.filter.groups != 1 ||
+        !suits_winograd(&window->y) || !suits_winograd(&window->x) || depth % 8 != 0 ||
+        channels % 4 != 0) {
         return ARN_DECLINED;
     }
     arn_packing whole = node;

@@ -1,5 +1,4 @@
-/* What the built-in kernels have beyond arenite/kernel.h and arenite/ops.h. None of it is public.
- */
+/* What the built-in kernels have beyond arenite/kernel.h and arenite/ops.h. It is all private. */
 #ifndef ARENITE_PREPARE_BUILT_IN_H
 #define ARENITE_PREPARE_BUILT_IN_H
 
@@ -35,6 +34,16 @@
 #define ARN_NARROW_TYPES (ARN_I8 | ARN_U8 | ARN_I16) /* those that are quantized */
 #define ARN_SIGNED_TYPES (ARN_I8 | ARN_I16 | ARN_INDEX_TYPES)
 #define ARN_NUMBER_TYPES (ARN_F32 | ARN_INTEGER_TYPES)
+
+/* The values of the option `padding`. */
+enum {
+    ARN_SAME_PADDING,
+    ARN_VALID_PADDING
+};
+
+enum {
+    ARN_LONGEST_REACH = 1 << 24 /* of an axis, a stride or a window, so no coordinate overflows */
+};
 
 /* As arn_set_shape, but a declared shape that binds may differ if it has as many elements. This is
  * for operators whose declared shapes TensorFlow Lite Micro takes as they are. */
@@ -82,6 +91,17 @@ static inline bool arn_is_variable(const arn_setup *setup, const arn_tensor *ten
 
 static inline bool arn_is_band(const arn_setup *setup, uint32_t axis) {
     return setup->band.outputs != 0 && setup->band.axis == axis;
+}
+
+/* Whether the core has all the ARN_CORE_* bits of `needed`, and none of `unwanted`. */
+static inline bool arn_suits_core(const arn_setup *setup, uint32_t needed, uint32_t unwanted) {
+    return (setup->core & (needed | unwanted)) == needed;
+}
+
+/* A core with no DSP extension may well have no FPU, and pay dearly for each idle product. So there
+ * a float32 variant declines a node that does not fill its tiles. */
+static inline bool arn_may_lack_fpu(const arn_setup *setup) {
+    return !(setup->core & ARN_CORE_DSP);
 }
 
 /* As arn_reserve_params, for the packed weights of a variant that the host prepares. They are kept

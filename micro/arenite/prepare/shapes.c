@@ -48,15 +48,9 @@ arn_status arn_broadcast(arn_setup *setup, arn_walk *walk) {
     return ARN_OK;
 }
 
-enum {
-    SAME_PADDING,
-    VALID_PADDING,
-    LONGEST_REACH = 1 << 24 /* of an axis, a stride or a window, so that no coordinate overflows */
-};
-
 static arn_status require_positive(arn_setup *setup, arn_option_key key, int32_t *value) {
     *value = arn_int_option(setup, key);
-    return arn_require_within(setup, NULL, (int32_t)key, *value, 1, LONGEST_REACH);
+    return arn_require_within(setup, NULL, (int32_t)key, *value, 1, ARN_LONGEST_REACH);
 }
 
 /* `which` is the tensors' axis: 1 for rows, 2 for columns. */
@@ -80,12 +74,12 @@ static arn_status require_window_axis(arn_setup *setup, const arn_tensor *weight
     }
     const int64_t reach = (int64_t)(axis->taps - 1) * axis->dilation + 1;
     const int64_t padded = (int64_t)fused[0] + axis->inputs + fused[1];
-    if (axis->taps == 0 || reach > LONGEST_REACH || padded > LONGEST_REACH) {
+    if (axis->taps == 0 || reach > ARN_LONGEST_REACH || padded > ARN_LONGEST_REACH) {
         return arn_refuse(setup, ARN_WINDOW_SIZE, input, (int32_t)which, axis->taps > 0 ? reach : 0,
                           padded);
     }
     const int32_t length = (int32_t)padded, span = (int32_t)reach;
-    if (arn_int_option(setup, ARN_OPTION_PADDING) == SAME_PADDING) {
+    if (arn_int_option(setup, ARN_OPTION_PADDING) == ARN_SAME_PADDING) {
         axis->outputs = (length + axis->stride - 1) / axis->stride;
         const int32_t extra = (axis->outputs - 1) * axis->stride + span - length;
         axis->before += extra > 0 ? extra / 2 : 0;
@@ -111,7 +105,7 @@ static arn_status require_window_axis(arn_setup *setup, const arn_tensor *weight
 
 arn_status arn_require_window(arn_setup *setup, const arn_tensor *weights, int32_t channels,
                               arn_window *window) {
-    ARN_TRY(arn_require_option_up_to(setup, ARN_OPTION_PADDING, VALID_PADDING));
+    ARN_TRY(arn_require_option_up_to(setup, ARN_OPTION_PADDING, ARN_VALID_PADDING));
     window->batches = setup->inputs[0].dims[0];
     ARN_TRY(require_window_axis(setup, weights, 1, &window->y));
     ARN_TRY(require_window_axis(setup, weights, 2, &window->x));

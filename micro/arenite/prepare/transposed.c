@@ -3,9 +3,7 @@
 #include "arenite/prepare/weighted.h"
 
 enum {
-    DECONV_SHAPE = 0, /* the input that has the output's shape */
-    VALID = 1,
-    LONGEST_DECONV = 1 << 24 /* axis, stride or window, so that no coordinate overflows */
+    DECONV_SHAPE = 0 /* the input that has the output's shape */
 };
 
 /* `which` is the tensors' axis: 1 for rows, 2 for columns. */
@@ -16,14 +14,14 @@ static arn_status check_deconv_axis(arn_setup *setup, uint32_t which, arn_window
     const int32_t stride = arn_int_option(setup, option),
                   taps = setup->inputs[ARN_LAYER_WEIGHTS].dims[which];
     const int64_t length = arn_constant_int(shape, which);
-    ARN_TRY(arn_require_within(setup, NULL, (int32_t)option, stride, 1, LONGEST_DECONV));
-    ARN_TRY(arn_require_within(setup, shape, (int32_t)which, length, 0, LONGEST_DECONV));
-    if (taps == 0 || taps > LONGEST_DECONV) {
+    ARN_TRY(arn_require_within(setup, NULL, (int32_t)option, stride, 1, ARN_LONGEST_REACH));
+    ARN_TRY(arn_require_within(setup, shape, (int32_t)which, length, 0, ARN_LONGEST_REACH));
+    if (taps == 0 || taps > ARN_LONGEST_REACH) {
         return arn_refuse(setup, ARN_WINDOW_SIZE, input, (int32_t)which, taps, input->dims[which]);
     }
     /* The padding is that of a convolution from the output's size, whatever the input's is. */
     const int32_t outputs = (int32_t)length;
-    const bool valid = arn_int_option(setup, ARN_OPTION_PADDING) == VALID;
+    const bool valid = arn_int_option(setup, ARN_OPTION_PADDING) == ARN_VALID_PADDING;
     const int32_t windows = (outputs + stride - (valid ? taps : 1)) / stride;
     const int32_t extra = (windows - 1) * stride + taps - outputs;
     *axis = (arn_window_axis){.inputs = input->dims[which],
@@ -42,14 +40,12 @@ arn_status arn_check_transpose_conv(arn_setup *setup, arn_filter_params *filter)
                      *input = &setup->inputs[ARN_TRANSPOSED_INPUT];
     ARN_TRY(arn_require_type(setup, shape, ARN_INDEX_TYPES));
     ARN_TRY(arn_check_layer_types(setup, ARN_TRANSPOSED_INPUT, filter));
-    ARN_TRY(arn_require_option_up_to(setup, ARN_OPTION_PADDING, VALID));
+    ARN_TRY(arn_require_option_up_to(setup, ARN_OPTION_PADDING, ARN_VALID_PADDING));
     ARN_TRY(arn_require_activation(setup, &filter->activation));
     ARN_TRY(arn_require_rank(setup, weights, 4));
     ARN_TRY(arn_check_channels(setup, ARN_TRANSPOSED_INPUT, 0, filter));
     ARN_TRY(arn_require_rank(setup, input, 4));
-    if (input->dims[3] != weights->dims[3]) {
-        return arn_refuse(setup, ARN_SHAPE_MISMATCH, input, 3, input->dims[3], weights->dims[3]);
-    }
+    ARN_TRY(arn_require_length(setup, input, 3, weights->dims[3]));
     filter->depth = filter->tap_stride = weights->dims[3];
     filter->channel_stride = (int32_t)arn_span_of(weights, 1, 4);
 

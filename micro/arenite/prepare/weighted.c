@@ -161,8 +161,8 @@ static arn_status check_conv_image(arn_setup *setup, bool depthwise, arn_filter_
     ARN_TRY(check_conv_types(setup, 4, depthwise ? 3 : 0, filter));
     const arn_tensor *input = &setup->inputs[0], *weights = &setup->inputs[ARN_LAYER_WEIGHTS];
     ARN_TRY(arn_require_rank(setup, input, 4));
-    if (depthwise && weights->dims[0] != 1) {
-        return arn_refuse(setup, ARN_SHAPE_MISMATCH, weights, 0, weights->dims[0], 1);
+    if (depthwise) {
+        ARN_TRY(arn_require_length(setup, weights, 0, 1));
     }
     filter->depth = depthwise ? 1 : weights->dims[3];
     if (filter->depth == 0 || input->dims[3] == 0 || input->dims[3] % filter->depth != 0) {
@@ -170,9 +170,7 @@ static arn_status check_conv_image(arn_setup *setup, bool depthwise, arn_filter_
                           filter->depth > 0 ? filter->depth : 1);
     }
     filter->groups = input->dims[3] / filter->depth;
-    if (filter->channels % filter->groups != 0) {
-        return arn_refuse(setup, ARN_INDIVISIBLE, weights, -1, filter->channels, filter->groups);
-    }
+    ARN_TRY(arn_require_multiple(setup, weights, -1, filter->channels, filter->groups));
     filter->tap_stride = weights->dims[3];
     filter->channel_stride = depthwise ? 1 : (int32_t)arn_span_of(weights, 1, 4);
     ARN_TRY(arn_require_window(setup, weights, filter->channels, &filter->window));
@@ -195,9 +193,7 @@ arn_status arn_check_fully_connected(arn_setup *setup, arn_filter_params *filter
     const arn_tensor *input = &setup->inputs[0];
     const int32_t count = (int32_t)arn_element_count(input),
                   depth = setup->inputs[ARN_LAYER_WEIGHTS].dims[1];
-    if (depth == 0 || count % depth != 0) {
-        return arn_refuse(setup, ARN_INDIVISIBLE, input, -1, count, depth);
-    }
+    ARN_TRY(arn_require_multiple(setup, input, -1, count, depth));
     const arn_window_axis point = {
         .inputs = 1, .outputs = 1, .taps = 1, .stride = 1, .dilation = 1, .before = 0};
     filter->window = (arn_window){.batches = count / depth, .y = point, .x = point};

@@ -141,18 +141,16 @@ arn_status arn_check_matmul(arn_setup *setup, arn_matmul_params *params) {
                      *right = &setup->inputs[ARN_RIGHT_MATRIX];
     ARN_TRY(arn_check_layer_types(setup, ARN_LEFT_MATRIX, filter));
     filter->activation = arn_activation_of(ARN_NO_ACTIVATION, &setup->outputs[0]);
-    if (left->rank < 2 || right->rank < 2) {
-        return arn_require_rank(setup, left->rank < 2 ? left : right, 2);
-    }
+    ARN_TRY(arn_require_least_rank(setup, left, 2));
+    ARN_TRY(arn_require_least_rank(setup, right, 2));
     const bool adj_x = arn_int_option(setup, ARN_OPTION_ADJ_X) != 0,
                adj_y = arn_int_option(setup, ARN_OPTION_ADJ_Y) != 0;
-    ARN_TRY(arn_check_channels(setup, ARN_LEFT_MATRIX, (int32_t)right->rank - 1 - adj_y, filter));
-    const int32_t rows = arn_length_from_end(left, !adj_x),
-                  depth = arn_length_from_end(left, adj_x);
-    if (arn_length_from_end(right, !adj_y) != depth) {
-        return arn_refuse(setup, ARN_SHAPE_MISMATCH, right, (int32_t)right->rank - 2 + adj_y,
-                          arn_length_from_end(right, !adj_y), depth);
-    }
+    const int32_t rows = left->dims[left->rank - (adj_x ? 1 : 2)],
+                  depth = left->dims[left->rank - (adj_x ? 2 : 1)];
+    const uint32_t depth_axis = right->rank - (adj_y ? 1 : 2),
+                   column_axis = right->rank - (adj_y ? 2 : 1);
+    ARN_TRY(arn_check_channels(setup, ARN_LEFT_MATRIX, (int32_t)column_axis, filter));
+    ARN_TRY(arn_require_length(setup, right, depth_axis, depth));
     filter->depth = 1;
     filter->channel_stride = adj_y ? depth : 1;
     params->depth = (arn_taps){.count = depth,
@@ -191,8 +189,7 @@ ARN_BIND_PREPARE(matmul_hybrid_prepare, prepare_matmul, ARN_HYBRID_FAMILY);
 
 enum {
     PACKED_BYTES = 2048, /* unless one tile of columns takes more */
-    FEWEST_ROWS = 2,     /* that repay the packing */
-    MOST_DEPTH = 1 << 14
+    FEWEST_ROWS = 2      /* that repay the packing */
 };
 
 static arn_status matmul_gemv_prepare(arn_setup *setup) {
@@ -203,7 +200,8 @@ static arn_status matmul_gemv_prepare(arn_setup *setup) {
     const arn_tensor *right = &setup->inputs[ARN_RIGHT_MATRIX];
     if (filter->type != ARN_INT8 || right->type != ARN_INT8 || right->channels != 1 || rows == 0 ||
         params.shape.walk.lengths[1] < FEWEST_ROWS ||
-        params.shape.walk.strides[ARN_RIGHT_MATRIX][1] != 0 || depth == 0 || depth > MOST_DEPTH) {
+        params.shape.walk.strides[ARN_RIGHT_MATRIX][1] != 0 || depth == 0 ||
+        depth > ARN_MOST_MATMUL_DEPTH) {
         return ARN_DECLINED;
     }
     const int64_t reach = 255 * 255 * (int64_t)depth;

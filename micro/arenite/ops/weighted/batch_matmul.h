@@ -11,6 +11,10 @@ enum {
     ARN_RIGHT_MATRIX
 };
 
+enum {
+    ARN_MOST_MATMUL_DEPTH = 1 << 14 /* in a variant, so that products of int8 add up in 32 bits */
+};
+
 typedef struct {
     arn_reference_params reference;
     arn_walk walk;  /* each of its rows is one of the output's, and it follows both inputs */
@@ -22,8 +26,7 @@ arn_status arn_check_matmul(arn_setup *setup, arn_matmul_params *params);
 
 /* ---- For the tuned variants ---- */
 
-/* How one of the two inputs is read. A line is a row of the left matrix, or a column of the right.
- */
+/* How an input is read. A line is a row of the left matrix, or a column of the right. */
 typedef struct {
     uint32_t type;
     int32_t zero_point;

@@ -135,8 +135,7 @@ static arn_status prepare_matmul_direct(arn_setup *setup, uint32_t type, const c
     arn_matmul_plan plan;
     ARN_TRY(arn_plan_matmul(setup, &plan));
     const arn_matmul_side *right = &plan.sides[ARN_RIGHT_MATRIX];
-    const bool wasteful =
-        type == ARN_FLOAT32 && !(setup->core & ARN_CORE_DSP) && plan.columns % 4 != 0;
+    const bool wasteful = type == ARN_FLOAT32 && arn_may_lack_fpu(setup) && plan.columns % 4 != 0;
     if (plan.sides[ARN_LEFT_MATRIX].type != type || right->type != type || wasteful ||
         plan.columns < 4) {
         return ARN_DECLINED;

@@ -239,9 +239,8 @@ static arn_status prepare_matmul_gemm(arn_setup *setup, uint32_t type) {
                    depth = real ? (plan.depth + 1) / 2 * 2 : (plan.depth + 7) / 8 * 8;
     const uint32_t line_bytes = (real ? 4 : 2) * depth,
                    columns = (plan.columns + tile - 1) / tile * tile;
-    /* A core with no DSP extension may well have no FPU, and pay dearly for each idle product. */
     const bool wasteful =
-        real && !(setup->core & ARN_CORE_DSP) && (depth != plan.depth || columns != plan.columns);
+        real && arn_may_lack_fpu(setup) && (depth != plan.depth || columns != plan.columns);
     if (plan.sides[ARN_LEFT_MATRIX].type != type || wasteful) {
         return ARN_DECLINED;
     }

@@ -1,9 +1,5 @@
 #include "arenite/ops/weighted/batch_matmul.h"
 
-enum {
-    MOST_MATMUL_DEPTH = 1 << 14 /* so that products of int8 add up within 32 bits */
-};
-
 static arn_status scale_matmul_int8(arn_multiplier ratio, int32_t zero_point,
                                     arn_matmul_plan *plan) {
     const int64_t reach = 255 * 255 * (int64_t)plan->depth;
@@ -13,10 +9,8 @@ static arn_status scale_matmul_int8(arn_multiplier ratio, int32_t zero_point,
         found.right[0] == 0) {
         return ARN_DECLINED;
     }
-    plan->scaling = (arn_matmul_scaling){.multiplier = found.multiplier[0],
-                                         .offset = found.offset[0],
-
-                                         .right = found.right[0]};
+    plan->scaling = (arn_matmul_scaling){
+        .multiplier = found.multiplier[0], .offset = found.offset[0], .right = found.right[0]};
     return ARN_OK;
 }
 
@@ -55,7 +49,7 @@ arn_status arn_plan_matmul(arn_setup *setup, arn_matmul_plan *plan) {
         .rows = shared ? walk->lengths[1] : 1,
         .columns = (uint32_t)filter->channels,
         .depth = (uint32_t)shape.depth.count};
-    if (walk->rows == 0 || plan->depth == 0 || plan->depth > MOST_MATMUL_DEPTH) {
+    if (walk->rows == 0 || plan->depth == 0 || plan->depth > ARN_MOST_MATMUL_DEPTH) {
         return ARN_DECLINED;
     }
     if (filter->type == ARN_FLOAT32) {
@@ -77,9 +71,7 @@ void arn_count_matmul_reads(arn_setup *setup, const arn_matmul_plan *plan, uint3
     }
     const uint64_t lines = (uint64_t)plan->walk.rows / plan->rows * passes * plan->columns;
     if (plan->sides[ARN_RIGHT_MATRIX].depth_step == 1) {
-        const uint32_t size = right->type == ARN_FLOAT32                               ? 4
-                              : right->type == ARN_INT16 || right->type == ARN_FLOAT16 ? 2
-                                                                                       : 1;
+        const uint32_t size = right->type == ARN_INT4 ? 1 : arn_type_bytes(right->type);
         arn_count_weights(setup, lines, size * plan->depth, 1);
     } else { /* each element lies in another read of the flash than the one before */
         arn_count_loop(setup, "flash_read", lines * plan->depth / together, 0);

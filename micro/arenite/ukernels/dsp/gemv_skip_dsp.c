@@ -90,7 +90,7 @@ static const arn_gemv_config gemv_skip_config = {
 /* Only a zero point of -128 is a sign of a RELU. */
 static arn_status gemv_skip_prepare(arn_setup *setup) {
     arn_packing node;
-    ARN_TRY(arn_start_packing(&node, setup, arn_check_fully_connected, ARN_CORE_DSP, 0));
+    ARN_TRY(arn_start_packing(&node, setup, arn_check_fully_connected, ARN_CORE_DSP, ARN_INT8));
     if (node.filter.input_zero_point != INT8_MIN) {
         return ARN_DECLINED;
     }
