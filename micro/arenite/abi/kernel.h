@@ -1,7 +1,7 @@
 /* What a kernel is, and what its two halves are given. */
 
 enum {
-    ARN_MAX_LOOPS = 12, /* private: that a kernel can count */
+    ARN_MAX_LOOPS = 12, /* private: the most loops that a kernel can count */
     ARN_NO_OVERLAP = -1,
     ARN_SAME_PLACE = -2 /* a lead: the output may start just where the input does, or be apart */
 };
@@ -42,8 +42,8 @@ enum {
     /* It can take its input band by band, with running sums in its scratch. */
     ARN_ACCUMULATES = 4096,
     ARN_USES_ROOM = 8192, /* given `room`, it may be faster; its weights and its lead stay */
-    ARN_SPENDS_FLASH =
-        16384 /* its weights are several times the model's, so it must be asked for */
+    /* Its weights are several times the model's, so it must be asked for. */
+    ARN_SPENDS_FLASH = 16384
 };
 
 /* Private: along one axis, output i reads `span` inputs from i / repeats * stride - before on. Of

@@ -2,9 +2,9 @@
 #include "arenite/drivers/dwconv_direct.h"
 #include "arenite/drivers/dwconv_planar.h"
 
+/* The assembly reads the first two words. */
 typedef struct {
-    uint32_t input_offsets,
-        weight_offsets; /* from arn_byte_offsets; the assembly reads them here */
+    uint32_t input_offsets, weight_offsets; /* from arn_byte_offsets */
     arn_direct_layer direct;
 } dwconv_int8_params;
 

@@ -65,8 +65,7 @@ ARN_HOT ARN_ONE_COPY void arn_plan_strip(const arn_planar_layer *planar, uint32_
 /* ---- Prepare ---- */
 
 enum {
-    STRIP_BYTES =
-        1280 /* of lines and results, unless one row takes more or there is room for more */
+    STRIP_BYTES = 1280 /* of lines and results, unless a row takes more or there is room for more */
 };
 
 /* At stride 2 a window starts on a cell, so an odd amount of padding puts a tap of 0 before it. */

@@ -120,7 +120,8 @@ ARN_INLINE arn_status run_gemm(const arn_call *call, bool offset, arn_gemm_ukern
             }
             load_lane(params, &at, pairs, lanes + lane, (uint8_t *)lanes + arn_lanes_bytes(gemm),
                       in + params->input_bytes);
-            arn_advance(layer, &at, passed == pairs);
+            /* The cursor is on the lane's last pixel, which an odd count puts in both lanes. */
+            arn_advance(layer, &at, passed == pairs ? 1 : 0);
         }
         if (offset) {
             fill_extra_steps(gemm, lanes, pairs);
@@ -157,7 +158,9 @@ static gemm_params plan_gemm(const arn_packing *node, bool offset) {
     gemm->rows = params.direct ? (uint32_t)y->taps : 1;
     gemm->row_bytes = layer->depth / gemm->rows;
     const uint32_t read = arn_round_up(gemm->row_bytes, 4);
-    gemm->row_steps = read / 2 - (gemm->row_bytes % 4 == 1 && layer->depth > 1);
+    /* If a row has only the first byte of its last word, that word needs no step for odd bytes. */
+    const bool ends_early = gemm->row_bytes % 4 == 1 && layer->depth > 1;
+    gemm->row_steps = ends_early ? read / 2 - 1 : read / 2;
     gemm->steps = gemm->rows * gemm->row_steps;
     gemm->extra_steps = offset ? (gemm->steps + 254) / 255 : 0; /* each holds 255 others' sum */
     gemm->steps += gemm->extra_steps;

@@ -1,9 +1,9 @@
 #include "arenite/drivers/gemm_generic.h"
 
 enum {
-    PATCH_BUDGET = 512,  /* bytes of patches in a batch, unless its least number take more */
-    UNPACKED_PIXELS = 4, /* that repay the unpacking of a tile */
-    IN_PLACE_PIXELS = 252,
+    PATCH_BUDGET = 512,    /* bytes of patches in a batch, unless its least number take more */
+    UNPACKED_PIXELS = 4,   /* that repay the unpacking of a tile */
+    IN_PLACE_PIXELS = 252, /* in a batch that needs no copy: the most fours that fit a byte */
     MOST_GEMM_WEIGHTS = INT32_MAX / 64 /* so that no size overflows, with padding and scalings */
 };
 

@@ -4,6 +4,7 @@
 
 ARN_HOT ARN_ONE_COPY void arn_unpack_int4(arn_word *panel, const arn_word *packed, uint32_t bytes,
                                           uint32_t form) {
+    /* A nibble is its weight plus 8, and adding 120 to each byte makes that plus 128. */
     const uint32_t nibbles = 0x0F0F0F0F, raise = 0x78787878;
     const arn_word *const end = panel + bytes / 4;
     do {

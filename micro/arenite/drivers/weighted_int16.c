@@ -39,16 +39,16 @@ bool arn_fit_int16_scaling(const arn_packing *node, arn_int16_params *params, ui
         const int32_t weight = arn_weight(node, channel, k);
         reach += 32768 * (weight < 0 ? -weight : weight);
     }
-    const bool passes = reach > INT32_MAX && !params->nudge;
+    const bool overflows = reach > INT32_MAX && !params->nudge;
     const int32_t right = -ratio.shift - 2;
-    params->wide |= passes;
-    params->uneven |= passes || right > 15; /* so that the multiplier would lose bits */
+    params->wide |= overflows;
+    params->uneven |= overflows || right > 15; /* so that the multiplier would lose bits */
     const int32_t multiplier = params->nudge ? ratio.mantissa : arn_short_mantissa(ratio) << 16;
     scaling->bias[lane] = (uint32_t)bias;
     scaling->high_bias[lane] = (int32_t)(bias >> 32);
     scaling->multiplier[lane] = params->uneven ? multiplier : multiplier >> (right + 1);
     scaling->right[lane] = (uint8_t)right;
-    return !passes || ratio.shift > -14; /* from which on 2^31 saturates any output */
+    return !overflows || ratio.shift > -14; /* from which on 2^31 saturates any output */
 }
 
 arn_status arn_describe_int16(const arn_packing *node, uint32_t rules, arn_int16_params *params) {

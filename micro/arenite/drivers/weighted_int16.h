@@ -1,5 +1,4 @@
-/* What the drivers of int16 inputs with narrower weights, which are known as 16x8, share. A tile of
- * four channels is packed as their scalings, and then their weights. */
+/* What the drivers of 16x8 layers share. Those have int16 inputs, and narrower weights. */
 #ifndef ARENITE_DRIVERS_WEIGHTED_INT16_H
 #define ARENITE_DRIVERS_WEIGHTED_INT16_H
 

@@ -23,7 +23,8 @@ static inline void arn_count_lookups(arn_setup *setup, uint32_t lookups, uint32_
 
 /* For arn_clamp_tensor, on the whole output. */
 static inline void arn_count_clamp(arn_setup *setup, int32_t least, int32_t most) {
-    arn_count_loop(setup, "clamp", least != INT8_MIN || most != INT8_MAX, setup->outputs[0].bytes);
+    const bool clamps = least != INT8_MIN || most != INT8_MAX;
+    arn_count_loop(setup, "clamp", clamps ? 1 : 0, setup->outputs[0].bytes);
 }
 
 /* The taps that are not on padding, in all of the windows along an axis. */

@@ -42,6 +42,7 @@ static bool tables_fit(const arn_header *header) {
 static bool buffers_fit(const arn_model *model) {
     const arn_header *header = arn_header_of(model);
     const uint32_t count = entries(model, ARN_TABLE_BUFFERS);
+    /* A dynamic tensor's buffer is its slot in the arena. Only a program with a heap has any. */
     const uint32_t slots = header->heap == ARN_NO_BUFFER ? ARN_IN_ARENA : ARN_IN_HEAP;
     const uint32_t totals[] = {header->bytes, header->arena_bytes, header->fast_arena_bytes};
     for (uint32_t i = 0; i < count; i++) {

@@ -1,5 +1,4 @@
-/* The microkernels that multiply a matrix of packed integer weights by one vector of int8 or int16.
- */
+/* The microkernels that multiply a matrix of packed integers by one vector of int8 or int16. */
 #ifndef ARENITE_UKERNELS_GEMV_H
 #define ARENITE_UKERNELS_GEMV_H
 
@@ -18,8 +17,8 @@ typedef struct {
     uint32_t depth;               /* a positive multiple of the depth tile */
     int32_t starts[2];            /* of the accumulators of even rows, and of odd */
     uint32_t row_bytes, row_tile; /* a tile of weights has their product of bytes */
-    uint32_t
-        adds; /* 1 if a microkernel that takes one stretch is to add to the accumulators, else 0 */
+    /* 1 if a microkernel that takes one stretch is to add to the accumulators, or else 0. */
+    uint32_t adds;
 } arn_gemv_params;
 
 typedef void arn_gemv_ukernel(const arn_gemv_params *params);

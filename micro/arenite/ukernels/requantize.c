@@ -82,6 +82,13 @@ static int32_t exact(arn_channel channel, arn_output_range range, int64_t sum) {
     return (int32_t)arn_clamp(scaled + range.zero_point, range.least, range.most);
 }
 
+/* A channel that takes only one value needs no multiplier, and has that value in its offset. */
+static bool fit_constant(arn_channel channel, arn_output_range range, setting *found) {
+    const int32_t value = exact(channel, range, channel.low);
+    *found = (setting){.bias = 0, .multiplier = 0, .offset = 2 * value + 1, .right = 1, .left = 1};
+    return value == exact(channel, range, channel.high);
+}
+
 /* The high product does the first rounding, and the offset holds the half for the second. */
 static bool fit_directly(arn_channel channel, arn_output_range range, setting *found) {
     const int32_t shift = channel.multiplier.shift, right = shift < 0 ? -shift : 0;
@@ -110,7 +117,11 @@ static bool fit_threshold(arn_channel channel, arn_output_range range, setting *
     int64_t below = channel.low, above = channel.high;
     while (above - below > 1) {
         const int64_t middle = below + (above - below) / 2;
-        *(exact(channel, range, middle) == upper ? &above : &below) = middle;
+        if (exact(channel, range, middle) == upper) {
+            above = middle;
+        } else {
+            below = middle;
+        }
     }
     *found = (setting){.bias = -above,
                        .multiplier = INT32_MAX,
@@ -120,7 +131,7 @@ static bool fit_threshold(arn_channel channel, arn_output_range range, setting *
     return true;
 }
 
-static bool set_lane(arn_requantizer *scaling, unsigned lane, setting found,
+static void set_lane(arn_requantizer *scaling, unsigned lane, setting found,
                      arn_output_range range) {
     scaling->bias[lane] = (int32_t)((uint32_t)found.bias << found.left);
     scaling->multiplier[lane] = found.multiplier;
@@ -128,7 +139,6 @@ static bool set_lane(arn_requantizer *scaling, unsigned lane, setting found,
     scaling->right[lane] = (uint8_t)found.right;
     scaling->left[lane] = (uint8_t)found.left;
     scaling->sign[lane] = arn_has_negatives(range) && found.right > 0 ? -1 : 0;
-    return true;
 }
 
 static bool never_wraps(arn_channel channel) {
@@ -138,22 +148,21 @@ static bool never_wraps(arn_channel channel) {
 bool arn_fit_linear(arn_requantizer *scaling, unsigned lane, arn_channel channel,
                     arn_output_range range) {
     setting found;
-    return never_wraps(channel) && fit_directly(channel, range, &found) &&
-           set_lane(scaling, lane, found, range);
+    if (!never_wraps(channel) || !fit_directly(channel, range, &found)) {
+        return false;
+    }
+    set_lane(scaling, lane, found, range);
+    return true;
 }
 
 bool arn_fit_requantizer(arn_requantizer *scaling, unsigned lane, arn_channel channel,
                          arn_output_range range) {
-    if (!never_wraps(channel)) {
+    setting found;
+    if (!never_wraps(channel) ||
+        !(fit_constant(channel, range, &found) || fit_directly(channel, range, &found) ||
+          fit_threshold(channel, range, &found))) {
         return false;
     }
-    const int32_t lowest = exact(channel, range, channel.low);
-    setting found = {.bias = 0,
-                     .multiplier = 0,
-                     .offset = 2 * lowest + 1,
-                     .right = 1,
-                     .left = 1}; /* a constant */
-    return (lowest == exact(channel, range, channel.high) || fit_directly(channel, range, &found) ||
-            fit_threshold(channel, range, &found)) &&
-           set_lane(scaling, lane, found, range);
+    set_lane(scaling, lane, found, range);
+    return true;
 }

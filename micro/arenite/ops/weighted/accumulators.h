@@ -18,8 +18,8 @@ typedef struct {
 /* A node as it runs. */
 typedef struct {
     const arn_call *call;
-    const arn_filter_params
-        *filter; /* it starts an arn_reference_params, except in the plain family */
+    /* Except in the plain family, this is the start of an arn_reference_params. */
+    const arn_filter_params *filter;
     const void *input, *weights, *bias, *scales;
     void *output;
     uint32_t per_channel;

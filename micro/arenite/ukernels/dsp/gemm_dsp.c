@@ -7,8 +7,8 @@
 /* It keeps to the assembly's word sizes, so that the host meets the same limits. */
 static void multiply_tile(const arn_gemm_params *params, const arn_word *inputs,
                           const arn_word *weights, uint8_t *out, bool offset) {
-    arn_requantizer own, *scaling = &own;
-    arn_copy(&own, weights + 2 * params->steps, ARN_SHORT_REQUANTIZER_BYTES);
+    arn_requantizer scaling;
+    arn_copy(&scaling, weights + 2 * params->steps, ARN_SHORT_REQUANTIZER_BYTES);
     for (unsigned channel = 0; channel < 4; channel += 2) {
         uint32_t both = 0, even = 0;
         for (uint32_t i = 0; i < 2 * params->steps; i += 2) {
@@ -17,9 +17,9 @@ static void multiply_tile(const arn_gemm_params *params, const arn_word *inputs,
             even = arn_dot_halves(even, inputs[i], offset ? low : arn_even_bytes(low));
         }
         const uint32_t twice_odd = (uint32_t)((int32_t)(both - even) >> 7);
-        out[channel] = arn_requantize_shifted(scaling, channel, even << 1, params->has_negatives);
+        out[channel] = arn_requantize_shifted(&scaling, channel, even << 1, params->has_negatives);
         out[channel + 1] =
-            arn_requantize_shifted(scaling, channel + 1, twice_odd, params->has_negatives);
+            arn_requantize_shifted(&scaling, channel + 1, twice_odd, params->has_negatives);
     }
 }
 
@@ -114,6 +114,7 @@ bool arn_pack_tile_dsp(const arn_packing *node, const arn_gemm_layer *gemm, bool
         (int4 && node->filter.weight_zero_point != 0)) {
         return false;
     }
+    /* For gemm_offset: both weights keep their zero point, and the even one is made unsigned. */
     const int32_t excess = gemm->extra_steps > 0 ? 257 * node->filter.weight_zero_point + 128 : 0;
     for (uint32_t lane = 0; lane < 4; lane += 2) {
         const arn_channel odd = arn_channel_of(node, first + lane + 1);

@@ -38,7 +38,6 @@ ARN_INLINE arn_word *list_pair(arn_word *list, uint32_t pair, uint32_t *jump) {
 ARN_HOT ARN_ONE_COPY static void list_pairs(const arn_word *inputs, uint32_t depth,
                                             arn_word *start) {
     arn_word *list = start + 1;
-
     uint32_t jump = 0;
     for (const arn_word *end = inputs + depth / 4; inputs != end; inputs++) {
         const uint32_t four = *inputs ^ 0x80808080; /* less the zero point */

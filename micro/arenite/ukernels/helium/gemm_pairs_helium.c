@@ -164,9 +164,10 @@ static void count_pairs_helium(arn_setup *setup, const arn_gemm_plan *plan, arn_
     const uint64_t tiles = (plan->layer.channels + 3) / 4,
                    pairs = size.runs * ((size.pixels + 1) / 2);
     const bool ragged = plan->layer.channels % 4 != 0;
+    const uint32_t calls = tiles > 1 ? 2 : 1; /* for a ragged pair: whole tiles, and the last */
     arn_count_loop(setup, "gemm_helium_batch",
                    plan->in_place == 0 ? arn_count_gemm_batches(plan, size) : 0, 0);
-    arn_count_loop(setup, "gemm_pairs_input", pairs, ragged ? 1 + (tiles > 1) : 0);
+    arn_count_loop(setup, "gemm_pairs_input", pairs, ragged ? calls : 0);
     arn_count_loop(setup, plan->small ? "gemm_pairs_int4_helium" : "gemm_pairs_helium",
                    pairs * tiles, size.depth);
     arn_count_weights(setup, 1, arn_gemm_part_bytes(plan, size.depth), pairs);

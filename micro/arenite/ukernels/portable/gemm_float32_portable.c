@@ -16,7 +16,6 @@ ARN_INLINE void add_float32_step(arn_f32x4 accs[ARN_FLOAT32_ROWS], const arn_f32
                                  uint32_t depth, const arn_f32 *weights, uint32_t k) {
     float a = first[k], b = (first + depth)[k], c = (first + 2 * depth)[k],
           d = (first + 3 * depth)[k];
-
     const arn_f32x4 own = arn_f32x4_load(weights + 4 * k);
     accs[0] = arn_f32x4_add(accs[0], arn_f32x4_scale(own, a));
     accs[1] = arn_f32x4_add(accs[1], arn_f32x4_scale(own, b));
