@@ -1,5 +1,4 @@
 /* HARD_SWISH: x times a gate, which rises from 0 at x = -3 to 1 at x = 3. */
-#include "arenite/math/exponential.h"
 #include "arenite/ops/elementwise/lookup_table.h"
 #include "arenite/ops/elementwise/runs.h"
 
@@ -18,7 +17,8 @@ typedef struct {
 /* An int16 times 2^shift: saturated to an int16, or rounded with ties away from zero. */
 ARN_INLINE int32_t shift_int16(int32_t x, int32_t shift) {
     if (shift < 0) {
-        return (x + (1 << ~shift) - (x < 0)) >> -shift;
+        const int32_t half = 1 << ~shift; /* ~shift is -shift - 1 */
+        return (x + half - (x < 0)) >> -shift;
     }
     return ARN_SATURATE(x * (1 << (shift < 16 ? shift : 16)), 16);
 }

@@ -5,7 +5,6 @@
  * read. WINDOW_CLOCK counts the steps, and ends an invoke until a whole window has arrived. */
 #include "arenite/math/walk.h"
 #include "arenite/prepare/built_in.h"
-#include "arenite/ukernels/intrinsics.h"
 
 /* The inputs of MOVE_ROWS. The last two are constant. A sixth may hold more rows. */
 enum {

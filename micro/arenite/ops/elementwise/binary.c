@@ -30,9 +30,10 @@ arn_status arn_start_binary(arn_setup *setup, uint32_t own, uint32_t all,
 arn_status arn_binary_scales(arn_setup *setup, arn_arithmetic_params *params, float scales[3]) {
     for (unsigned i = 0; i < 3; i++) {
         const arn_tensor *tensor = i < 2 ? &setup->inputs[i] : &setup->outputs[0];
-        const bool blank = i < 2 && tensor->data != NULL && tensor->channels == 1 &&
-                           arn_float_bits(tensor->scales[0]) == 0 && tensor->zero_points[0] == 0;
-        if (!blank) {
+        const bool all_zeros = i < 2 && tensor->data != NULL && tensor->channels == 1 &&
+                               arn_float_bits(tensor->scales[0]) == 0 &&
+                               tensor->zero_points[0] == 0;
+        if (!all_zeros) {
             ARN_TRY(arn_require_quantized(setup, tensor));
         }
         scales[i] = tensor->scales[0];
@@ -57,10 +58,4 @@ arn_status arn_finish_binary(arn_setup *setup, arn_arithmetic_params *params, si
         arn_allow_overlap(setup, 0);
     }
     return arn_save_params(setup, params, bytes);
-}
-
-arn_status arn_plain_binary(arn_setup *setup, uint32_t own, uint32_t all) {
-    arn_arithmetic_params params;
-    ARN_TRY(arn_start_binary(setup, own, all, &params));
-    return arn_finish_binary(setup, &params, sizeof params);
 }

@@ -27,9 +27,6 @@ static inline bool arn_coarser_input(const arn_setup *setup) {
 /* Broadcasts, lets the output overlap, and saves the block of `bytes` that starts with `params`. */
 arn_status arn_finish_binary(arn_setup *setup, arn_arithmetic_params *params, size_t bytes);
 
-/* The first and last steps, for a kernel that needs nothing between them. */
-arn_status arn_plain_binary(arn_setup *setup, uint32_t own, uint32_t all);
-
 /* ---- For invoke ---- */
 
 /* An input's steps from its zero point, in the common scale and with `bits` bits of fraction. */
@@ -38,6 +35,7 @@ static inline int32_t arn_addend(const arn_arithmetic_params *params, unsigned s
     return (int32_t)arn_rescale(steps * (1 << bits), params->multipliers[side]);
 }
 
+/* For plain integers. An activation's bounds are from -1 to 6, unless they are infinite. */
 ARN_INLINE int64_t arn_activate_integer(int64_t value, arn_activation range) {
     return arn_clamp(value, range.low < -1 ? INT64_MIN : (int32_t)range.low,
                      range.high > 6 ? INT64_MAX : (int32_t)range.high);

@@ -35,7 +35,9 @@ enum {
 };
 
 static arn_status prepare_pow(arn_setup *setup, uint32_t own) {
-    ARN_TRY(arn_plain_binary(setup, own, POW_TYPES));
+    arn_arithmetic_params params;
+    ARN_TRY(arn_start_binary(setup, own, POW_TYPES, &params));
+    ARN_TRY(arn_finish_binary(setup, &params, sizeof params));
     setup->work = (uint64_t)POW_WORK * arn_element_count(&setup->outputs[0]);
     return ARN_OK;
 }

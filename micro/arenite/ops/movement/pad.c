@@ -1,6 +1,5 @@
 /* PAD and PADV2: input, paddings[rank][2] and an optional fill value. Both variants move bytes, and
  * know nothing of a type but its size. */
-#include "arenite/ops.h"
 #include "arenite/prepare/built_in.h"
 #include "arenite/ukernels/intrinsics.h"
 #include "arenite/prepare/counts.h"

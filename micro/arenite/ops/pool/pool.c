@@ -73,8 +73,8 @@ static uint64_t taps_inside(const arn_window_axis *axis) {
     return (uint64_t)(axis->taps < axis->inputs ? axis->taps : axis->inputs);
 }
 
-arn_status arn_check_pool(arn_setup *setup, uint32_t type_bits, arn_pool_params *pool) {
-    ARN_TRY(arn_require_real_function(setup, type_bits, ARN_NETWORK_TYPES | ARN_I16));
+static arn_status check_pool_node(arn_setup *setup, uint32_t own, arn_pool_params *pool) {
+    ARN_TRY(arn_require_real_function(setup, own, ARN_NETWORK_TYPES | ARN_I16));
     const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
     if (input->type != ARN_FLOAT32) {
         /* Converters' scales for the two can differ a little. TensorFlow Lite Micro allows 1e-6. */
@@ -95,9 +95,15 @@ arn_status arn_check_pool(arn_setup *setup, uint32_t type_bits, arn_pool_params 
     return ARN_OK;
 }
 
+arn_status arn_check_pool(arn_setup *setup, uint32_t type, arn_pool_params *pool) {
+    ARN_TRY(check_pool_node(setup, ARN_TYPE_BIT(type), pool));
+    arn_allow_window_overlap(setup, &pool->window, false);
+    return ARN_OK;
+}
+
 arn_status arn_pool_prepare(arn_setup *setup) {
     arn_pool_params pool;
-    ARN_TRY(arn_check_pool(setup, ARN_NETWORK_TYPES, &pool));
+    ARN_TRY(check_pool_node(setup, ARN_NETWORK_TYPES, &pool));
     return arn_save_params(setup, &pool, sizeof pool);
 }
 
@@ -109,8 +115,7 @@ static arn_status max_pool_prepare(arn_setup *setup) {
 
 static arn_status prepare_pool_of_type(arn_setup *setup, uint32_t type) {
     arn_pool_params pool;
-    ARN_TRY(arn_check_pool(setup, ARN_TYPE_BIT(type), &pool));
-    arn_allow_window_overlap(setup, &pool.window, false);
+    ARN_TRY(arn_check_pool(setup, type, &pool));
     return arn_save_params(setup, &pool, sizeof pool);
 }
 

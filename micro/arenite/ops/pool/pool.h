@@ -5,9 +5,11 @@
 #include "arenite/prepare/network.h"
 #include "arenite/ukernels/pooling.h"
 
-/* Checks a node and fills in its parameters. It declines a type that is not among `type_bits`, if
- * another kernel takes that. */
-arn_status arn_check_pool(arn_setup *setup, uint32_t type_bits, arn_pool_params *pool);
+#define ARN_GREATEST_REAL 0x1.fffffep127f /* the greatest finite float32 */
+
+/* Checks a node, fills in its parameters, and lets the output overlap the input. It declines the
+ * pools' other types. */
+arn_status arn_check_pool(arn_setup *setup, uint32_t type, arn_pool_params *pool);
 
 /* Some neighbouring output pixels, whose windows have the same shape once padding is cut off. Such
  * a window has one row if its rows follow each other in the input. */

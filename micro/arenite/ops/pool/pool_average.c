@@ -135,8 +135,7 @@ ARN_BIND_INVOKE(average_columns_invoke, arn_slide_pool, average_columns);
 
 static arn_status check_average(arn_setup *setup, uint32_t type, int64_t most_taps,
                                 arn_pool_params *pool) {
-    ARN_TRY(arn_check_pool(setup, ARN_TYPE_BIT(type), pool));
-    arn_allow_window_overlap(setup, &pool->window, false);
+    ARN_TRY(arn_check_pool(setup, type, pool));
     const int64_t taps = (int64_t)pool->window.y.taps * pool->window.x.taps;
     return taps <= most_taps && pool->channels > 0 && !arn_is_global_pool(pool) ? ARN_OK
                                                                                 : ARN_DECLINED;

@@ -3,8 +3,6 @@
 #include "arenite/ops/pool/pool.h"
 #include "arenite/ukernels/vectors.h"
 
-#define LEAST_REAL (-0x1.fffffep127f)
-
 #ifdef ARN_HAS_FPU
 #define VECTORS_PAY true
 #else
@@ -19,7 +17,7 @@ ARN_INLINE arn_f32x4 fold_f32x4(arn_f32x4 found, const uint8_t *tap, bool max) {
 ARN_INLINE void pool_vectors(const arn_pool_run *run, bool max) {
     const uint32_t gap = run->pixel_bytes < 32 ? run->pixel_bytes - 16 : 16;
     ARN_FOR_EACH_TILE(run, gap + 16, tile) {
-        arn_f32x4 low = arn_f32x4_splat(max ? LEAST_REAL : 0), high = low;
+        arn_f32x4 low = arn_f32x4_splat(max ? -ARN_GREATEST_REAL : 0), high = low;
         ARN_FOR_EACH_PIXEL(run, tile, tap) {
             low = fold_f32x4(low, tap, max);
             high = fold_f32x4(high, tap + gap, max);
@@ -31,7 +29,7 @@ ARN_INLINE void pool_vectors(const arn_pool_run *run, bool max) {
 
 ARN_INLINE void pool_single_reals(const arn_pool_run *run, bool max) {
     ARN_FOR_EACH_TILE(run, 4, tile) {
-        float found = max ? LEAST_REAL : 0;
+        float found = max ? -ARN_GREATEST_REAL : 0;
         ARN_FOR_EACH_PIXEL(run, tile, tap) {
             const float value = *(const arn_f32 *)(const void *)tap;
             found = !max ? found + value : value > found ? value : found;
@@ -51,7 +49,7 @@ ARN_INLINE void pool_f32x4(const arn_pool_params *pool, const arn_pool_run *run,
         *sum /= ARN_DIVISOR((float)run->taps);
     }
     const arn_activation activation = pool->activation;
-    for (arn_f32 *value = first; activation.low > LEAST_REAL && value != end; value++) {
+    for (arn_f32 *value = first; activation.low > -ARN_GREATEST_REAL && value != end; value++) {
         *value = arn_activate(*value, activation);
     }
 }
@@ -86,8 +84,7 @@ arn_status arn_max_f32x4_invoke(const arn_call *call) {
 static arn_status average_f32x4_prepare(arn_setup *setup) {
     static const arn_pool_tile tiles[] = {{32, 16, "average_f32x8"}, {4, 0, "average_f32x1"}};
     arn_pool_params pool;
-    ARN_TRY(arn_check_pool(setup, ARN_F32, &pool));
-    arn_allow_window_overlap(setup, &pool.window, false);
+    ARN_TRY(arn_check_pool(setup, ARN_FLOAT32, &pool));
     arn_count_pool_clamp(setup, &pool);
     return arn_is_global_pool(&pool) ? ARN_DECLINED : arn_save_tuned_pool(setup, &pool, tiles);
 }

@@ -1,7 +1,6 @@
 /* The tuned MAX_POOL_2D of int8 and int16. Its tile is four words of channels, one word, or one
  * channel: the widest that a pixel holds. */
 #include "arenite/ops/pool/pool.h"
-#include "arenite/prepare/counts.h"
 #include "arenite/ukernels/vectors.h"
 
 ARN_INLINE void max_of_words(const arn_pool_run *run, uint32_t size, bool wide) {
@@ -115,8 +114,7 @@ static bool has_empty_window(const arn_window_axis *axis) {
 }
 
 static arn_status check_max_pool(arn_setup *setup, uint32_t type, arn_pool_params *pool) {
-    ARN_TRY(arn_check_pool(setup, ARN_TYPE_BIT(type), pool));
-    arn_allow_window_overlap(setup, &pool->window, false);
+    ARN_TRY(arn_check_pool(setup, type, pool));
     const bool empty = has_empty_window(&pool->window.y) || has_empty_window(&pool->window.x);
     return empty || pool->channels == 0 ? ARN_DECLINED : ARN_OK;
 }
@@ -124,7 +122,8 @@ static arn_status check_max_pool(arn_setup *setup, uint32_t type, arn_pool_param
 static arn_status prepare_max_pool(arn_setup *setup, uint32_t type) {
     arn_pool_params pool;
     ARN_TRY(check_max_pool(setup, type, &pool));
-    if (type != ARN_INT8 || !(setup->core & ARN_VECTOR_SETS)) { /* whose loop clamps for free */
+    const bool clamps_for_free = type == ARN_INT8 && setup->core & ARN_VECTOR_SETS;
+    if (!clamps_for_free) {
         arn_count_pool_clamp(setup, &pool);
     }
     return arn_save_max_pool(setup, &pool);

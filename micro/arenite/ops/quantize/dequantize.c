@@ -40,15 +40,19 @@ static arn_status dequantize_float16_invoke(const arn_call *call) {
  * A 24-bit scale times a 17-bit integer is exact in a double, so the reference rounds only once,
  * and a float product gives the same bits. */
 
+ARN_INLINE float real_of_code(const arn_dequantize_params *params, int32_t code) {
+    return params->scale * (float)(code - params->zero_point);
+}
+
 static arn_status dequantize_tuned_invoke(const arn_call *call) {
     const arn_dequantize_params params = *(const arn_dequantize_params *)arn_call_params(call);
     const arn_run run = arn_whole_run(call, params.count);
     if (params.input_type == ARN_INT16) {
-        ARN_EACH(run, arn_i16, int32_t, arn_f32, 4, params.scale *(float)(x - params.zero_point));
+        ARN_EACH(run, arn_i16, int32_t, arn_f32, 4, real_of_code(&params, x));
     } else if (params.input_type == ARN_INT8) {
-        ARN_EACH(run, int8_t, int32_t, arn_f32, 4, params.scale *(float)(x - params.zero_point));
+        ARN_EACH(run, int8_t, int32_t, arn_f32, 4, real_of_code(&params, x));
     } else {
-        ARN_EACH(run, uint8_t, int32_t, arn_f32, 1, params.scale *(float)(x - params.zero_point));
+        ARN_EACH(run, uint8_t, int32_t, arn_f32, 1, real_of_code(&params, x));
     }
     return ARN_OK;
 }

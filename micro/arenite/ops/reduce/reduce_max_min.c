@@ -3,10 +3,8 @@
 #include "arenite/ops/pool/pool.h"
 #include "arenite/ops/reduce/reduce.h"
 
-#define GREATEST_FLOAT 0x1.fffffep127f
-
 ARN_INLINE void extreme_real(arn_group group, bool greatest) {
-    float best = greatest ? -GREATEST_FLOAT : GREATEST_FLOAT;
+    float best = greatest ? -ARN_GREATEST_REAL : ARN_GREATEST_REAL;
     ARN_FOR_GROUP(group, i) {
         const float value = ((const arn_f32 *)group.in)[i];
         best = (greatest ? value > best : value < best) ? value : best;

@@ -2,7 +2,6 @@
  * channel in its scratch, so that it can take its input band by band. */
 #include "arenite/ops/pool/columns.h"
 #include "arenite/ops/pool/pool.h"
-#include "arenite/ops/reduce/reduce.h"
 #include "arenite/ukernels/vectors.h"
 #include "arenite/prepare/counts.h"
 
