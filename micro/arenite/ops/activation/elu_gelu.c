@@ -44,7 +44,7 @@ static float rounded_elu(float x) {
  */
 static float rounded_gelu(float x) {
     const double z = (double)(x * 0.70710678f), square = z * z;
-    if (!(square <= 25)) { /* or NaN, from a scale so large that its range overflows */
+    if (!(square <= 25)) { /* also for NaN, from a scale so large that its range overflows */
         return x > 0 ? x : 0;
     }
     double sum = 0, term = z;

@@ -102,14 +102,14 @@ typedef struct {
     arn_sigmoid_scaling scaling;
 } sigmoid_int16_params;
 
-/* The node's run, with no code beyond the reach. One that could be is first clamped into the
- * output. */
+/* Gives the node's run, whose inputs are all within the scaling's reach. If any might not be, they
+ * are first clamped into the output, which the run then reads. */
 ARN_ONE_COPY static arn_run sigmoid_int16_run(const arn_call *call, arn_sigmoid_scaling *scaling) {
     const sigmoid_int16_params *params = arn_call_params(call);
     const int32_t reach = params->scaling.reach;
     arn_run run = arn_whole_run(call, params->count);
     *scaling = params->scaling;
-    if (reach <= INT16_MAX) { /* which takes a scale of over 1 */
+    if (reach <= INT16_MAX) { /* only with a scale of over 1 */
         ARN_EACH(run, arn_i16, int32_t, arn_i16, 1, arn_clamp32(x, -reach, reach));
         run.x = run.out;
     }

@@ -21,7 +21,7 @@ ARN_INLINE void quantized_softmax_row(const arn_softmax_params *params, const ar
         const uint32_t code = *at++ ^ flip;
         greatest = code > greatest ? code : greatest;
     } while (at != end);
-    /* From 512 on every share rounds to 0, so the sum may stop there. */
+    /* Once the sum reaches 512, every share rounds to 0. So it may stop before it overflows. */
     const uint32_t one = 1u << (31 - ARN_SUM_BITS), half = 1u << (ARN_SUM_BITS - 1);
     uint32_t sum = 0;
     at = in;
@@ -89,7 +89,8 @@ static arn_status softmax_float_invoke(const arn_call *call) {
         float sum = 0;
         for (arn_f32 *term = out; term != out + params.depth; term++) {
             const float x = (*in++ - greatest) * params.beta;
-            sum += *term = arn_exp(x);
+            *term = arn_exp(x);
+            sum += *term;
         }
         const float inverse = 1 / sum;
         const arn_run terms = {.x = out, .y = out, .out = out, .count = params.depth};
@@ -102,7 +103,7 @@ static arn_status softmax_float_invoke(const arn_call *call) {
 
 arn_status arn_require_beta(arn_setup *setup, float *beta) {
     *beta = arn_float_option(setup, ARN_OPTION_BETA);
-    if (arn_float_bits(*beta) >= ARN_INFINITY_BITS) { /* or negative */
+    if (arn_float_bits(*beta) >= ARN_INFINITY_BITS) { /* infinite, NaN or negative */
         return arn_refuse(setup, ARN_UNSUPPORTED_OPTION, NULL, ARN_OPTION_BETA,
                           arn_int_option(setup, ARN_OPTION_BETA), 0);
     }

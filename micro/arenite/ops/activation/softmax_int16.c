@@ -91,7 +91,7 @@ static void softmax_int16_row(const softmax_int16_params *params, const arn_segm
     const uint32_t depth = params->depth, longest = 1 << 16;
     const arn_run row = {.x = in, .y = in, .out = out, .count = depth};
     const int32_t greatest = greatest_int16(in, depth), least = greatest - params->reach;
-    if (least > INT16_MIN) { /* which takes a scale of over 1 */
+    if (least > INT16_MIN) { /* only with a scale of over 1 */
         ARN_EACH(row, arn_i16, int32_t, arn_i16, 1, x < least ? least : x);
         in = out;
     }

@@ -6,7 +6,8 @@
 #include "arenite/prepare/built_in.h"
 
 typedef struct {
-    uint32_t batches, frame_bytes, older_bytes; /* the last are of all but the newest frame */
+    uint32_t batches, frame_bytes;
+    uint32_t older_bytes; /* of a batch's frames but the newest */
     uint32_t cycles;
     uint32_t in_place; /* nonzero if the output is a variable, and so is its own history */
 } buffer_params;

@@ -17,7 +17,7 @@ enum {
 };
 
 enum {
-    SHORT_MOVE_BYTES = 48
+    SHORT_MOVE_BYTES = 48 /* the most that are copied without a call */
 };
 
 typedef struct {
@@ -106,11 +106,11 @@ static arn_status read_two_counts(arn_setup *setup, uint32_t input, uint32_t *on
     ARN_TRY(arn_require_type(setup, tensor, ARN_I32));
     ARN_TRY(arn_require_count(setup, tensor, 2));
     ARN_TRY(arn_require_constant(setup, tensor));
-    for (int32_t i = 0; i < 2; i++) {
-        const int64_t value = arn_constant_int(tensor, (uint32_t)i);
-        ARN_TRY(arn_require_within(setup, tensor, i, value, 1, INT32_MAX));
-        *(i == 0 ? one : two) = (uint32_t)value;
-    }
+    const int64_t first = arn_constant_int(tensor, 0), second = arn_constant_int(tensor, 1);
+    ARN_TRY(arn_require_within(setup, tensor, 0, first, 1, INT32_MAX));
+    ARN_TRY(arn_require_within(setup, tensor, 1, second, 1, INT32_MAX));
+    *one = (uint32_t)first;
+    *two = (uint32_t)second;
     setup->absorbed |= 1u << input;
     return ARN_OK;
 }
@@ -188,7 +188,8 @@ static arn_status prepare_moves(arn_setup *setup, bool only_runs) {
     header.count = table->bytes / sizeof *moves;
     for (uint32_t i = 0; i < header.count; i++) {
         if (!is_valid_move(setup, &header, moves[i])) {
-            return arn_refuse(setup, ARN_OUT_OF_RANGE, table, (int32_t)(5 * i), moves[i].source, 0);
+            const int32_t element = (int32_t)(i * sizeof *moves / sizeof(int32_t));
+            return arn_refuse(setup, ARN_OUT_OF_RANGE, table, element, moves[i].source, 0);
         }
         setup->work += (uint64_t)moves[i].bytes * header.blocks / 16;
     }

@@ -106,7 +106,8 @@ static arn_status tokenizer_prepare(arn_setup *setup) {
         total += tokens;
     }
     for (uint32_t axis = 0; axis < input->rank; axis++) {
-        rows *= dims[axis] = params.dims[axis] = input->dims[axis];
+        dims[axis] = params.dims[axis] = input->dims[axis];
+        rows *= dims[axis];
         if (setup->output_count > 1) {
             ARN_TRY(
                 arn_set_shape(setup, &setup->outputs[axis + 1], 1, (const int64_t[]){rows + 1}));

@@ -7,7 +7,7 @@
 ARN_BIND_REALS(abs_invoke, 8, arn_abs(x));
 ARN_BIND_REALS(neg_invoke, 8, -x);
 ARN_BIND_REALS(sign_invoke, 1, x > 0 ? 1 : x < 0 ? -1 : 0); /* NaN gives 0, as in LiteRT */
-ARN_BIND_REALS(square_invoke, 8, x *x);
+ARN_BIND_REALS(square_invoke, 8, (x * x));
 
 typedef enum {
     INTEGER_ABS,

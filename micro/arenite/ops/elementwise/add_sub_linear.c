@@ -29,8 +29,8 @@ ARN_BIND_INVOKE(linear_broadcast_invoke, arn_combine_int8, arn_invoke_runs, line
 
 enum {
     LINEAR_MOST_RIGHT = 24,
-    LINEAR_LEEWAY =
-        512 /* by which the offset may move, and more than the factors' errors come to */
+    /* How far the offset may move, which is more than the factors' errors come to. */
+    LINEAR_LEEWAY = 512
 };
 
 typedef struct {
@@ -64,8 +64,11 @@ static bool fit_linear_offset(const linear_target *target, linear_form *form) {
             }
         }
     }
-    form->offset += low <= high ? (int32_t)low : 0;
-    return low <= high;
+    if (low > high) {
+        return false;
+    }
+    form->offset += (int32_t)low;
+    return true;
 }
 
 static int32_t nearest_whole(double real) {

@@ -75,9 +75,11 @@ static arn_status check_arithmetic_scales(arn_setup *setup, bool product,
     const float a = scales[0], b = scales[1], result = scales[2];
     const double common = arn_common_scale(params, scales);
     const int32_t headroom = params->type == ARN_INT16 ? ARN_INT16_ADD_HEADROOM : ARN_ADD_HEADROOM;
-    const double real = !product                 ? common / ((double)result * (1 << headroom))
-                        : arn_is_unsigned(setup) ? (double)(a * b / result)
-                                                 : (double)a * (double)b / (double)result;
+    double real = common / ((double)result * (1 << headroom));
+    if (product) { /* which LiteRT works out in float32 for uint8 */
+        real = arn_is_unsigned(setup) ? (double)(a * b / result)
+                                      : (double)a * (double)b / (double)result;
+    }
     return arn_require_multiplier(setup, real, &params->multipliers[2]);
 }
 
@@ -98,7 +100,7 @@ arn_status arn_check_arithmetic_form(arn_setup *setup, uint32_t type, bool produ
     return arn_broadcasts(setup) == broadcasts ? ARN_OK : ARN_DECLINED;
 }
 
-/* Users' variants rely on it to allow no overlap. */
+/* It allows no overlap, since users' variants call it and may not cope with one. */
 static arn_status prepare_arithmetic(arn_setup *setup, bool product) {
     arn_arithmetic_params params;
     ARN_TRY(arn_check_arithmetic(setup, ARN_NUMBER_TYPES & ~ARN_I16, product, &params));

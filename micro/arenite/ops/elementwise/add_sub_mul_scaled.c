@@ -21,8 +21,7 @@ ARN_ONE_COPY arn_status arn_combine_int16(const arn_call *call, arn_runner *runn
     return ARN_OK;
 }
 
-/* ---- ADD and SUB. `x` is the input with the larger scale, whose multiplier is exactly a half.
- * ---- */
+/* ---- ADD and SUB. `x` is the input with the larger scale, which is only halved. ---- */
 
 typedef struct {
     arn_scaling other;
@@ -158,7 +157,8 @@ static arn_status prepare_scaled_sum(arn_setup *setup, uint32_t type, bool broad
     params.node.runs.first = first;
     params.sum.zero_points[0] = checked.zero_points[first];
     params.sum.zero_points[1] = checked.zero_points[!first];
-    /* If this is a half too, the next multiplier down has the same results, and has a shift. */
+    /* arn_scale_down needs a multiplier under a half. If the other input's is a half too, the next
+     * one down has the same results. */
     const arn_multiplier found = checked.multipliers[!first];
     const bool half = found.shift == 0 && found.mantissa != 0;
     const arn_multiplier other = half ? (arn_multiplier){INT32_MAX, -1} : found;

@@ -77,7 +77,7 @@ static void sub_s32x4_run(const void *params, const arn_run *run) {
 
 static void mul_s32x4_run(const void *params, const arn_run *run) {
     (void)params;
-    ARN_EACH(*run, arn_word, uint32_t, arn_word, 4, x *y);
+    ARN_EACH(*run, arn_word, uint32_t, arn_word, 4, (x * y));
 }
 
 ARN_BIND_INVOKE(add_s32x4_invoke, arn_invoke_int32_runs, add_s32x4_run);

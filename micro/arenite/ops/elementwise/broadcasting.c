@@ -5,8 +5,8 @@
 #include "arenite/prepare/counts.h"
 
 enum {
-    STAGE_BYTES = 384,    /* which the two inputs share, if both are staged */
-    STAGE_FILL_BYTES = 16 /* that filling writes at a time, and so may write too many */
+    STAGE_BYTES = 384,    /* of the buffer, which the two inputs share if both are staged */
+    STAGE_FILL_BYTES = 16 /* a fill writes so many at a time, and so may run past its end */
 };
 
 typedef enum {

@@ -11,7 +11,7 @@ enum {
     EQUALS = 2,
     ABOVE = 4,
     UNORDERED = 8, /* a NaN, or strings that differ */
-    BOTH_TRUE = 16 /* bools that are SAME have this instead */
+    BOTH_TRUE = 16 /* two true bools, which have this in place of EQUALS */
 };
 
 static int64_t compared_integer(const arn_comparison_params *params, const void *data,
@@ -77,8 +77,7 @@ static arn_status not_invoke(const arn_call *call) {
     return ARN_OK;
 }
 
-/* ---- runs: float32, int32, bool, and quantized values. GREATER is LESS the other way round. ----
- */
+/* ---- runs: float32, int32, bool, and quantized values. GREATER is LESS, swapped. ---- */
 
 typedef enum {
     IS_LESS,
@@ -255,8 +254,8 @@ static arn_status prepare_compare_runs(arn_setup *setup, bool ordering, bool swa
                              checked.type == ARN_FLOAT32 ? "compare_f32" : "compare_int32");
     }
     for (unsigned side = 0; side < 2; side++) {
-        if (!fit_common_steps(&checked, &setup->inputs[side], side,
-                              &params.sides[side != swapped])) {
+        common_steps *steps = &params.sides[swapped ? 1 - side : side];
+        if (!fit_common_steps(&checked, &setup->inputs[side], side, steps)) {
             return ARN_DECLINED;
         }
     }

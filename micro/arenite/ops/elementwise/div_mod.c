@@ -15,7 +15,7 @@ typedef struct {
 
 static void divide_reals(const void *params, const arn_run *run) {
     const arn_activation range = ((const real_division_params *)params)->activation;
-    if (range.low < -1) {
+    if (range.low < -1) { /* no activation */
         ARN_EACH_REAL(*run, 4, x / y);
     } else {
         ARN_EACH_REAL(*run, 1, arn_activate(x / y, range));
@@ -29,7 +29,7 @@ static float floor_remainder(float x, float y) {
     const float size = arn_abs(y);
     float rest = arn_abs(x), step = size;
     if (arn_float_bits(rest) >= ARN_INFINITY_BITS || !(size > 0)) {
-        return arn_bits_float(ARN_INFINITY_BITS | UINT32_C(1) << 22);
+        return arn_bits_float(ARN_INFINITY_BITS | UINT32_C(1) << 22); /* NaN */
     }
     while (step + step <= rest) {
         step += step;
@@ -37,7 +37,7 @@ static float floor_remainder(float x, float y) {
     for (; rest >= size; step /= 2) {
         rest -= rest >= step ? step : 0;
     }
-    rest = arn_float_bits(x) > INT32_MAX ? -rest : rest;
+    rest = arn_float_bits(x) > INT32_MAX ? -rest : rest; /* the sign of x, even if that is -0 */
     return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
 }
 

@@ -21,9 +21,9 @@ arn_status arn_rectifier_invoke(const arn_call *call) {
     }
     const arn_run run = arn_whole_run(call, params->count);
     const float alpha = params->alpha, low = params->activation.low, high = params->activation.high;
-    if (low < -1) {
+    if (low < -1) { /* no bounds, so LEAKY_RELU */
         ARN_EACH_REAL(run, 4, x > 0 ? x : x * alpha);
-    } else if (high > 6) {
+    } else if (high > 6) { /* no upper bound */
         ARN_EACH_REAL(run, 4, x < low ? low : x);
     } else {
         ARN_EACH_REAL(run, 4, at_most(x < low ? low : x, high));
@@ -99,18 +99,18 @@ static arn_activation rectifier_range(arn_rectifier kind, const arn_tensor *outp
 
 static arn_status check_rectifier(arn_setup *setup, arn_rectifier kind, uint32_t own,
                                   arn_rectifier_params *params) {
-    const bool signs = kind == ARN_ABSOLUTE || kind == ARN_NEGATED;
-    if (signs && (setup->input_count == 0 || !arn_is_quantized(&setup->inputs[0]))) {
+    const bool abs_or_neg = kind == ARN_ABSOLUTE || kind == ARN_NEGATED;
+    if (abs_or_neg && (setup->input_count == 0 || !arn_is_quantized(&setup->inputs[0]))) {
         return ARN_DECLINED;
     }
-    const uint32_t types = signs ? ARN_F32 | ARN_SIGNED_TYPES : ARN_NETWORK_TYPES | ARN_I16;
+    const uint32_t types = abs_or_neg ? ARN_F32 | ARN_SIGNED_TYPES : ARN_NETWORK_TYPES | ARN_I16;
     ARN_TRY(arn_require_real_function(setup, own, types));
     const arn_tensor *input = &setup->inputs[0], *output = &setup->outputs[0];
     *params = (arn_rectifier_params){
         .count = arn_element_count(input),
         .type = input->type,
         .alpha = kind == ARN_LEAKY ? arn_float_option(setup, ARN_OPTION_ALPHA)
-                 : signs           ? -1
+                 : abs_or_neg      ? -1
                                    : 1,
         .activation = rectifier_range(kind, output),
     };
@@ -139,10 +139,13 @@ arn_status arn_prepare_rectifier_table(arn_setup *setup, arn_rectifier kind) {
 /* For the values from 0 to `far`, which is on either side of it. */
 static bool fit_rectifier_side(arn_scaling *scaling, arn_multiplier slope, int64_t far,
                                int32_t zero_point) {
-    const bool fits =
-        arn_fit_scaling(scaling, slope, far < 0 ? far : 0, far < 0 ? 0 : far, zero_point);
-    scaling->offset += fits && (far < 0) != (slope.mantissa < 0) ? scaling->ties : 0;
-    return fits;
+    if (!arn_fit_scaling(scaling, slope, far < 0 ? far : 0, far < 0 ? 0 : far, zero_point)) {
+        return false;
+    }
+    if ((far < 0) != (slope.mantissa < 0)) { /* the results are negative */
+        scaling->offset += scaling->ties;
+    }
+    return true;
 }
 
 arn_status arn_prepare_scaled_rectifier(arn_setup *setup, arn_rectifier kind) {

@@ -157,8 +157,11 @@ static arn_status check_part_encodings(arn_setup *setup, bool *tables) {
     for (uint32_t i = 0; i < count; i++) {
         const arn_status encoding = arn_require_same_encoding(setup, &parts[i], whole);
         const bool differs = encoding == ARN_SCALE_MISMATCH || encoding == ARN_ZERO_POINT_MISMATCH;
-        *tables |= differs && whole->type == ARN_UINT8;
-        ARN_TRY(differs && (*tables || is_nearly_alike(&parts[i], whole)) ? ARN_OK : encoding);
+        if (differs && whole->type == ARN_UINT8) {
+            *tables = true;
+        } else if (!differs || !is_nearly_alike(&parts[i], whole)) {
+            ARN_TRY(encoding);
+        }
         setup->error.status = ARN_OK; /* or a refusal that was waived would hide a later one */
     }
     return ARN_OK;
@@ -171,14 +174,17 @@ arn_status arn_concatenation_prepare(arn_setup *setup) {
     const uint32_t count = setup->input_count;
     const arn_tensor *parts = setup->inputs;
     arn_tensor *whole = &setup->outputs[0];
-    setup->traits = tables ? 0 : setup->traits;
+    if (tables) {
+        setup->traits = 0;
+    }
     ARN_TRY(arn_require_option_up_to(setup, ARN_OPTION_FUSED_ACTIVATION_FUNCTION, 0));
     uint32_t axis = 0;
     int64_t dims[ARN_MAX_RANK], total = 0;
     ARN_TRY(arn_read_axis(setup, NULL, parts[0].rank, &axis));
     arn_copy_dims(&parts[0], dims);
     for (uint32_t i = 0; i < count; i++) {
-        total += dims[axis] = parts[i].dims[axis];
+        dims[axis] = parts[i].dims[axis];
+        total += dims[axis];
         ARN_TRY(arn_require_shape(setup, &parts[i], parts[0].rank, dims));
     }
     dims[axis] = total;
@@ -254,14 +260,18 @@ arn_status arn_split_v_prepare(arn_setup *setup) {
     const arn_tensor *whole = &setup->inputs[0], *lengths = &setup->inputs[1];
     ARN_TRY(arn_read_axis(setup, &setup->inputs[2], whole->rank, &axis));
     ARN_TRY(arn_require_count(setup, lengths, count));
-    int64_t dims[ARN_MAX_RANK], rest = whole->dims[axis], least = -1;
+    int64_t dims[ARN_MAX_RANK], rest = whole->dims[axis];
+    bool inferred = false; /* whether a length so far is -1 */
     for (uint32_t i = 0; i < count; i++) {
         const int64_t length = arn_constant_int(lengths, i);
-        const bool closes = i + 1 == count && least < 0 && length >= 0;
-        ARN_TRY(
-            arn_require_within(setup, lengths, (int32_t)i, length, closes ? rest : least, rest));
-        least = length < 0 ? 0 : least;
-        rest -= length < 0 ? 0 : length;
+        const bool takes_rest = i + 1 == count && !inferred && length >= 0;
+        const int64_t least = takes_rest ? rest : inferred ? 0 : -1;
+        ARN_TRY(arn_require_within(setup, lengths, (int32_t)i, length, least, rest));
+        if (length < 0) {
+            inferred = true;
+        } else {
+            rest -= length;
+        }
     }
     arn_copy_dims(whole, dims);
     for (uint32_t i = 0; i < count; i++) {

@@ -49,13 +49,17 @@ static arn_status prepare_single_runs(arn_setup *setup, arn_status prepare(arn_s
     const bool joining = setup->traits & ARN_JOINS;
     const arn_tensor *parts = joining ? setup->inputs : setup->outputs;
     const uint32_t count = joining ? setup->input_count : setup->output_count;
-    uint32_t copied[2] = {0, 0}; /* the bytes at offsets that are aligned to words, and at others */
+    uint32_t aligned = 0, unaligned = 0; /* the bytes to copy, by whether they start at a word */
     for (uint32_t i = 0, at = 0; i < count; at += parts[i++].bytes) {
-        copied[at % 4 != 0] += at % ARN_ALIGNMENT != 0 ? parts[i].bytes : 0;
+        if (at % 4 != 0) {
+            unaligned += parts[i].bytes;
+        } else if (at % ARN_ALIGNMENT != 0) {
+            aligned += parts[i].bytes;
+        }
     }
     arn_count_loop(setup, "copy_part", count, 0);
-    arn_count_loop(setup, "copy", copied[0] > 0, copied[0]);
-    arn_count_loop(setup, "copy_unaligned", copied[1] > 0, copied[1]);
+    arn_count_loop(setup, "copy", aligned > 0, aligned);
+    arn_count_loop(setup, "copy_unaligned", unaligned > 0, unaligned);
     return setup->traits & ARN_ONE_TURN ? ARN_OK : ARN_DECLINED;
 }
 

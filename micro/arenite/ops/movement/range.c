@@ -66,7 +66,7 @@ static arn_status count_reals(arn_setup *setup, int64_t *count) {
     ARN_TRY(require_delta(setup, (delta > 0) - (delta < 0), (limit > start) - (limit < start)));
     const float steps = (limit - start) / delta;
     const int32_t whole = steps < 0x1p30f ? (int32_t)steps : INT32_MAX;
-    *count = (int64_t)whole + (steps > (float)whole);
+    *count = steps > (float)whole ? (int64_t)whole + 1 : whole;
     return ARN_OK;
 }
 

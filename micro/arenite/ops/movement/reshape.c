@@ -27,7 +27,9 @@ arn_status arn_reshape_prepare(arn_setup *setup) {
     const arn_tensor *input = &setup->inputs[0], *shape = arn_optional_input(setup, 1);
     uint32_t listed = 0;
     arn_list_option(setup, ARN_OPTION_NEW_SHAPE, &listed);
-    shape = shape != NULL && (shape->rank == 1 || listed == 0) ? shape : NULL;
+    if (shape != NULL && shape->rank != 1 && listed > 0) {
+        shape = NULL;
+    }
     const uint32_t count = arn_element_count(input);
     uint32_t rank = shape != NULL ? arn_element_count(shape) : listed;
     ARN_TRY(arn_read_shape(setup, shape, rank, dims));
@@ -41,8 +43,11 @@ arn_status arn_reshape_prepare(arn_setup *setup) {
         ARN_TRY(arn_require_within(setup, shape,
                                    shape != NULL ? (int32_t)axis : ARN_OPTION_NEW_SHAPE, dims[axis],
                                    unknown == NULL ? -1 : 0, INT32_MAX));
-        unknown = dims[axis] < 0 ? &dims[axis] : unknown;
-        known = arn_clamp(known * (dims[axis] < 0 ? 1 : dims[axis]), 0, UINT32_MAX);
+        if (dims[axis] < 0) {
+            unknown = &dims[axis];
+        } else {
+            known = arn_clamp(known * dims[axis], 0, UINT32_MAX);
+        }
     }
     if (unknown != NULL) {
         ARN_TRY(arn_require_multiple(setup, input, -1, count, known));
@@ -85,15 +90,15 @@ arn_status arn_expand_dims_prepare(arn_setup *setup) {
     return finish_reshape(setup, input->rank + 1, dims);
 }
 
-static arn_status prepare_renaming(arn_setup *setup, arn_status prepare(arn_setup *)) {
+static arn_status prepare_reshaping(arn_setup *setup, arn_status prepare(arn_setup *)) {
     arn_strided_copy copy;
     ARN_TRY(arn_check_selection(setup, prepare, &copy));
     return arn_save_params(setup, &copy.bytes, sizeof copy.bytes);
 }
 
-ARN_BIND_PREPARE(reshape_copy_prepare, prepare_renaming, arn_reshape_prepare);
-ARN_BIND_PREPARE(squeeze_copy_prepare, prepare_renaming, arn_squeeze_prepare);
-ARN_BIND_PREPARE(expand_dims_copy_prepare, prepare_renaming, arn_expand_dims_prepare);
+ARN_BIND_PREPARE(reshape_copy_prepare, prepare_reshaping, arn_reshape_prepare);
+ARN_BIND_PREPARE(squeeze_copy_prepare, prepare_reshaping, arn_squeeze_prepare);
+ARN_BIND_PREPARE(expand_dims_copy_prepare, prepare_reshaping, arn_expand_dims_prepare);
 
 ARN_KERNEL(RESHAPE, reference, 1, reshape_copy_prepare, reshape_invoke);
 ARN_KERNEL(SQUEEZE, reference, 1, squeeze_copy_prepare, reshape_invoke);

@@ -209,13 +209,18 @@ static bilinear_axis bilinear_axis_of(arn_setup *setup, uint32_t axis) {
     const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];
     const arn_band all =
         arn_is_band(setup, axis) ? setup->band : (arn_band){.inputs = inputs, .outputs = outputs};
-    const int32_t less = arn_int_option(setup, ARN_OPTION_ALIGN_CORNERS) && all.outputs > 1;
+    /* Aligned corners scale the gaps between pixels, of which there is one fewer. */
+    const bool corners = arn_int_option(setup, ARN_OPTION_ALIGN_CORNERS) && all.outputs > 1;
+    const int32_t less = corners ? 1 : 0;
     const int32_t from = all.inputs - less, to = all.outputs > 0 ? all.outputs - less : 1;
     const int32_t step = (from * WHOLE_PIXEL + to / 2) / to;
     const bool centred = arn_int_option(setup, ARN_OPTION_HALF_PIXEL_CENTERS);
     if (from > 0 && to % from == 0 && WHOLE_PIXEL / 2 % (to / from) == 0) {
-        setup->window[axis - 1] = (arn_reach){
-            .span = 2 + centred, .stride = 1, .before = centred, .after = 1, .repeats = to / from};
+        setup->window[axis - 1] = (arn_reach){.span = centred ? 3 : 2,
+                                              .stride = 1,
+                                              .before = centred ? 1 : 0,
+                                              .after = 1,
+                                              .repeats = to / from};
     }
     const int32_t moved = all.first_output * step - all.first_input * WHOLE_PIXEL;
     return (bilinear_axis){
@@ -267,7 +272,9 @@ static arn_status prepare_bilinear(arn_setup *setup, uint32_t type) {
         const int64_t most = dims[i + 1] > 0 ? LONGEST_SIDE : 0;
         dims[i + 1] = arn_constant_int(size, i);
         ARN_TRY(arn_require_within(setup, size, (int32_t)i, dims[i + 1], 0, most));
-        dims[i + 1] = arn_is_band(setup, i + 1) ? setup->outputs[0].dims[i + 1] : dims[i + 1];
+        if (arn_is_band(setup, i + 1)) {
+            dims[i + 1] = setup->outputs[0].dims[i + 1];
+        }
     }
     ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
     const bilinear_params params = {.batches = input->dims[0],

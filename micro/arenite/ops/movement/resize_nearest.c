@@ -39,18 +39,19 @@ ARN_COLD static arn_status resize_invoke(const arn_call *call) {
 /* In float32, whose rounding decides some ties. */
 static uint32_t nearest_input(const arn_setup *setup, int32_t at, int32_t inputs, int32_t outputs) {
     const bool corners = arn_int_option(setup, ARN_OPTION_ALIGN_CORNERS);
-    const int32_t less = corners && outputs > 1;
+    const int32_t less = corners && outputs > 1 ? 1 : 0;
     const float scale = (float)(inputs - less) / (float)(outputs - less);
     const float exact =
         ((float)at + (arn_int_option(setup, ARN_OPTION_HALF_PIXEL_CENTERS) ? 0.5f : 0)) * scale;
     const int64_t below = (int64_t)exact;
-    return (uint32_t)arn_clamp(below + (corners && exact >= (float)below + 0.5f), 0, inputs - 1);
+    const bool rounds_up = corners && exact >= (float)below + 0.5f;
+    return (uint32_t)arn_clamp(rounds_up ? below + 1 : below, 0, inputs - 1);
 }
 
 /* Reports a window if each input gives the same number of outputs, in the same way. */
 static void report_reach(arn_setup *setup, uint32_t axis) {
     const int32_t inputs = setup->inputs[0].dims[axis], outputs = setup->outputs[0].dims[axis];
-    const int32_t less = arn_int_option(setup, ARN_OPTION_ALIGN_CORNERS) != 0;
+    const int32_t less = arn_int_option(setup, ARN_OPTION_ALIGN_CORNERS) ? 1 : 0;
     const int32_t repeats = inputs > less ? (outputs - less) / (inputs - less) : 0;
     for (int32_t at = 0; repeats > 0 && at < outputs; at++) {
         const uint32_t within = nearest_input(setup, at % repeats, inputs, outputs);
@@ -76,7 +77,7 @@ static uint32_t source_of(const arn_setup *setup, uint32_t axis, int32_t at) {
 }
 
 enum {
-    LONGEST_PERIOD = 32 /* that is looked for, which keeps the search linear */
+    LONGEST_PERIOD = 32 /* no longer one is looked for, which keeps the search linear */
 };
 
 /* If the offsets have no short period, each column is a phase of its own. */
@@ -110,11 +111,14 @@ arn_status arn_resize_prepare(arn_setup *setup) {
         const int64_t most = dims[i + 1] > 0 ? INT32_MAX : 0;
         dims[i + 1] = arn_constant_int(size, i);
         ARN_TRY(arn_require_within(setup, size, (int32_t)i, dims[i + 1], 0, most));
-        dims[i + 1] = arn_is_band(setup, i + 1) ? setup->outputs[0].dims[i + 1] : dims[i + 1];
+        if (arn_is_band(setup, i + 1)) {
+            dims[i + 1] = setup->outputs[0].dims[i + 1];
+        }
     }
     ARN_TRY(arn_set_shape(setup, &setup->outputs[0], 4, dims));
-    for (uint32_t axis = 1; axis <= 2 && setup->model == NULL; axis++) {
-        report_reach(setup, axis);
+    if (setup->model == NULL) { /* only the compiler has a use for windows */
+        report_reach(setup, 1);
+        report_reach(setup, 2);
     }
     const uint32_t element = arn_type_bytes(input->type);
     const arn_resize_params shape = {.batches = (uint32_t)dims[0],

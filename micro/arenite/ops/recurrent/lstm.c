@@ -179,6 +179,7 @@ ARN_BIND_INVOKE(lstm_int16_invoke, arn_each_lstm_step, arn_call_params(call), si
 
 static arn_status check_lstm_operands(arn_setup *setup) {
     ARN_TRY(arn_require_operands(setup, 1, ARN_LSTM_INPUTS - 1, 1));
+    /* The sequence and both states, and for each gate two matrices and a bias. */
     const uint32_t needed = 3 + 3 * ARN_GATES;
     uint32_t given = 0;
     int32_t missing = -1; /* the first that is needed and left out */
@@ -235,8 +236,8 @@ static arn_status check_lstm(arn_setup *setup, uint32_t input_type, uint32_t wei
         ARN_TRY(arn_require_shape(setup, &inputs[ARN_RECURRENT_WEIGHTS + gate], 2, square));
         ARN_TRY(arn_require_count(setup, &inputs[ARN_GATE_BIASES + gate], (uint32_t)units));
     }
-    *shape = (arn_lstm_shape){.batches = (uint32_t)dims[time_major],
-                              .steps = (uint32_t)dims[!time_major],
+    *shape = (arn_lstm_shape){.batches = (uint32_t)dims[time_major ? 1 : 0],
+                              .steps = (uint32_t)dims[time_major ? 0 : 1],
                               .depth = (uint32_t)input->dims[2],
                               .units = (uint32_t)units,
                               .time_major = time_major};
@@ -340,14 +341,14 @@ arn_status arn_check_integer_lstm(arn_setup *setup, uint32_t type, arn_integer_l
     return ARN_OK;
 }
 
-static arn_status integer_lstm_prepare(arn_setup *setup, uint32_t type) {
+static arn_status prepare_integer_lstm(arn_setup *setup, uint32_t type) {
     arn_integer_lstm params;
     ARN_TRY(arn_check_integer_lstm(setup, type, &params));
     return arn_save_params(setup, &params, sizeof params);
 }
 
-ARN_BIND_PREPARE(lstm_int8_prepare, integer_lstm_prepare, ARN_INT8);
-ARN_BIND_PREPARE(lstm_int16_prepare, integer_lstm_prepare, ARN_INT16);
+ARN_BIND_PREPARE(lstm_int8_prepare, prepare_integer_lstm, ARN_INT8);
+ARN_BIND_PREPARE(lstm_int16_prepare, prepare_integer_lstm, ARN_INT16);
 
 ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, reference, 1, real_lstm_prepare, real_lstm_invoke);
 ARN_KERNEL(UNIDIRECTIONAL_SEQUENCE_LSTM, reference_hybrid, 1, hybrid_lstm_prepare,

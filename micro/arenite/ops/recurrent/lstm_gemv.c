@@ -91,7 +91,8 @@ ARN_BIND_INVOKE(lstm_gemv_int16_invoke, run_packed_lstm, sizeof(int16_t), advanc
 /* ---- Prepare ---- */
 
 /* As arn_fit_sum_scaling, for the rule of arn_rescale_wide. */
-static bool fit_wide_scaling(arn_sum_scaling *scaling, arn_multiplier multiplier, int64_t reach) {
+static bool fit_int16_sum_scaling(arn_sum_scaling *scaling, arn_multiplier multiplier,
+                                  int64_t reach) {
     const int32_t shift = multiplier.shift, left = shift > -1 ? shift + 1 : 0;
     if (shift < -17 || reach > INT32_MAX >> left) {
         return false;
@@ -123,9 +124,11 @@ static bool fit_gates(const arn_setup *setup, const arn_integer_lstm *lstm, uint
                 arn_row_reach(source, row, depth, span) + (bias < 0 ? -bias : bias);
             most = reach > most ? reach : most;
         }
-        if (!(type == ARN_INT8 ? arn_fit_sum_scaling : fit_wide_scaling)(
-                &packed->scaling.gates[gate][side],
-                (side ? lstm->from_hidden : lstm->from_input)[gate], most)) {
+        arn_sum_scaling *scaling = &packed->scaling.gates[gate][side];
+        const arn_multiplier multiplier = side ? lstm->from_hidden[gate] : lstm->from_input[gate];
+        const bool fits = type == ARN_INT8 ? arn_fit_sum_scaling(scaling, multiplier, most)
+                                           : fit_int16_sum_scaling(scaling, multiplier, most);
+        if (!fits) {
             return false;
         }
     }

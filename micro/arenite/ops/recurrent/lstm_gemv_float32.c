@@ -90,8 +90,8 @@ ARN_BIND_INVOKE(lstm_gemv_hybrid_invoke, arn_each_lstm_step, arn_call_params(cal
 /* ---- Prepare ---- */
 
 static float real_gate_bias(const arn_setup *setup, uint32_t row) {
-    return (
-        (const arn_f32 *)setup->inputs[ARN_GATE_BIASES + row % ARN_GATES].data)[row / ARN_GATES];
+    const arn_f32 *biases = setup->inputs[ARN_GATE_BIASES + row % ARN_GATES].data;
+    return biases[row / ARN_GATES];
 }
 
 static arn_status lstm_gemv_float32_prepare(arn_setup *setup) {

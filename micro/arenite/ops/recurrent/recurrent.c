@@ -61,7 +61,8 @@ arn_status arn_require_state(arn_setup *setup, const arn_tensor *state, int64_t 
 }
 
 arn_status arn_require_symmetric(arn_setup *setup, const arn_tensor *weights) {
-    if (weights->channels != 1 || weights->scales[0] != 0) { /* which weights of zeros may have */
+    const bool all_zeros = weights->channels == 1 && weights->scales[0] == 0;
+    if (!all_zeros) {
         ARN_TRY(arn_require_quantized(setup, weights));
     }
     return arn_require_zero_point(setup, weights, 0);

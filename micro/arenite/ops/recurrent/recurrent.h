@@ -25,7 +25,8 @@ float arn_activate_real(float x, const arn_real_activation *activation);
 arn_status arn_require_state(arn_setup *setup, const arn_tensor *state, int64_t rows,
                              int64_t columns);
 
-/* Quantized weights with one scale and no zero point. */
+/* Quantized weights with one scale and no zero point. Converters give weights that are all zeros a
+ * scale of 0. */
 arn_status arn_require_symmetric(arn_setup *setup, const arn_tensor *weights);
 
 /* Takes products of numbers with the scales `a` and `b` to the scale `result`. */

@@ -178,14 +178,14 @@ arn_status arn_check_integer_svdf(arn_setup *setup, uint32_t state_type, arn_int
     return ARN_OK;
 }
 
-static arn_status integer_svdf_prepare(arn_setup *setup, uint32_t state_type) {
+static arn_status prepare_integer_svdf(arn_setup *setup, uint32_t state_type) {
     arn_integer_svdf params;
     ARN_TRY(arn_check_integer_svdf(setup, state_type, &params));
     return arn_save_params(setup, &params, sizeof params);
 }
 
-ARN_BIND_PREPARE(svdf_int8_prepare, integer_svdf_prepare, ARN_INT8);
-ARN_BIND_PREPARE(svdf_state16_prepare, integer_svdf_prepare, ARN_INT16);
+ARN_BIND_PREPARE(svdf_int8_prepare, prepare_integer_svdf, ARN_INT8);
+ARN_BIND_PREPARE(svdf_state16_prepare, prepare_integer_svdf, ARN_INT16);
 
 ARN_KERNEL(SVDF, reference, 1, real_svdf_prepare, real_svdf_invoke);
 ARN_KERNEL(SVDF, reference_int8, 1, svdf_int8_prepare, svdf_int8_invoke);

@@ -80,8 +80,9 @@ ARN_INLINE arn_status find_extremes(const arn_call *call, bool greatest) {
 ARN_BIND_INVOKE(arg_max_invoke, find_extremes, true);
 ARN_BIND_INVOKE(arg_min_invoke, find_extremes, false);
 
-/* ---- s8x4: short rows of bytes. Each lane keeps its greatest value, and 255 less its index. ----
- */
+/* ---- s8x4: short rows of bytes ----
+ *
+ * Each lane keeps its greatest value, and that value's mark, which is 255 less its index. */
 
 typedef struct {
     uint32_t rows, length, index_type;

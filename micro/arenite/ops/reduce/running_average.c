@@ -76,10 +76,24 @@ ARN_BIND_INVOKE(running_int16_invoke, average_running_integers, ARN_INT16);
 
 /* ---- Prepare ---- */
 
-/* Has a reference kernel's prepare check the node as it is before it is cut into bands. */
+/* `end_loop` is the one that turns sums of integers into averages. */
+static void count_running(arn_setup *setup, const running_params *running, const char *end_loop) {
+    const uint32_t type = setup->inputs[0].type, channels = running->channels;
+    arn_count_loop(setup, "running_clear", running->begins, channels);
+    if (type == ARN_FLOAT32) {
+        arn_count_loop(setup, "running_f32x8", channels / 8, running->rows);
+        arn_count_loop(setup, "running_f32x1", channels % 8, running->rows);
+        arn_count_loop(setup, "running_end_f32", running->ends, channels);
+    } else {
+        arn_count_columns(setup, type, 1, running->rows, channels);
+        arn_count_loop(setup, end_loop, running->ends, channels);
+    }
+}
+
+/* Has a reference kernel's prepare check the node as it is before it is cut into bands. That
+ * kernel's parameters, of so many `bytes`, go to `params`. */
 static arn_status check_uncut(arn_setup *setup, arn_status prepare(arn_setup *), uint32_t type,
-                              void *params, uint32_t bytes, const char *end_loop,
-                              running_params *running) {
+                              void *params, uint32_t bytes, running_params *running) {
     if (setup->input_count == 0 || setup->input_count > 2 || setup->inputs[0].type != type ||
         setup->inputs[0].rank < 2) {
         return ARN_DECLINED;
@@ -91,7 +105,9 @@ static arn_status check_uncut(arn_setup *setup, arn_status prepare(arn_setup *),
     running->rows = arn_span_of(&inputs[0], 0, inputs[0].rank - 1);
     running->begins = band.first_input == 0;
     running->ends = band.first_input + *rows >= band.inputs;
-    *rows = band.outputs != 0 ? band.inputs : *rows;
+    if (band.outputs != 0) {
+        *rows = band.inputs;
+    }
     inputs[0].bytes = arn_span_of(&inputs[0], 0, inputs[0].rank) * arn_type_bytes(type);
 
     arn_setup whole = *setup;
@@ -109,16 +125,6 @@ static arn_status check_uncut(arn_setup *setup, arn_status prepare(arn_setup *),
     setup->absorbed = whole.absorbed;
     setup->traits = whole.traits | ARN_ACCUMULATES;
     setup->work = arn_element_count(&setup->inputs[0]);
-    const uint32_t channels = running->channels;
-    arn_count_loop(setup, "running_clear", running->begins, channels);
-    if (type == ARN_FLOAT32) {
-        arn_count_loop(setup, "running_f32x8", channels / 8, running->rows);
-        arn_count_loop(setup, "running_f32x1", channels % 8, running->rows);
-    } else {
-        arn_count_columns(setup, type, 1, running->rows, channels);
-    }
-    arn_count_loop(setup, type == ARN_FLOAT32 ? "running_end_f32" : end_loop, running->ends,
-                   channels);
     setup->scratch_bytes = running->channels * (uint32_t)sizeof(int32_t);
     return ARN_OK;
 }
@@ -127,7 +133,8 @@ static arn_status prepare_running_mean(arn_setup *setup, uint32_t type) {
     running_params running = {0};
     arn_reduce_params mean;
     ARN_TRY(check_uncut(setup, type == ARN_INT16 ? arn_mean_int16_prepare : arn_mean_prepare, type,
-                        &mean, sizeof mean, "columns_rescale", &running));
+                        &mean, sizeof mean, &running));
+    count_running(setup, &running, "columns_rescale");
     running.multiplier = mean.multiplier;
     running.before = -mean.input_zero_point * running.pixels;
     running.after = mean.output_zero_point;
@@ -140,7 +147,8 @@ static arn_status prepare_running_pool(arn_setup *setup, uint32_t type) {
     running_params running = {.multiplier = {-1, 0}};
     arn_pool_params pool;
     ARN_TRY(check_uncut(setup, type == ARN_INT16 ? arn_pool_int16_prepare : arn_pool_prepare, type,
-                        &pool, sizeof pool, "columns_mean", &running));
+                        &pool, sizeof pool, &running));
+    count_running(setup, &running, "columns_mean");
     running.ties_up = pool.ties_up;
     running.activation = pool.activation;
     return arn_is_global_pool(&pool) ? arn_save_params(setup, &running, sizeof running)

@@ -153,8 +153,9 @@ static arn_status check_sum(arn_setup *setup, uint32_t own, bool mean, arn_reduc
     ARN_TRY(arn_check_reduction(setup, own, ARN_NUMBER_TYPES, params));
     if (ARN_TYPE_BIT(params->type) & ARN_NARROW_TYPES) {
         ARN_TRY(arn_check_sum_scales(setup, params));
-        params->multiplier =
-            mean ? divide_multiplier(params->multiplier, params->count) : params->multiplier;
+        if (mean) {
+            params->multiplier = divide_multiplier(params->multiplier, params->count);
+        }
     }
     return ARN_OK;
 }
@@ -185,7 +186,8 @@ static arn_status prepare_summing(arn_setup *setup, bool mean, bool rows) {
     arn_reduce_params sum;
     ARN_TRY(check_sum(setup, ARN_I8, mean, &sum));
     const uint32_t inner = arn_inner_length(setup, &sum), length = sum.count;
-    if (inner == 0 || length > 1 << 22 || rows != (inner == 1)) { /* or a sum could pass 2^30 */
+    const uint32_t longest = 1 << 22; /* so that no sum can pass 2^30 */
+    if (inner == 0 || length > longest || rows != (inner == 1)) {
         return ARN_DECLINED;
     }
     const summing_params params = {.outer = setup->outputs[0].bytes / inner,

@@ -35,8 +35,9 @@ static void store_twiddle(void *twiddles, uint32_t index, uint32_t type, double 
             ((arn_f32 *)twiddles)[2 * index + part] = (float)value;
         } else {
             const double raised = (double)arn_type_max(type) * value + 0.5;
-            const int32_t whole = (int32_t)raised;
-            arn_store_int(twiddles, 2 * index + part, type, whole - (whole > raised));
+            const int32_t whole = (int32_t)raised,
+                          rounded_down = whole > raised ? whole - 1 : whole;
+            arn_store_int(twiddles, 2 * index + part, type, rounded_down);
         }
     }
 }

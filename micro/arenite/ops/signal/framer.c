@@ -48,7 +48,8 @@ static arn_status framer_invoke(const arn_call *call) {
     framer_state *state = arn_call_state(call);
     const arn_i16 *in = arn_call_input(call, 0);
     arn_i16 *out = arn_call_output(call, 0), *ring = (arn_i16 *)(state + 1);
-    if (!state->started || (state->oldest > 0 && state->oldest >= params->kept)) { /* or damaged */
+    /* It also starts afresh if the state is damaged, and points outside the rings. */
+    if (!state->started || (state->oldest > 0 && state->oldest >= params->kept)) {
         *state = (framer_state){.started = 1, .wait = params->warm_up};
         for (uint32_t i = 0; params->repeats && i < params->kept; i += params->step) {
             arn_copy(ring + i, in, params->step * sizeof *in);
@@ -106,7 +107,8 @@ static arn_status framer_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_rows(setup, dims, &params.rows, &length));
     ARN_TRY(arn_require_multiple(setup, &setup->inputs[0], -1, length, params.step));
     const uint32_t rank = setup->inputs[0].rank;
-    dims[rank - 1] = params.frames = length / params.step;
+    params.frames = length / params.step;
+    dims[rank - 1] = params.frames;
     dims[rank] = params.size;
     ARN_TRY(arn_suggest_shape(setup, &setup->outputs[0], rank + 1, dims));
     params.warm_up = prefill ? 0 : (params.size - 1) / params.step;

@@ -52,11 +52,11 @@ static arn_status rfft2d_invoke(const arn_call *call) {
 /* ---- Prepare ---- */
 
 /* Element `index` of input 1 must be a power of two, as in LiteRT. */
-static arn_status read_fft_length(arn_setup *setup, uint32_t index, uint32_t *length) {
+static arn_status read_fft_length(arn_setup *setup, uint32_t index, int64_t least, int64_t most,
+                                  uint32_t *length) {
     const arn_tensor *lengths = &setup->inputs[1];
     const int64_t value = arn_constant_int(lengths, index);
-    ARN_TRY(arn_require_within(setup, lengths, (int32_t)index, value, 1 + index,
-                               ARN_FFT_MAX_LENGTH / (2 - index)));
+    ARN_TRY(arn_require_within(setup, lengths, (int32_t)index, value, least, most));
     *length = (uint32_t)value;
     if ((*length & (*length - 1)) != 0) {
         return arn_refuse(setup, ARN_NOT_POWER_OF_TWO, lengths, (int32_t)index, value, 0);
@@ -73,8 +73,9 @@ static arn_status rfft2d_prepare(arn_setup *setup) {
     ARN_TRY(arn_require_count(setup, &setup->inputs[1], 2));
     ARN_TRY(arn_require_least_rank(setup, input, 2));
     uint32_t height = 0, width = 0;
-    ARN_TRY(read_fft_length(setup, 0, &height));
-    ARN_TRY(read_fft_length(setup, 1, &width));
+    /* A column has a complex point for each element, and a row has one for each two. */
+    ARN_TRY(read_fft_length(setup, 0, 1, ARN_FFT_MAX_LENGTH / 2, &height));
+    ARN_TRY(read_fft_length(setup, 1, 2, ARN_FFT_MAX_LENGTH, &width));
     int64_t dims[ARN_MAX_RANK];
     arn_copy_dims(input, dims);
     dims[input->rank - 2] = height;
