@@ -39,7 +39,7 @@ static uint32_t m0plus_cycles(uint32_t first, uint32_t second) {
     case THUMB_STORE_MANY:
         return 1 + words_moved(&in);
     default:
-        return thumb_is_wide(first) ? 2 : 1; /* the former is BL */
+        return thumb_is_wide(first) ? 2 : 1; /* the wide one is BL */
     }
 }
 
@@ -91,34 +91,34 @@ static uint32_t wide_cycles(uint32_t first, uint32_t second) {
     return (first & 0xFE10) == 0xF810 ? 0 : 1;
 }
 
-static uint32_t m4_cycles(pipeline *own, uint32_t first, uint32_t second) {
+static uint32_t m4_cycles(pipeline *state, uint32_t first, uint32_t second) {
     const uint32_t cycles =
         thumb_is_wide(first) ? wide_cycles(first, second) : narrow_cycles(first);
-    const uint32_t load = own->loading ? 1 : 2; /* neighbouring loads overlap */
-    own->loading = cycles == 0;
+    const uint32_t load = state->loading ? 1 : 2; /* neighbouring loads overlap */
+    state->loading = cycles == 0;
     return cycles == 0 ? load : cycles;
 }
 
 /* ---- Cores that issue in order, as soon as the operands are ready ---- */
 
 /* The first cycle in which all of a set can be read, if that is `offset` cycles after the issue. */
-static uint64_t ready_at(const pipeline *own, thumb_registers set, int32_t offset) {
+static uint64_t ready_at(const pipeline *state, thumb_registers set, int32_t offset) {
     uint64_t last = 0;
     for (; set != 0; set &= set - 1) {
-        last = later(last, own->ready[lowest_bit(set)]);
+        last = later(last, state->ready[lowest_bit(set)]);
     }
     return (int64_t)last > offset ? (uint64_t)((int64_t)last - offset) : 0;
 }
 
-static void set_ready(pipeline *own, thumb_registers set, uint64_t cycle) {
+static void set_ready(pipeline *state, thumb_registers set, uint64_t cycle) {
     for (; set != 0; set &= set - 1) {
-        own->ready[lowest_bit(set)] = cycle;
+        state->ready[lowest_bit(set)] = cycle;
     }
 }
 
-static uint32_t advance(pipeline *own, uint64_t cycle) {
-    const uint64_t cycles = cycle - own->now;
-    own->now = cycle;
+static uint32_t advance(pipeline *state, uint64_t cycle) {
+    const uint64_t cycles = cycle - state->now;
+    state->now = cycle;
     return (uint32_t)cycles;
 }
 
@@ -128,7 +128,7 @@ static uint32_t advance(pipeline *own, uint64_t cycle) {
  * cycle. What it loads or multiplies arrives a cycle late, except for an accumulator or a store.
  * Division and the FPU are taken to be the Cortex-M4's. */
 
-static uint32_t m33_cycles(pipeline *own, uint32_t first, uint32_t second) {
+static uint32_t m33_cycles(pipeline *state, uint32_t first, uint32_t second) {
     const thumb_instruction in = thumb_decode(first, second);
     uint32_t busy = 1, delay = 0;
     switch (in.kind) {
@@ -150,9 +150,9 @@ static uint32_t m33_cycles(pipeline *own, uint32_t first, uint32_t second) {
     default:
         break;
     }
-    const uint64_t end = later(own->now, ready_at(own, in.early | in.reads, 0)) + busy;
-    set_ready(own, in.writes, end + delay);
-    return advance(own, end);
+    const uint64_t end = later(state->now, ready_at(state, in.early | in.reads, 0)) + busy;
+    set_ready(state, in.writes, end + delay);
+    return advance(state, end);
 }
 
 /* ---- The Cortex-M7 ----
@@ -194,41 +194,41 @@ static const struct {
     [THUMB_FLOAT_DIVIDE] = {FPU, 16},
 };
 
-static uint32_t m7_cycles(pipeline *own, uint32_t first, uint32_t second) {
+static uint32_t m7_cycles(pipeline *state, uint32_t first, uint32_t second) {
     const thumb_instruction in = thumb_decode(first, second);
     const uint32_t units = M7_KINDS[in.kind].units, latency = M7_KINDS[in.kind].latency;
-    const bool clashes = own->taken & (units | SECOND_SLOT);
-    uint64_t issue = own->now + clashes;
-    issue = later(issue, ready_at(own, in.early, -1));
-    issue = later(issue, ready_at(own, in.reads, 0));
-    issue = later(issue, ready_at(own, in.late, in.kind == THUMB_FLOAT_ACCUMULATE ? 3 : 1));
-    issue = later(issue + latency, own->done) - latency;
-    const uint32_t beside = issue == own->now ? own->taken : 0;
-    own->taken = beside | units | (beside ? SECOND_SLOT : FIRST_SLOT);
-    set_ready(own, in.moved, issue);
+    const bool clashes = state->taken & (units | SECOND_SLOT);
+    uint64_t issue = clashes ? state->now + 1 : state->now;
+    issue = later(issue, ready_at(state, in.early, -1));
+    issue = later(issue, ready_at(state, in.reads, 0));
+    issue = later(issue, ready_at(state, in.late, in.kind == THUMB_FLOAT_ACCUMULATE ? 3 : 1));
+    issue = later(issue + latency, state->done) - latency;
+    const uint32_t beside = issue == state->now ? state->taken : 0;
+    state->taken = beside | units | (beside ? SECOND_SLOT : FIRST_SLOT);
+    set_ready(state, in.moved, issue);
     if (in.kind == THUMB_LOAD_MANY || in.kind == THUMB_STORE_MANY) { /* two words a cycle */
         issue += (later(1, words_moved(&in)) - 1) / 2;
     }
-    own->done = issue + latency;
-    set_ready(own, in.writes, own->done);
-    return advance(own, issue);
+    state->done = issue + latency;
+    set_ready(state, in.writes, state->done);
+    return advance(state, issue);
 }
 
-uint32_t pipeline_issue(pipeline *own, uint32_t first, uint32_t second) {
-    switch (own->core) {
+uint32_t pipeline_issue(pipeline *state, uint32_t first, uint32_t second) {
+    switch (state->core) {
     case PIPELINE_M0PLUS:
         return m0plus_cycles(first, second);
     case PIPELINE_M33:
-        return m33_cycles(own, first, second);
+        return m33_cycles(state, first, second);
     case PIPELINE_M7:
-        return m7_cycles(own, first, second);
+        return m7_cycles(state, first, second);
     default:
-        return m4_cycles(own, first, second);
+        return m4_cycles(state, first, second);
     }
 }
 
-uint32_t pipeline_branch(pipeline *own) {
-    const uint32_t refill = own->core == PIPELINE_M4 ? 2 : own->core == PIPELINE_M7 ? 0 : 1;
-    own->loading = 0;
-    return advance(own, own->now + refill);
+uint32_t pipeline_branch(pipeline *state) {
+    const uint32_t refill = state->core == PIPELINE_M4 ? 2 : state->core == PIPELINE_M7 ? 0 : 1;
+    state->loading = 0;
+    return advance(state, state->now + refill);
 }

@@ -20,7 +20,7 @@ typedef struct {
 } pipeline;
 
 /* The cycles that a Thumb instruction adds, if it takes no branch. */
-uint32_t pipeline_issue(pipeline *own, uint32_t first, uint32_t second);
+uint32_t pipeline_issue(pipeline *state, uint32_t first, uint32_t second);
 
 /* The cycles that a branch adds when it is taken. */
-uint32_t pipeline_branch(pipeline *own);
+uint32_t pipeline_branch(pipeline *state);

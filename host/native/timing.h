@@ -1,5 +1,9 @@
 /* Counts the cycles of a core and its memories, from the hooks of the unicorn emulator. */
 
+enum {
+    TIMING_HINTS = 1024
+};
+
 /* One line of a cache. It has a bit for each read of the flash that it holds. */
 typedef struct {
     uint32_t number, held;
@@ -9,7 +13,8 @@ typedef struct {
 typedef struct {
     timing_line *lines;
     uint32_t sets, ways;
-    uint16_t likely[1024]; /* the way where a line was last found, by the low bits of its number */
+    /* The way where a line was last found, by the low bits of its number. */
+    uint16_t likely[TIMING_HINTS];
 } timing_cache;
 
 typedef struct {
@@ -43,9 +48,9 @@ typedef struct {
 } timing;
 
 /* The hooks, whose last argument is the timing. */
-void timing_block(void *cpu, uint64_t address, uint32_t size, void *own);
-void timing_instruction(void *cpu, uint64_t address, uint32_t size, void *own);
-void timing_access(void *cpu, int kind, uint64_t address, int size, int64_t value, void *own);
+void timing_block(void *cpu, uint64_t address, uint32_t size, void *context);
+void timing_instruction(void *cpu, uint64_t address, uint32_t size, void *context);
+void timing_access(void *cpu, int kind, uint64_t address, int size, int64_t value, void *context);
 
 /* Counts what is left of the last block, once the emulator has stopped. */
-void timing_settle(timing *own);
+void timing_settle(timing *state);
