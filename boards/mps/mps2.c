@@ -26,7 +26,7 @@ static arn_reset_cause take_reset_cause(void) {
 
 board_info board_init(void) {
 #ifdef __ARM_ARCH_6M__
-    /* This core always does, but the one that emulates it must be asked. */
+    /* A Cortex-M0+ always traps, but the Cortex-M3 that stands in for it in QEMU must be asked. */
     CCR |= CCR_TRAP_UNALIGNED;
 #endif
     systick_start(CLOCK_HZ);

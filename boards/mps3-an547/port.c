@@ -21,7 +21,7 @@ enum {
 
 board_info board_init(void) {
     const arn_reset_cause cause = subsystem_start(SYSTEM_CONTROL, RESET_CPU0_REQUEST);
-    CCR |= CCR_LOOP_CACHE; /* or low-overhead loops are not */
+    CCR |= CCR_LOOP_CACHE; /* without it, low-overhead loops still pay for each branch */
     /* By default an idle Helium unit may lose its power, and the next instruction waits for it. */
     CPDLPSTATE = (CPDLPSTATE & ~(uint32_t)ELPSTATE) | ELPSTATE_CLOCK_OFF;
     cpu_barrier();

@@ -110,7 +110,8 @@ uint64_t board_counter(void) {
     static uint64_t total;
     const uint32_t state = cpu_mask_interrupts();
     TIMER_CAPTURE0 = 1;
-    const uint64_t now = total += TIMER_CC0 - (uint32_t)total;
+    total += TIMER_CC0 - (uint32_t)total;
+    const uint64_t now = total;
     cpu_restore_interrupts(state);
     return now;
 }

@@ -5,6 +5,10 @@
 #include "arenite/runtime/describe.h"
 #include "arenite/server/build.h"
 
+enum {
+    LONGEST_LABEL = 47 /* so that the handshake's four fit in one frame */
+};
+
 /* The part of a request's body that has not been read yet. */
 typedef struct {
     const uint8_t *data;
@@ -32,7 +36,7 @@ static arn_status put(arn_server *server, const void *field, size_t bytes) {
 }
 
 static arn_status put_label(arn_server *server, const char *text) {
-    for (unsigned i = 0; text != NULL && text[i] != '\0' && i < 47; i++) {
+    for (unsigned i = 0; text != NULL && text[i] != '\0' && i < LONGEST_LABEL; i++) {
         ARN_TRY(put(server, &text[i], 1));
     }
     return put(server, "", 1);
@@ -235,8 +239,11 @@ static arn_status read_tensor(arn_server *server, arguments *request, bool summe
     ARN_TRY(take(request, &place, sizeof place));
     ARN_TRY(take(request, &bytes, sizeof bytes));
     ARN_TRY(locate(server, place, bytes, &data));
-    const uint32_t crc = summed ? arn_crc32(data, bytes) : 0;
-    return summed ? put(server, &crc, sizeof crc) : put(server, data, bytes);
+    if (!summed) {
+        return put(server, data, bytes);
+    }
+    const uint32_t crc = arn_crc32(data, bytes);
+    return put(server, &crc, sizeof crc);
 }
 
 static arn_status resize(arn_server *server, arguments *request) {
@@ -269,8 +276,8 @@ static arn_status invoke(arn_server *server, arguments *request) {
     ARN_TRY(require_program(server));
     ARN_TRY(take(request, &run, sizeof run));
     /* The whole model is timed through the call that a product makes. */
-    const bool whole =
-        (run.subgraph | run.first | run.ticks) == 0 && run.count == model->subgraphs->node_count;
+    const bool whole = run.subgraph == 0 && run.first == 0 && run.ticks == 0 &&
+                       run.count == model->subgraphs->node_count;
     arn_caller host = {.transcript = run.supervised ? &server->transcript : NULL};
     model->caller = &host;
     model->ready = model->ready ? ARN_TIMED : 0;
@@ -279,10 +286,13 @@ static arn_status invoke(arn_server *server, arguments *request) {
     model->supervisor = run.supervised ? server->config.supervisor : NULL;
     const uint64_t start = server->config.counter();
     for (uint32_t left = run.repeat; left > 0 && status == ARN_OK; left--) {
-        status = whole ? arn_invoke(model)
-                 : run.ticks > 0
-                     ? arn_invoke_stages(model, run.first, run.count, run.tick, run.ticks)
-                     : arn_invoke_nodes(model, run.subgraph, run.first, run.count);
+        if (whole) {
+            status = arn_invoke(model);
+        } else if (run.ticks > 0) {
+            status = arn_invoke_stages(model, run.first, run.count, run.tick, run.ticks);
+        } else {
+            status = arn_invoke_nodes(model, run.subgraph, run.first, run.count);
+        }
     }
     const uint64_t ticks = server->config.counter() - start;
     model->caller = NULL;

@@ -74,7 +74,7 @@ void arn_frame_send(arn_frame_header *frame, size_t body_bytes,
         const uint8_t code = (uint8_t)(length + 1);
         write(&code, 1);
         write(&data[at], length);
-        at += length + (length < LONGEST_BLOCK); /* a shorter block stands for a zero, too */
+        at += length < LONGEST_BLOCK ? length + 1 : length; /* a short block implies a zero */
     }
     write(&delimiter, 1);
 }

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "arenite/program.h"
 #include "arenite/server/commands.h"
 #include "arenite/server/frame.h"
 
