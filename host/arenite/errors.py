@@ -1,7 +1,7 @@
 """Exceptions. The class says who failed: the input, a kernel, or the board and its tools."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 
@@ -105,6 +105,12 @@ class AbsentError(LinkError):
 
 class ToolchainError(BoardError):
     """A compiler or an emulator is missing, or failed."""
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """None stands for a value that is not given."""
+    if value is not None and value not in choices:
+        raise InputError(f"{name} is {value!r}; it needs one of {', '.join(choices)}.")
 
 
 @contextmanager

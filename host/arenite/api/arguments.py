@@ -1,6 +1,6 @@
 """The keywords that several functions share, and the checks of their values."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import wraps
 from inspect import signature
@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypedDict, TypeVar
 from arenite.chips.cores import CORES, DEFAULT_CORE
 from arenite.chips.datasheet import Datasheet
 from arenite.compiler.options import SKIPPABLE, Options
-from arenite.errors import InputError
+from arenite.errors import InputError, require_choice
 from arenite.frontends.open_shapes import InputShapes
 from arenite.targets.setup import strings
 
@@ -91,11 +91,6 @@ def compiler_options(
 def tuned_for(options: Options, chip: Datasheet, single_bank: bool = False) -> Options:
     timing = chip.timing.as_single_bank() if single_bank else chip.timing
     return replace(options, core=chip.core, timing=timing)
-
-
-def require_choice(name: str, value: object, choices: Collection[str]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"{name} is {value!r}; it needs one of {', '.join(choices)}.")
 
 
 def require_within(name: str, value: float | None, least: int, most: int) -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arenite.api.arguments import StrPath, require_at_most_one, require_choice
+from arenite.api.arguments import StrPath, require_at_most_one
 from arenite.arrays import Array
+from arenite.errors import require_choice
 from arenite.measure.evaluate.data.arrays import as_array
 from arenite.measure.evaluate.data.naming import class_names
 from arenite.targets.setup import strings

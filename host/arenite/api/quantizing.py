@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from arenite.api.arguments import (
+    ModelFlags,
     StrPath,
     compiler_options,
-    require_choice,
     require_within,
     taking,
 )
@@ -27,8 +27,7 @@ from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
 from arenite.compiler.program import Program
 from arenite.deploy.budgets import compile_within, linked_code_bytes
-from arenite.errors import InputError, InternalError, PrepareError, about
-from arenite.frontends.open_shapes import InputShapes
+from arenite.errors import InputError, InternalError, PrepareError, about, require_choice
 from arenite.frontends.tflite.reader import parse_model
 from arenite.frontends.tflite.writer import write_model
 from arenite.ir.graph import Graph
@@ -86,14 +85,7 @@ class Quantized(Result):
     content: bytes = field(repr=False, metadata=NOT_IN_JSON)  # of the .tflite file
 
 
-class OnnxFlags(TypedDict, total=False):
-    """The keywords of `load`."""
-
-    channels_last: bool
-    input_shape: InputShapes | None
-
-
-@taking(OnnxFlags)
+@taking(ModelFlags)
 def quantize(
     model: ModelLike,
     data: StrPath | ArrayLike,
@@ -121,7 +113,7 @@ def quantize(
     antialias: bool = False,
     sample_rate: float | None = None,
     progress: Callable[..., Iterable[Any]] | None = None,
-    **flags: "Unpack[OnnxFlags]",
+    **flags: "Unpack[ModelFlags]",
 ) -> Quantized:
     """Makes an integer model from a float one, and from samples of its inputs.
 

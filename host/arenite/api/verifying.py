@@ -8,7 +8,6 @@ from arenite.api.arguments import (
     StrPath,
     TargetFlags,
     compiler_options,
-    require_choice,
     require_within,
     taking,
 )
@@ -17,7 +16,7 @@ from arenite.arrays import blank
 from arenite.chips.cores import DEFAULT_CORE
 from arenite.compiler.infer.check import check
 from arenite.compiler.program import Program
-from arenite.errors import InputError, about
+from arenite.errors import InputError, about, require_choice
 from arenite.formats.npy import archive_bytes, archive_purpose
 from arenite.ir.graph import Graph
 from arenite.measure.layer_by_layer import (

@@ -8,7 +8,7 @@ from arenite import paths
 from arenite.chips.chip import ChipTiming
 from arenite.chips.cores import CORES
 from arenite.chips.datasheet import Datasheet, find_chip
-from arenite.errors import InputError, about
+from arenite.errors import InputError, about, require_choice
 from arenite.formats.settings import read_settings
 
 MANIFEST = "board.toml"
@@ -63,9 +63,7 @@ class Manifest:
     verified: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        buildable = [name for name, core in CORES.items() if core.toolchain]
-        if self.core not in buildable:
-            raise InputError(f"core is {self.core!r}; it needs one of {', '.join(buildable)}.")
+        require_choice("core", self.core, [name for name, core in CORES.items() if core.toolchain])
         if self.timing and self.chip is not None:
             raise InputError("chip and [timing] both describe the chip. Keep one.")
         if self.baud <= 0:

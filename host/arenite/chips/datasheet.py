@@ -7,7 +7,7 @@ from pathlib import Path
 from arenite.chips.chip import Chip, ChipTiming
 from arenite.chips.cores import CORES
 from arenite.chips.pipelines import no_model_of
-from arenite.errors import InputError
+from arenite.errors import InputError, require_choice
 from arenite.formats.settings import read_settings
 
 VERSION = 1
@@ -30,8 +30,7 @@ class Datasheet:
     sources: dict[str, str] = field(default_factory=dict)  # by key
 
     def __post_init__(self) -> None:
-        if self.core not in CORES:
-            raise InputError(f"core is {self.core!r}; it needs one of {', '.join(CORES)}.")
+        require_choice("core", self.core, CORES)
         for key, least in ("flash_bytes", 1), ("ram_bytes", 1), ("fast_ram_bytes", 0):
             if getattr(self, key) < least:
                 raise InputError(f"{key} is {getattr(self, key)}; it needs {least} or more.")

@@ -6,12 +6,10 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from arenite.api.evaluating import Against, Evaluation, Figures, Interrupted, evaluate
 from arenite.cli import exit_codes
 from arenite.cli.common import keywords, print_notes, table, write_html, write_json
+from arenite.cli.progress import progress_bar
 from arenite.measure.evaluate.events.curves import Detection, Point
 from arenite.reports.text import clock, printable
 
@@ -20,8 +18,7 @@ _USUAL_THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97, 0.
 
 
 def run(args: Namespace) -> int:
-    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    bar = progress_bar()
     try:
         with bar:
             progress = partial(bar.track, description="Evaluating")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arenite.cli import exit_codes
 from arenite.cli.parser import make_parser
-from arenite.cli.shell import expand_wildcards, naming_a_closed_pipe
+from arenite.cli.shell import discard_output, expand_wildcards, naming_a_closed_pipe
 from arenite.errors import Error, InputError, InternalError
 
 _LIKE_CTRL_C = ("SIGTERM", "SIGHUP")  # as when CI ends a job, or a terminal closes
@@ -47,7 +47,7 @@ def _run(args: Namespace) -> int:
             sys.stdout.flush()
         return code
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output(sys.stdout)
         return exit_codes.INTERRUPTED
     except KeyboardInterrupt:
         with suppress(OSError):

@@ -4,12 +4,10 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from arenite.api.quantizing import Quantized, quantize
 from arenite.cli import exit_codes
 from arenite.cli.common import keywords, print_notes, table, write_json
+from arenite.cli.progress import progress_bar
 from arenite.errors import InputError
 from arenite.reports.text import printable
 
@@ -19,8 +17,7 @@ _MOST_NAMES = 6  # of the tensors that share a reason
 def run(args: Namespace) -> int:
     if args.json and args.json.absolute() == args.output_file.absolute():
         raise InputError("-o and --json have the same file. Give each its own.")
-    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    bar = progress_bar()
     begun: set[str] = set()
 
     def progress(items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""Makes up for what Windows' shells and pipes do differently."""
+"""Copes with pipes that close, and with what Windows' shells do differently."""
 
 import errno
 import glob
@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from arenite.errors import InputError
 
@@ -33,6 +34,11 @@ def _matches(path: Path) -> list[Path]:
         return [path]
     found = glob.glob(str(path).replace("[", "[[]"), recursive=True)  # noqa: PTH207
     return sorted(map(Path, found)) or [path]
+
+
+def discard_output(stream: TextIO) -> None:
+    """For one that has closed or filled up, so that neither a later write nor the exit fails."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager

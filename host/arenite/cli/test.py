@@ -1,6 +1,5 @@
 """`arenite test`"""
 
-import os
 import sys
 import textwrap
 from argparse import Namespace
@@ -19,6 +18,7 @@ from arenite.cli import exit_codes
 from arenite.cli.common import one_setup, setups, write_report
 from arenite.cli.flag_types import STDOUT
 from arenite.cli.gdb import debug
+from arenite.cli.shell import discard_output
 from arenite.compiler.options import Options
 from arenite.deploy.toolchains import own_kernels
 from arenite.errors import InputError
@@ -48,7 +48,7 @@ class _Screen:
             self._stream.write(text)
             self._stream.flush()
         except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            discard_output(self._stream)
         return len(text)
 
 

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from arenite.measure.evaluate.events.counting import round_gap
 from arenite.measure.evaluate.events.curves import Detection, Point
 from arenite.reports.html import render
 from arenite.reports.text import clock
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 64, 14, 440, 280  # of a chart's plot, in pixels
 _ZERO_WIDTH = 0.08  # of a logarithmic axis, between 0 and its first power of ten
+_MOST_GAPS = 6  # between the ticks of a linear axis
 _MOST_CURVES = 12  # of single classes
 
 Scale = tuple[Callable[[float], float], Sequence[float]]  # from 0 to 1, and its ticks
@@ -42,8 +44,7 @@ def detection_page(document: dict[str, Any], found: Detection, target: str) -> s
 
 
 def _linear(low: float, high: float) -> Scale:
-    power = 10.0 ** math.floor(math.log10((high - low) / 6))
-    gap = next(power * k for k in (1, 2, 5, 10) if 6 * power * k >= high - low)
+    gap = round_gap((high - low) / _MOST_GAPS)
     first, last = math.floor(low / gap), math.ceil(high / gap)
     return lambda v: (v / gap - first) / (last - first), [k * gap for k in range(first, last + 1)]
 

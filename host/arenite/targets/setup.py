@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from arenite.chips.cores import CORES
-from arenite.errors import InputError
+from arenite.errors import InputError, require_choice
 
 HOST_SETTINGS = ("kernel_dir", "timeout", "dynamic_bytes", "max_iterations")
 FLASHERS = ("openocd", "pyocd", "gdb", "drive")
@@ -71,10 +71,8 @@ class Setup:
                 raise InputError(f"{key} is {value}; it needs a number above 0 and below 2^31.")
         if self.serial and not re.fullmatch(r"[\w.:-]+", self.serial):
             raise InputError(f"serial is {self.serial!r}; `arenite boards` shows what to give.")
-        if self.core not in (None, *CORES):
-            raise InputError(f"core is {self.core!r}; it needs one of {', '.join(CORES)}.")
-        if self.via not in (None, *FLASHERS):
-            raise InputError(f"via is {self.via!r}; it needs one of {', '.join(FLASHERS)}.")
+        require_choice("core", self.core, CORES)
+        require_choice("via", self.via, FLASHERS)
         if self.gdb_server is not None and not re.fullmatch(r"[\w.:/\[\]-]+", self.gdb_server):
             raise InputError(f"gdb-server is {self.gdb_server!r}; it needs HOST:PORT or a device.")
         if self.via == "gdb" and not self.gdb_server:

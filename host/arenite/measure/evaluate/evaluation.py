@@ -10,7 +10,7 @@ import numpy as np
 
 from arenite.arrays import Array, only_joins_or_splits
 from arenite.compiler.program import Program
-from arenite.errors import InputError, KernelError
+from arenite.errors import InputError, KernelError, about
 from arenite.ir.graph import Graph
 from arenite.measure.evaluate.data.samples import Dataset, Sample
 from arenite.measure.evaluate.feeding import Feeder, real_values
@@ -173,10 +173,8 @@ def _chooses(scores: Scores) -> bool:
 def naming(sample: Sample) -> Iterator[None]:
     """Puts the sample's name into the message of an error."""
     try:
-        yield
-    except InputError as error:
-        error.args = (f"{sample.name} {error}",)
-        raise
+        with about(sample.name, " "):
+            yield
     except KernelError as error:
         error.args = (f"on {sample.name}, {error}",)
         raise
@@ -196,11 +194,8 @@ def survey(data: Dataset, feeders: list[Feeder], pairings: Sequence[Pairing] = (
     if not labels.count:
         raise InputError("it has no samples.")
     for feeder in (*feeders, *(pairing.feeder for pairing in pairings)):
-        try:
+        with about("it" if feeder in feeders else "as fed to the second model, it", " "):
             feeder.require_plausible()
-        except InputError as error:
-            subject = "it" if feeder in feeders else "as fed to the second model, it"
-            raise InputError(f"{subject} {error}") from None
     return labels
 
 

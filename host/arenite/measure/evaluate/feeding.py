@@ -10,8 +10,10 @@ import numpy as np
 from arenite.arrays import Array, convert, integer_range, only_joins_or_splits
 from arenite.errors import InputError
 from arenite.ir.graph import Graph, Shape, TensorSpec
+from arenite.measure.evaluate.data.durations import FEATURES
 from arenite.measure.evaluate.data.images import picture_axes
 from arenite.measure.evaluate.data.samples import Medium, Sample
+from arenite.measure.evaluate.data.sounds import FULL_SCALE
 from arenite.measure.evaluate.input_range import Spread
 from arenite.quantization import quantize
 
@@ -273,7 +275,7 @@ class Feeder:
         note = f"The sounds' values go from {ends}. For another range, give --scale."
         if note not in self._notes:
             self._notes.append(note)
-        return steps if loudest > _LOUDEST_REAL else steps / 32768
+        return steps if loudest > _LOUDEST_REAL else steps / FULL_SCALE
 
     def _custom(self, dtype: str) -> tuple[float, float]:
         """The one that fills the range for which the input was calibrated, if any does."""
@@ -298,7 +300,7 @@ class Feeder:
         if self._own:
             others += f" If they are already {self.spec.dtype} codes, give --stored."
         if self._medium == "sounds":
-            others = "A model that takes features, such as a spectrogram, needs those in a .npz."
+            others = FEATURES
         return InputError(
             f"holds {found}, and the model's {self.name} takes real values {takes}, so their "
             f"scaling is in doubt. To scale them as in training, {self.advice}. {others}"

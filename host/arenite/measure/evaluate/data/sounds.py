@@ -1,4 +1,4 @@
-"""Reads sounds as a model's input. Whatever a file's depth, full scale is 32768."""
+"""Reads sounds as a model's input."""
 
 import math
 from collections import Counter
@@ -13,6 +13,9 @@ from arenite.arrays import Array
 from arenite.errors import InputError
 from arenite.measure.evaluate.data.durations import Duration, choose_rate
 from arenite.measure.evaluate.data.samples import Wanted
+
+FULL_SCALE = 32768  # of the values that are read, as in 16-bit PCM, whatever a file's depth
+MIXED_NOTE = "The channels were mixed to one."
 
 
 def is_sound(suffix: str) -> bool:
@@ -44,8 +47,8 @@ def reader(files: Iterable[Path], wanted: Wanted, notes: list[str]) -> Callable[
         with opened(file) as sound:
             kept = sound.channels if shape[-1:] == (sound.channels,) else 1
             duration = Duration(sound.frames, sound.samplerate, math.prod(shape) // kept)
-            if kept < sound.channels and (note := "The channels were mixed to one.") not in notes:
-                notes.append(note)
+            if kept < sound.channels and MIXED_NOTE not in notes:
+                notes.append(MIXED_NOTE)
         counts[duration] += 1
         examples.setdefault(duration, f"{file.parent.name}/{file.name}")
     rate = choose_rate(counts, examples, wanted, notes)
@@ -55,7 +58,7 @@ def reader(files: Iterable[Path], wanted: Wanted, notes: list[str]) -> Callable[
             source, is_kept = sound.samplerate, shape[-1:] == (sound.channels,)
             length = math.prod(shape) // (sound.channels if is_kept else 1)
             needed = -1 if wanted.fit == "stretch" else int((2 * length + 4096) * source / rate)
-            frames = sound.read(min(needed, sound.frames), always_2d=True) * 32768
+            frames = sound.read(min(needed, sound.frames), always_2d=True) * FULL_SCALE
         frames = frames if is_kept else frames.mean(axis=1, keepdims=True)
         old, new = (len(frames), length) if wanted.fit == "stretch" else (source, rate)
         frames = (frames if old == new else soxr.resample(frames, old, new))[:length]

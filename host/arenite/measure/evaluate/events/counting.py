@@ -45,14 +45,18 @@ def are_probabilities(least: float, most: float) -> bool:
     return least > -0.01 and most < 1.01
 
 
+def round_gap(least: float) -> float:
+    """The smallest that is 1, 2 or 5 times a power of ten, and no less than that."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * k for k in (1, 2, 5, 10) if power * k >= least)
+
+
 def thresholds_for(least: float, most: float) -> Array:
     """Hundredths for probabilities, and otherwise round numbers that span the scores."""
     if are_probabilities(least, most):
         return np.arange(1, 100) / 100
     most = max(most, least + abs(least) / 100)  # in case they are all alike
-    rough = (most - least) / _MOST_THRESHOLDS
-    power = 10.0 ** math.floor(math.log10(rough))
-    gap = next(power * k for k in (1, 2, 5, 10) if power * k >= rough)
+    gap = round_gap((most - least) / _MOST_THRESHOLDS)
     return np.round(np.arange(math.floor(least / gap), math.ceil(most / gap) + 1) * gap, _DIGITS)
 
 

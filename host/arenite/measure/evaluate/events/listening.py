@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO
 
 import numpy as np
 
 from arenite.arrays import Array
-from arenite.errors import InputError, KernelError
+from arenite.errors import InputError, KernelError, about
 from arenite.measure.evaluate.events.recordings import Recording, about_one_of
 from arenite.measure.evaluate.events.steps import BlockFeeder, Step
 from arenite.measure.evaluate.feeding import real_values
@@ -43,17 +42,9 @@ def survey(recordings: list[Recording], step: Step, feeder: BlockFeeder) -> list
     for recording in recordings:
         with about_one_of(recordings, recording.name):
             tracks.append(_measured(recording, step, feeder))
-    with _speaking_of_it():
+    with about("it", " "):
         feeder.require_plausible()
     return tracks
-
-
-@contextmanager
-def _speaking_of_it() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"it {error}") from None
 
 
 def _measured(recording: Recording, step: Step, feeder: BlockFeeder) -> Track:
@@ -61,7 +52,7 @@ def _measured(recording: Recording, step: Step, feeder: BlockFeeder) -> Track:
     for block in recording.blocks():
         rows_per_step = step.require_rows(block.shape[1:])
         rows += len(block)
-        with _speaking_of_it():
+        with about("it", " "):
             real = feeder.real(block)
             feeder.codes(real)
         feeder.observe(real)

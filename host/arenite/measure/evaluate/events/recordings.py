@@ -22,6 +22,7 @@ from arenite.measure.evaluate.events.steps import Step
 from arenite.measure.evaluate.feeding import SHORTEST_SOUND
 
 _BLOCK_VALUES = 1 << 16
+_MOST_RATE_RATIO = 1.25  # between the fastest and the slowest of the recordings in a folder
 _KINDS = ("sounds", "arrays", "tables")
 
 
@@ -55,7 +56,8 @@ def has_no_labels(source: Path | ArrayLike, step: Step, wanted: Wanted) -> bool:
         has_classes = any(file.parts[1:] or "." in file.stem for file in files)
         return not (has_classes or (source / "info.labels").exists())
     with suppress(InputError):
-        return not naming.labels_beside(source)
+        naming.labels_beside(source)  # which raises if there are none
+        return False
     if source.suffix.lower() == ".npz":
         return len(_members(source)) == 1
     if tables.is_table(source):
@@ -89,7 +91,7 @@ def open_recordings(
     for file in files:
         with about_one_of(files, file.as_posix()):
             found.each.append(_open(root / file, file.as_posix(), step, wanted, rate, notes))
-    if max(rates := [each.rate for each in found.each]) > 1.25 * min(rates):
+    if max(rates := [each.rate for each in found.each]) > _MOST_RATE_RATIO * min(rates):
         raise InputError(
             f"its tables have from {min(rates):.4g} to {max(rates):.4g} rows a second. Save all at "
             "the model's rate."
@@ -199,12 +201,11 @@ def _channels(path: Path, step: Step, notes: list[str]) -> int:
             f"it is a sound, and a step of shape {list(step.shape)} is no waveform. {FEATURES}"
         )
     if channels > 1:
-        notes.append("The channels were mixed to one.")
+        notes.append(sounds.MIXED_NOTE)
     return 1
 
 
 def _blocks_of_sound(path: Path, rate: float, channels: int) -> Iterator[Array]:
-    """Whatever the file's depth, full scale is 32768."""
     import soxr
 
     with sounds.opened(path) as sound:
@@ -212,7 +213,7 @@ def _blocks_of_sound(path: Path, rate: float, channels: int) -> Iterator[Array]:
         resampler = soxr.ResampleStream(sound.samplerate, rate, channels, "float64")
         is_last = False
         while not is_last:
-            frames = sound.read(count, always_2d=True) * 32768
+            frames = sound.read(count, always_2d=True) * sounds.FULL_SCALE
             is_last = len(frames) < count
             if channels < sound.channels:
                 frames = frames.mean(axis=1, keepdims=True)
