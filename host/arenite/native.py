@@ -1,6 +1,8 @@
 """The C library, and its structs as bytes. Layouts and numbers come from the C headers alone."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
@@ -36,13 +38,16 @@ def aligned_copy(data: bytes) -> Any:
     return copy
 
 
-def interruptibly(work: Callable[[], T], stop: Callable[[], object] | None = None) -> T:
+def interruptibly(
+    work: Callable[[], T], stop: Callable[[], object] | None = None, seconds: float = math.inf
+) -> T:
     """Makes a long call into C on another thread, since Python handles no signal during one.
 
-    After an interrupt, `stop` asks it to end. Without that it is left to run on, so `work` must
-    itself refer to all the memory that it uses.
+    Raises TimeoutError once it has taken `seconds`. After that or an interrupt, `stop` asks it to
+    end. If it does not, it is left to run on, so `work` must itself refer to all its memory.
     """
     outcome: Future[T] = Future()
+    deadline = time.monotonic() + seconds
 
     def worker() -> None:
         try:
@@ -53,7 +58,8 @@ def interruptibly(work: Callable[[], T], stop: Callable[[], object] | None = Non
     try:
         threading.Thread(target=worker, daemon=True).start()
         while not wait([outcome], _POLL_SECONDS).done:
-            pass
+            if time.monotonic() > deadline:
+                raise TimeoutError
     finally:
         for _ in range(_STOP_TRIES):  # a request that comes before the call has begun is lost
             if stop and not outcome.done():

@@ -1,7 +1,6 @@
 """Runs programs in this process, through cffi."""
 
 import math
-import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,14 +10,13 @@ from arenite.chips.cores import DEFAULT_CORE
 from arenite.compiler.alignment import Span
 from arenite.compiler.hard_limits import operand_bytes
 from arenite.compiler.program import Program
-from arenite.native import aligned_copy, ffi, lib
+from arenite.native import aligned_copy, ffi, interruptibly, lib
 from arenite.targets.base import Target, fast_start, fenced_bytes, fences
 from arenite.targets.deadlines import most_cycles
 from arenite.targets.failures import failure, timeout_error
 
 _DYNAMIC_BYTES = 16 << 20
 _BRIEF_WORK = 10**7  # operations, which take a small part of a second
-_STOP_SECONDS = 0.3  # for the node at hand to end, once the invoke has been told to stop
 _OWN_KERNEL_SECONDS, _SLOWEST_HZ = 60, 10**9  # for the default deadline of a user's kernel
 
 
@@ -114,31 +112,25 @@ class HostTarget(Target):
     def _interruptibly(
         self, work: Callable[[], tuple[int, float]], repeat: int
     ) -> tuple[int, float]:
-        """Python handles no signal while this thread is in C, so another does the work."""
         allowed = self.timeout or math.inf
         if self.timeout is None and self.program.folders and not self.program.graph.has_loops:
             allowed = _OWN_KERNEL_SECONDS + most_cycles(self.program) / _SLOWEST_HZ
-        results: list[tuple[int, float]] = []
-        done = threading.Event()
 
-        def worker(keeping_alive: object) -> None:
-            results.append(work())
-            done.set()
+        def holding(memory: object) -> tuple[int, float]:
+            """A kernel that never returns keeps the memory, and the target starts afresh."""
+            return work()
 
-        deadline = time.monotonic() + allowed * repeat
-        try:
-            threading.Thread(target=worker, args=[self._memory], daemon=True).start()
-            while not done.wait(0.05):
-                if time.monotonic() > deadline:
-                    raise timeout_error(allowed)
-        except BaseException:
-            # A kernel that never returns keeps the memory, and the target starts afresh without.
+        def stop() -> None:
             self._run.stop = 1
-            done.wait(_STOP_SECONDS)
+
+        try:
+            return interruptibly(partial(holding, self._memory), stop, allowed * repeat)
+        except BaseException as error:
             self.close()
             self.install(self.program)
+            if isinstance(error, TimeoutError):
+                raise timeout_error(allowed) from None
             raise
-        return results[0]
 
     def find_damage(self, spans: Sequence[Span], pattern: int) -> int | None:
         scans = ((lib.arn_junk_scan(self._model.arena, span, pattern), span[1]) for span in spans)
