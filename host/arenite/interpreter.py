@@ -69,8 +69,8 @@ class Interpreter:
         hop_axis: int = 1,
         **experimental: object,
     ) -> None:
-        for name in (name for name in experimental if not name.startswith("experimental_")):
-            raise TypeError(f"Interpreter() got an unexpected keyword argument {name!r}")
+        if unknown := [name for name in experimental if not name.startswith("experimental_")]:
+            raise TypeError(f"Interpreter() got an unexpected keyword argument {unknown[0]!r}")
         if experimental_delegates:
             names = ", ".join(type(delegate).__name__ for delegate in experimental_delegates)
             raise ValueError(
@@ -80,8 +80,8 @@ class Interpreter:
             raise ValueError("Give either `model_path` or `model_content`.")
         with _raising(ValueError), about(model_path or "model_content"):
             content = bytes(model_content or b"")
-            self._read = read_graph(Path(model_path)) if model_path else parse_graph(content)
-        self._graph = self._read  # with the shapes that its inputs were given
+            self._original = read_graph(Path(model_path)) if model_path else parse_graph(content)
+        self._graph = self._original  # with the shapes that its inputs were given
         self._target = target or HostTarget()
         entries = tuple(dict.fromkeys([0, *(s.subgraph for s in self._graph.signatures)]))
         with _raising(ValueError):
@@ -208,9 +208,9 @@ class Interpreter:
         if self._allocated:
             return
         with _raising(RuntimeError):
-            if isinstance(self._read, ShapedGraph):
+            if isinstance(self._original, ShapedGraph):
                 shapes = {tensor: self._graph.tensors[tensor].shape for tensor in self._inputs}
-                self._graph = self._read.resized(shapes)
+                self._graph = self._original.resized(shapes)
                 self._owned = [self._graph.owned(index) for index in range(self.num_subgraphs())]
             program = compile_for(self._target, self._graph, self._options, self._harness)
             mine = self._program is not None and self._target.program is self._program

@@ -112,8 +112,8 @@ def taking(flags: type) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
 
         @wraps(function)
         def checked(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-            for name in sorted(kwargs.keys() - known):
-                raise TypeError(f"{function.__name__}() got an unexpected keyword {name!r}")
+            if unknown := kwargs.keys() - known:
+                raise TypeError(f"{function.__name__}() got an unexpected keyword {min(unknown)!r}")
             try:
                 return function(*args, **kwargs)
             except OSError as error:

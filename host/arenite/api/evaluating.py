@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -170,7 +171,7 @@ def evaluate(
         raise InputError(f"sample_rate is {sample_rate}; it needs over 0, and up to 1,000,000.")
     setup, options = Setup.of(flags), with_usual_dynamic_bytes(compiler_options(flags))
     asked = Question(output, class_names_of(classes), threshold, regression)
-    scaling, notes = Scaling(numbers_of(scale), numbers_of(offset), stored), list[str]()
+    scaling = Scaling(numbers_of(scale), numbers_of(offset), stored)
     models = load_each([each for each in (model, against) if each is not None], flags)
     for each in models:
         _require_suitable(each, options, asked)
@@ -209,8 +210,41 @@ def evaluate(
             models[0], source, search, wanted, asked, scaling, setup, options, progress
         )
         return _unless_interrupted(Evaluation(**fields))
-
     require_within("sample_rate", sample_rate, 1, 1_000_000)
+    result = _judge_samples(
+        models,
+        source,
+        wanted,
+        asked,
+        scaling,
+        setup,
+        options,
+        progress,
+        title=title,
+        min_accuracy=min_accuracy,
+        keep_state=keep_state,
+        reset_state=reset_state,
+    )
+    return _unless_interrupted(result)
+
+
+def _judge_samples(
+    models: list[Model],
+    source: Path | ArrayLike,
+    wanted: Wanted,
+    asked: Question,
+    scaling: Scaling,
+    setup: Setup,
+    options: Options,
+    progress: Callable[..., Iterable[Any]] | None,
+    *,
+    title: str,
+    min_accuracy: float | None,
+    keep_state: bool,
+    reset_state: bool,
+) -> Evaluation:
+    """Scores the first model on labelled samples, and compares any second one with it."""
+    notes: list[str] = []
     with about(title):
         dataset = open_dataset(source, wanted)
         first = next(dataset.samples(), None)
@@ -244,7 +278,7 @@ def evaluate(
         if len(models) > 1:
             host = HostTarget(target.core)
             host.options = target.options
-            layers = LayerErrors(graph, models[1].graph, target.options, found.count)
+            layers = LayerErrors(models[0].graph, models[1].graph, target.options, found.count)
             comparison = Comparison(install(1, host, DEFAULTS), layers, pairings)
         samples, interrupted = dataset.samples(), False
         with about(title):
@@ -266,7 +300,7 @@ def evaluate(
         if not figures["samples"]:
             raise InputError(f"{models[0]}: it {waited}. Give a longer recording.")
         notes.append(f"The model {waited}, which were not scored.")
-    result = Evaluation(
+    return Evaluation(
         model=str(models[0]),
         **figures,
         data=title,
@@ -279,7 +313,6 @@ def evaluate(
         target=str(target),
         passed=min_accuracy is None or (figures["accuracy"] or 0) >= min_accuracy,
     )
-    return _unless_interrupted(result)
 
 
 def _unless_interrupted(result: Evaluation) -> Evaluation:
@@ -289,9 +322,9 @@ def _unless_interrupted(result: Evaluation) -> Evaluation:
 
 
 def _refuse_with_recordings(data: str, **flags: object) -> None:
-    for name in (name for name, value in flags.items() if value):
+    if given := [name for name, value in flags.items() if value]:
         raise InputError(
-            f"--{name.replace('_', '-')} is for labelled samples, and {data} is taken as long "
+            f"--{given[0].replace('_', '-')} is for labelled samples, and {data} is taken as long "
             "recordings. Leave it out. The times of their events go in --events."
         )
 

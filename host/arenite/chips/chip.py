@@ -29,10 +29,10 @@ class ChipTiming:
 
     def __post_init__(self) -> None:
         wider = [n for n in (4, 8, 16, 32) if self.read_bytes <= n <= self.line_bytes]
-        sets = 1024 if self.cache_ways == 0 else 65536
-        step = max(1, self.line_bytes * max(1, self.cache_ways))
-        sizes = range(0, sets * step + 1, step)
-        whole = f"up to {sets:,} whole {'sets of cache_ways ' if self.cache_ways else ''}lines"
+        most_sets = 1024 if self.cache_ways == 0 else 65536
+        set_bytes = max(1, self.line_bytes * max(1, self.cache_ways))
+        sizes = range(0, most_sets * set_bytes + 1, set_bytes)
+        whole = f"up to {most_sets:,} whole {'sets of cache_ways ' if self.cache_ways else ''}lines"
         for name, allowed, words in (
             ("clock_hz", range(1, 2**32), "a rate such as 64_000_000"),
             ("wait_states", range(1000), "a number from 0 to 999"),
@@ -100,7 +100,15 @@ class Chip:
 
 
 # That of an STM32L4R5 with one bank, which is typical of a microcontroller's.
-_TYPICAL = ChipTiming(120_000_000, 5, 16, 32, 1024, 256, prefetch=True)
+_TYPICAL = ChipTiming(
+    clock_hz=120_000_000,
+    wait_states=5,
+    read_bytes=16,
+    line_bytes=32,
+    code_cache_bytes=1024,
+    data_cache_bytes=256,
+    prefetch=True,
+)
 
 
 @cache

@@ -66,13 +66,16 @@ class Core:
         return self.architecture.toolchain
 
 
-def _arm(cpu: str, flags: str, test: str, *more: tuple[str, ...]) -> Core:
+def _arm(
+    cpu: str, flags: str, test: str, features: tuple[str, ...] = (), assembly: tuple[str, ...] = ()
+) -> Core:
     """The test is in the macros of Arm's C Language Extensions, which all its compilers have."""
     return Core(
         _ARM,
         ("-mthumb", f"-mcpu={cpu}", *flags.split()),
         f"defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && {test}",
-        *more,
+        features,
+        assembly,
     )
 
 
@@ -84,32 +87,38 @@ def _riscv(extensions: str) -> Core:
     )
 
 
-_V6, _V7, _V8 = "__ARM_ARCH == 6", "__ARM_ARCH == 7", "__ARM_ARCH >= 8 && __ARM_ARCH_ISA_THUMB"
-_HAS_DSP, _MVE, _HARD = (
-    "defined(__ARM_FEATURE_DSP)",
-    "defined(__ARM_FEATURE_MVE)",
-    "-mfloat-abi=hard",
-)
-_THUMB1, _DSP = ((), ("thumb1",)), (("UNALIGNED", "DSP"), ("dsp",))
+_V6, _V7 = "__ARM_ARCH == 6", "__ARM_ARCH == 7"
+_V8_BASELINE = "__ARM_ARCH >= 8 && __ARM_ARCH_ISA_THUMB == 1"
+_V8_MAINLINE = "__ARM_ARCH >= 8 && __ARM_ARCH_ISA_THUMB == 2"
+_HAS_DSP, _HAS_MVE = "defined(__ARM_FEATURE_DSP)", "defined(__ARM_FEATURE_MVE)"
+
+
+def _thumb1(cpu: str, test: str) -> Core:
+    return _arm(cpu, "", test, assembly=("thumb1",))
+
+
+def _dsp(cpu: str, fpu: str, test: str, more_flags: str = "") -> Core:
+    flags = f"-mfpu={fpu} -mfloat-abi=hard {more_flags}"
+    return _arm(cpu, flags, test, ("UNALIGNED", "DSP"), ("dsp",))
+
+
 # A soft-float build has no Helium, and nothing else tells its core from a Cortex-M33.
 _HELIUM = _arm(
     "cortex-m55",
-    _HARD,
-    f"{_V8} == 2 && ({_MVE} || defined(__SOFTFP__))",
+    "-mfloat-abi=hard",
+    f"{_V8_MAINLINE} && ({_HAS_MVE} || defined(__SOFTFP__))",
     ("UNALIGNED", "DSP", "HELIUM"),
     ("dsp", "helium"),
 )
 
 CORES = {
-    "cortex-m0": _arm("cortex-m0", "", _V6, *_THUMB1),
-    "cortex-m0plus": _arm("cortex-m0plus", "", _V6, *_THUMB1),
+    "cortex-m0": _thumb1("cortex-m0", _V6),
+    "cortex-m0plus": _thumb1("cortex-m0plus", _V6),
     "cortex-m3": _arm("cortex-m3", "", f"{_V7} && !{_HAS_DSP}", ("UNALIGNED",)),
-    "cortex-m4": _arm("cortex-m4", f"-mfpu=fpv4-sp-d16 {_HARD}", f"{_V7} && {_HAS_DSP}", *_DSP),
-    "cortex-m7": _arm(
-        "cortex-m7", f"-mfpu=fpv5-sp-d16 {_HARD} -DARN_DUAL_ISSUE", f"{_V7} && {_HAS_DSP}", *_DSP
-    ),
-    "cortex-m23": _arm("cortex-m23", "", f"{_V8} == 1", *_THUMB1),
-    "cortex-m33": _arm("cortex-m33", f"-mfpu=fpv5-sp-d16 {_HARD}", f"{_V8} == 2 && !{_MVE}", *_DSP),
+    "cortex-m4": _dsp("cortex-m4", "fpv4-sp-d16", f"{_V7} && {_HAS_DSP}"),
+    "cortex-m7": _dsp("cortex-m7", "fpv5-sp-d16", f"{_V7} && {_HAS_DSP}", "-DARN_DUAL_ISSUE"),
+    "cortex-m23": _thumb1("cortex-m23", _V8_BASELINE),
+    "cortex-m33": _dsp("cortex-m33", "fpv5-sp-d16", f"{_V8_MAINLINE} && !{_HAS_MVE}"),
     "cortex-m55": _HELIUM,
     "cortex-m85": _HELIUM,  # it has the same instructions, and GCC 12 does not know its name
     "rv32imac": _riscv("imac"),

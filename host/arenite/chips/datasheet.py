@@ -41,8 +41,10 @@ class Datasheet:
             if value is not None and not 0 < value < 100_000:
                 raise InputError(f"{key} is {value}; it needs a number above 0 and below 100,000.")
         keys = {each.name for each in (*fields(self), *fields(self.timing))}
-        for key in sorted(self.sources.keys() - keys):
-            raise InputError(f"sources.{key} is the source of no setting. Name it as its key is.")
+        if unknown := self.sources.keys() - keys:
+            raise InputError(
+                f"sources.{min(unknown)} is the source of no setting. Name it as its key is."
+            )
 
     @property
     def chip(self) -> Chip:

@@ -99,7 +99,7 @@ def _lines(result: Benchmark) -> Iterator[str]:
 def _comparison(result: Benchmark, baseline: Baseline) -> str:
     """Passes may make several layers of one of the model's, or none. Those of an operator that
     serve the same one are paired in order."""
-    measure, *_ = *shared_measures(result, baseline), "seconds"
+    measure = next(iter(shared_measures(result, baseline)), "seconds")
 
     def shown(timing: Timing | None) -> object:
         value = getattr(timing, measure, None)

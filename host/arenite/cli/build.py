@@ -12,9 +12,8 @@ from arenite.targets.setup import Setup
 def run(args: Namespace) -> int:
     setup = Setup(board=args.board, baud=args.baud)
     board = find_board(args.board)
-    firmware = build_firmware(board, setup.baud, own_kernels.folders(args.kernel_dir)).copy_to(
-        args.output
-    )
+    own = own_kernels.folders(args.kernel_dir)
+    firmware = build_firmware(board, setup.baud, own).copy_to(args.output)
     used, flash, ram = sizes(firmware.file("elf")), board.manifest.flash, board.manifest.ram
     others = ".hex, .bin and .uf2" if "uf2" in firmware.suffixes else ".hex and .bin"
     print(f"{args.output / board.name}.elf, {others}: build {firmware.build_id}")

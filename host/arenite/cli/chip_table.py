@@ -31,8 +31,13 @@ def run(args: Namespace) -> int:
 def _row(found: ComparedChip) -> tuple[object, ...]:
     seconds, joules, error = found.estimated_seconds, found.estimated_joules, found.estimate_error
     return (
-        *(found.chip, found.core, f"{found.clock_hz / 1e6:g}", "yes" if found.fits else "no"),
-        *(found.arena_bytes, found.flash_bytes, found.estimated_cycles),
+        found.chip,
+        found.core,
+        f"{found.clock_hz / 1e6:g}",
+        "yes" if found.fits else "no",
+        found.arena_bytes,
+        found.flash_bytes,
+        found.estimated_cycles,
         seconds and f"{seconds * 1e3:,.3f}",
         joules and f"{joules * 1e6:,.1f}",
         error and f"{error:.0%}",

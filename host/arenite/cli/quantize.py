@@ -82,8 +82,8 @@ def _types(result: Quantized) -> Iterator[str]:
         by_reason.setdefault((each.dtype, each.reason), []).append(name)
     if by_reason:
         yield "\nThese tensors have other types:"
-    for (dtype, reason), names_ in by_reason.items():
-        yield f"  {_some(names_)}\n    {dtype}, since {reason}."
+    for (dtype, reason), tensors in by_reason.items():
+        yield f"  {_some(tensors)}\n    {dtype}, since {reason}."
 
 
 def _some(names: list[str]) -> str:

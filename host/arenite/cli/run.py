@@ -48,25 +48,25 @@ def run(args: Namespace) -> int:
     given = {t: _read(files[t], graph.tensors[t], args) for t in ends}
     with about(args.model):
         resized = graph.resized({t: _shape(files[t], given[t], graph.tensors[t]) for t in ends})
-    inputs, remarks = [], list[str]()
+    inputs, notes = [], list[str]()
     for tensor in ends:
         try:
-            inputs.append(_codes(resized, tensor, given[tensor], args, remarks))
+            inputs.append(_codes(resized, tensor, given[tensor], args, notes))
         except (InputError, ValueError) as error:
             is_code = graph.tensors[tensor].quantization and "takes whole numbers" in str(error)
             hint = " For real values, add --quantize." if is_code else ""
             raise InputError(f"{files[tensor]} {str(error).rstrip('.')}.{hint}") from None
-    print_notes(dict.fromkeys(remarks))
+    print_notes(dict.fromkeys(notes))
     options = compiler_options(vars(args))
     with open_target(setup) as target, about(args.model):
         with blaming_resize(graph, resized, " or ".join(map(str, args.inputs))):
             program = compile_for(target, resized, options)
         target.install(program)
         outputs, invokes = run_until_output(target, inputs)
-        notes = target.transcript()
-    peak = f"; dynamic peak {notes.dynamic_peak:,} bytes" if program.layout.heap else ""
+        transcript = target.transcript()
+    peak = f"; dynamic peak {transcript.dynamic_peak:,} bytes" if program.layout.heap else ""
     kernels = ", ".join(dict.fromkeys(program.layer_variants))
-    print(printable(f"{notes.log}Ran on {target} with {kernels}{peak}"))
+    print(printable(f"{transcript.log}Ran on {target} with {kernels}{peak}"))
 
     if invokes > 1:
         print(f"The model answered after {invokes} invokes on these inputs.")

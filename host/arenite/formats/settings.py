@@ -52,7 +52,8 @@ def _convert(value: Any, kind: Any, key: str) -> Any:
 
 def _build(table: dict[str, Any], kind: type, prefix: str) -> Any:
     hints = get_type_hints(kind)
-    for name in table.keys() - hints.keys():
+    if unknown := table.keys() - hints.keys():
+        name = min(unknown)
         close = difflib.get_close_matches(name.lower(), hints, 1)
         way_out = f"Did you mean {close[0]}?" if close else f"The keys are: {', '.join(hints)}."
         raise InputError(f"{prefix}{name} is not a setting. {way_out}")

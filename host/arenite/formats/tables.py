@@ -57,7 +57,11 @@ class Table:
 
     def __init__(self, path: Path, sheet: str | None = None, whole: bool = False) -> None:
         self.headings: list[str] = []
-        self._path, self._start, self._marks = path, 0, dict[str, int]()
+        self._path = path
+        self._start = 0  # the last line that is passed over
+        # What the numbers that have been read show of their decimal mark:
+        self._comma_line: int | None = None  # the first with a comma inside one
+        self._has_point = self._has_decimal_comma = False
         self._sheet = _read_sheet(path, sheet) if path.suffix.lower() in WORKBOOKS else None
         self._content = read_bytes(path, limits.TEXT_BYTES) if whole else None
         lines = islice(filter(str.strip, self._lines()), _TOP_ROWS) if self._sheet is None else ()
@@ -80,9 +84,9 @@ class Table:
                     yield Row(line, cells)
         except csv.Error as error:
             raise InputError(f"line {reader.line_num}: {error}.") from None
-        if "," in self._marks and ("." in self._marks or "decimal" not in self._marks):
+        if self._comma_line is not None and (self._has_point or not self._has_decimal_comma):
             raise InputError(
-                f"line {self._marks[',']} has a comma inside a number, which may mark decimals or "
+                f"line {self._comma_line} has a comma inside a number, which may mark decimals or "
                 "thousands. Save it with one kind of decimal mark, and no thousands separator."
             )
 
@@ -128,9 +132,12 @@ class Table:
     def numbers(self, row: Row, columns: Sequence[int]) -> list[float]:
         cells = [row.cells[i] if i < len(row.cells) else "" for i in columns]
         text = " ".join(cells)
-        self._marks |= {m: row.line for m in ".," if m not in self._marks and m in text}
-        if "," in text and _DECIMAL_COMMA.search(text):
-            self._marks["decimal"] = row.line
+        if "." in text:
+            self._has_point = True
+        if "," in text:
+            self._comma_line = self._comma_line or row.line
+            if _DECIMAL_COMMA.search(text):
+                self._has_decimal_comma = True
         with suppress(ValueError):
             return list(map(float, cells))
         values = [value for value in map(number, cells) if value is not None]

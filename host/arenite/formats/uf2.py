@@ -4,7 +4,7 @@ import struct
 
 _BLOCK = struct.Struct("<8I476sI")
 _PAYLOAD = 256
-_START, _END = (0x0A324655, 0x9E5D5157), 0x0AB16F30
+_FIRST_MAGIC, _SECOND_MAGIC, _FINAL_MAGIC = 0x0A324655, 0x9E5D5157, 0x0AB16F30
 _HAS_FAMILY = 0x2000
 
 
@@ -13,10 +13,9 @@ def to_uf2(address: int, image: bytes, family: int) -> bytes:
     names the kind of chip, or is 0."""
     starts = range(0, len(image), _PAYLOAD)
     flags = _HAS_FAMILY if family else 0
-    return b"".join(
-        _BLOCK.pack(
-            *(*_START, flags, address + start, _PAYLOAD, number, len(starts), family),
-            *(image[start : start + _PAYLOAD].ljust(_PAYLOAD, b"\xff"), _END),
-        )
-        for number, start in enumerate(starts)
-    )
+    blocks = []
+    for number, start in enumerate(starts):
+        header = flags, address + start, _PAYLOAD, number, len(starts), family
+        payload = image[start : start + _PAYLOAD].ljust(_PAYLOAD, b"\xff")
+        blocks.append(_BLOCK.pack(_FIRST_MAGIC, _SECOND_MAGIC, *header, payload, _FINAL_MAGIC))
+    return b"".join(blocks)

@@ -11,7 +11,7 @@ from arenite.compiler.options import Options
 from arenite.compiler.program import Program
 from arenite.errors import InputError
 from arenite.ir.graph import Graph
-from arenite.measure.traces import Inputs, Piece, Trace, steps
+from arenite.measure.traces import Inputs, Piece, Trace, run_by_node
 from arenite.targets.base import Target
 from arenite.testing.compare import SIDES, compare
 from arenite.testing.golden import Golden, largest
@@ -81,8 +81,8 @@ def _difference_at(program: Program, case: int, tensor: int, message: str) -> Di
     """It is put down to the node that computes the program's tensor, if one does."""
     graph = program.graph
     nodes = graph.main.nodes
-    makers = (k for k, node in enumerate(nodes) if graph.owner(tensor) in node.outputs)
-    index = next(makers, None)
+    producers = (k for k, node in enumerate(nodes) if graph.owner(tensor) in node.outputs)
+    index = next(producers, None)
     kernel = None if index is None else program.variants[index]
     return Difference(case, graph, index, kernel, tensor, message)
 
@@ -108,7 +108,7 @@ def first_difference(
 
     for number, (inputs, trace) in enumerate(zip(cases, traces, strict=True)):
         stopped = False
-        for index, made, piece in steps(target, inputs, number % 2):
+        for index, made, piece in run_by_node(target, inputs, number % 2):
             stopped = made is None
             if stopped and all(tensor in trace for tensor in graph.main.outputs):
                 early = "the invoke stopped here, though the reference went on to compute it."
@@ -141,8 +141,10 @@ def compare_with_golden(
     player, compared = Player(golden, target, options), 0
     for number, case in enumerate(golden.cases):
         wrong, seconds = player.wrong_outputs(case, number)
-        compared += seconds is not None
-        for k, mismatch in wrong.items():
+        if seconds is not None:
+            compared += 1
+        if wrong:
+            k, mismatch = next(iter(wrong.items()))
             tensor = golden.graph.main.outputs[k]
             return _difference_at(target.program, number, tensor, mismatch.message), compared
     return None, compared

@@ -40,13 +40,13 @@ class Piece(NamedTuple):
     offset: int
 
 
-class Step(NamedTuple):
+class NodeRun(NamedTuple):
     node: int
     made: dict[int, int] | None  # its `results`, or None if it stopped the invoke
     piece: Piece | None = None  # of its output, if it has done only a band
 
 
-def _bands(target: Target, chain: Chain) -> Iterator[Step]:
+def _bands(target: Target, chain: Chain) -> Iterator[NodeRun]:
     graph = target.program.graph
     for tick in range(chain.ticks):
         for index, stage in zip(chain.positions, chain.stages, strict=True):
@@ -58,12 +58,14 @@ def _bands(target: Target, chain: Chain) -> Iterator[Step]:
             if node.operator == INPUT_ROWS:
                 feed(target, chain, band)
             elif stage.sweep.accumulates and band == stage.bands - 1:
-                yield Step(index, results(graph, node))
+                yield NodeRun(index, results(graph, node))
             elif not stage.sweep.accumulates and band < stage.bands:
-                yield Step(index, results(graph, node), Piece(*part.span(band), part.offset(band)))
+                yield NodeRun(
+                    index, results(graph, node), Piece(*part.span(band), part.offset(band))
+                )
 
 
-def steps(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[Step]:
+def run_by_node(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[NodeRun]:
     """Yields as soon as a node, or one band of it, has run."""
     graph = target.program.graph
     chains = {site: chain for chain in target.program.layout.chains for site in chain.sites}
@@ -74,15 +76,15 @@ def steps(target: Target, inputs: Sequence[Array], pattern: int) -> Iterator[Ste
             if index == chain.first:
                 yield from _bands(target, chain)
         elif try_invoke(target, nodes=range(index, index + 1)) is None:
-            yield Step(index, None)
+            yield NodeRun(index, None)
             return
         else:
-            yield Step(index, results(graph, node))
+            yield NodeRun(index, results(graph, node))
 
 
 def trace_of(host: Target, inputs: Sequence[Array]) -> Trace:
     trace: Trace = {}
-    for _, made, _ in steps(host, inputs, 0):
+    for _, made, _ in run_by_node(host, inputs, 0):
         if made is None:
             return trace
         trace |= {source: host.read(tensor) for tensor, source in made.items()}

@@ -38,17 +38,17 @@ class Runner:
         self.instructions: int | None = None
         self.cycles: int | None = None
 
-    def _observe(self, notes: Transcript, seconds: float | None) -> None:
+    def _observe(self, transcript: Transcript, seconds: float | None) -> None:
         seen = self._seen
-        self.log += notes.log
-        print(notes.log, end="")  # for pytest to show with a failure
+        self.log += transcript.log
+        print(transcript.log, end="")  # for pytest to show with a failure
         self._seen = replace(
             seen,
             invoke_seconds=(seen.invoke_seconds or 0) + (seconds or 0) or None,
             instructions=(seen.instructions or 0) + (self.instructions or 0) or None,
             cycles=(seen.cycles or 0) + (self.cycles or 0) or None,
-            stack_bytes=max(seen.stack_bytes or 0, notes.stack_bytes) or None,
-            dynamic_peak=max(seen.dynamic_peak or 0, notes.dynamic_peak) or None,
+            stack_bytes=max(seen.stack_bytes or 0, transcript.stack_bytes) or None,
+            dynamic_peak=max(seen.dynamic_peak or 0, transcript.dynamic_peak) or None,
         )
 
     @property

@@ -170,10 +170,10 @@ class Target(ABC):
         """Only users' kernels and dynamic tensors leave anything in it."""
         if not (self.program.folders or self.program.layout.heap):
             return Transcript()
-        notes = self._transcript()
-        text = bytes(ffi.buffer(notes.text))[: notes.length].decode(errors="replace")
-        cut = "...\n" if notes.length == len(notes.text) else ""
-        return Transcript(text + cut, notes.stack_bytes, notes.dynamic_peak)
+        transcript = self._transcript()
+        text = bytes(ffi.buffer(transcript.text))[: transcript.length].decode(errors="replace")
+        cut = "...\n" if transcript.length == len(transcript.text) else ""
+        return Transcript(text + cut, transcript.stack_bytes, transcript.dynamic_peak)
 
     def _is_streamed(self, tensor: int) -> bool:
         return self.program.options.stream_input and tensor == self.program.graph.main.inputs[0]

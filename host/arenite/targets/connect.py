@@ -131,7 +131,7 @@ def open_board(
             on_failure.callback(target.close)
             target.attach()
             if not debugged:
-                _offer(target, board, setup, firmware, partial(_boot, target, emulated))
+                _allow_reflashing(target, board, setup, firmware, partial(_boot, target, emulated))
         else:
             baud = setup.baud or (firmware.baud if firmware else None)
             connection = PortConnection(setup, board, baud)
@@ -142,7 +142,9 @@ def open_board(
             else:
                 if always_flash or not _holds(target, board, firmware):
                     _flash(target, connection, board, firmware)
-                _offer(target, board, setup, firmware, partial(_flash, target, connection, board))
+                _allow_reflashing(
+                    target, board, setup, firmware, partial(_flash, target, connection, board)
+                )
         target.elf = firmware.file("elf") if firmware else cached_elf(target.board, target.build_id)
         _configure(target, setup)
         on_failure.pop_all()
@@ -234,7 +236,7 @@ def _holds(target: SerialTarget, board: Board, firmware: Firmware) -> bool:
     return True
 
 
-def _offer(
+def _allow_reflashing(
     target: SerialTarget, board: Board, setup: Setup, firmware: Firmware, install: _Installer
 ) -> None:
     """Lets the target change what its flash holds."""

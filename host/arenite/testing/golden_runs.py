@@ -181,12 +181,12 @@ class Player:
 
     def observed(self, result: CaseResult) -> CaseResult:
         """With what the target noted during the last invoke."""
-        notes = self.target.transcript()
+        transcript = self.target.transcript()
         return replace(
             result,
-            log=notes.log,
-            stack_bytes=notes.stack_bytes or None,
-            dynamic_peak=notes.dynamic_peak or None,
+            log=transcript.log,
+            stack_bytes=transcript.stack_bytes or None,
+            dynamic_peak=transcript.dynamic_peak or None,
         )
 
     def with_counts(self, case: Case, result: CaseResult) -> CaseResult:

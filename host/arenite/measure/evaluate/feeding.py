@@ -73,7 +73,7 @@ class Scaling:
 
 
 # What pixels and PCM are commonly scaled by, as a scale, an offset and words.
-_CUSTOMS = {
+_USUAL_SCALINGS = {
     "uint8": [(1 / 255, 0, "divided by 255"), (1 / 127.5, -1, "mapped to -1 to 1"), (1, 0, "kept")],
     "uint16": [
         (1 / 65535, 0, "divided by 65535"),
@@ -163,7 +163,7 @@ class Feeder:
         is_raw = dtype in RAW or (self._medium == "images" and dtype != "float32")
         if is_raw and (self._coding or self.spec.dtype == "float32"):
             if dtype not in self._guesses:
-                self._guesses[dtype] = self._custom(dtype)
+                self._guesses[dtype] = self._usual_scaling(dtype)
             scale, offset = self._guesses[dtype]
             return values.astype(np.float64) * scale + offset
         return values
@@ -277,10 +277,10 @@ class Feeder:
             self._notes.append(note)
         return steps if loudest > _LOUDEST_REAL else steps / FULL_SCALE
 
-    def _custom(self, dtype: str) -> tuple[float, float]:
+    def _usual_scaling(self, dtype: str) -> tuple[float, float]:
         """The one that fills the range for which the input was calibrated, if any does."""
         coding = self._coding
-        for scale, offset, words in _CUSTOMS.get(dtype, ()):
+        for scale, offset, words in _USUAL_SCALINGS.get(dtype, ()):
             # An int16 input reaches -1 even if it was calibrated from 0 to 1.
             if not coding or (offset and coding.dtype == "int16"):
                 continue

@@ -17,7 +17,7 @@ class Ranking:
         self._counts: dict[float, list[int]] = {}
 
     def add(self, score: float, positive: bool) -> None:
-        self._counts.setdefault(float(score), [0, 0])[positive] += 1
+        self._counts.setdefault(float(score), [0, 0])[1 if positive else 0] += 1
         if len(self._counts) > _MOST_SCORES:
             scores, counts = self._in_order()
             before = np.cumsum(counts.sum(1)) - counts.sum(1)

@@ -55,7 +55,7 @@ class _Scores:
 class Classes:
     names: list[str]  # in the model's order
     positions: dict[str | float, int]  # by label
-    guessed: bool = False  # whether the order is a custom, which the answers may contradict
+    guessed: bool = False  # whether the order is only the usual one, which answers may contradict
 
     def of(self, label: Label) -> int:
         if isinstance(label, str):

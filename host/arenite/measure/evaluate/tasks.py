@@ -55,12 +55,12 @@ class Output:
         tensor = outputs[asked.output or 0]
         shape = graph.tensors[tensor].shape
         dims = tuple(n for n in (shape if batch == 1 else shape[1:]) if n != 1)
-        makers = {t: node for node in graph.main.nodes for t in node.outputs}
-        while (maker := makers.pop(tensor, None)) and maker.operator in _KEEPING_VALUES:
-            tensor = maker.inputs[0] or 0
-        operator, count = maker.operator if maker else "", math.prod(dims)
-        if count == 1 and maker and operator == "ARG_MAX":
-            count = math.prod(graph.tensors[maker.inputs[0] or 0].shape) // batch
+        producers = {t: node for node in graph.main.nodes for t in node.outputs}
+        while (producer := producers.pop(tensor, None)) and producer.operator in _KEEPING_VALUES:
+            tensor = producer.inputs[0] or 0
+        operator, count = producer.operator if producer else "", math.prod(dims)
+        if count == 1 and producer and operator == "ARG_MAX":
+            count = math.prod(graph.tensors[producer.inputs[0] or 0].shape) // batch
         elif count == 1:
             count = 2 if operator == "LOGISTIC" or asked.threshold is not None else 0
         return Output(asked.output or 0, dims, operator, count)

@@ -23,6 +23,7 @@ PATIENCE = 5.0  # seconds for a request to get through, on top of the time that 
 _QUIET = 0.25  # seconds of silence before a request is sent again
 _SMALLEST_PIECE = 32  # with its frame, this fits a 64-byte USB packet
 _DAMAGE_BEFORE_SHRINKING = 4
+_BITS_PER_BYTE = 10  # on the wire, with its start and stop bits
 _HEADER_BYTES, _CRC_BYTES = ffi.sizeof("arn_frame_header"), 4
 _LONGEST_FRAME = 2 * lib.ARN_MAX_BODY
 _LINE_ENDINGS = (
@@ -104,7 +105,7 @@ class Link:
 
     def _exchange(self, request: Frame, busy: float, watched: bool) -> Frame:
         encoded = request.encode()
-        quiet = _QUIET + 2 * _LONGEST_FRAME * 10 / self.port.baudrate
+        quiet = _QUIET + 2 * _LONGEST_FRAME * _BITS_PER_BYTE / self.port.baudrate
         start = alive = time.monotonic()
         resend_at, heard, damaged_before = start + quiet, b"", self.damaged
         lost: Counter[bytes] = Counter()  # the frames that arrived damaged, at either end

@@ -16,7 +16,8 @@ from arenite.chips.boards import Board, shipped_boards
 from arenite.deploy.toolchains.object_cache import cache_folder
 from arenite.errors import AbsentError, BoardError, InputError, LinkError
 
-_LOCK_SECONDS = 5.0
+_LOCK_SECONDS = 5.0  # for another run to let go of a board
+_WRITE_SECONDS = 5.0  # for a port to take the bytes that it is given
 _POLL_SECONDS = 0.05
 
 
@@ -160,7 +161,7 @@ def open_port(url: str, baud: int, *, dtr: bool = True, rts: bool = True) -> ser
     except ValueError as error:
         raise InputError(f"{url!r} is not a port or a pyserial URL: {error}.") from None
     if not url.startswith("rfc2217:"):  # which has a deadline of its own, and refuses another
-        port.write_timeout = _LOCK_SECONDS
+        port.write_timeout = _WRITE_SECONDS
     port.dtr, port.rts = dtr, rts  # open() applies them where the port has them
     try:
         port.open()

@@ -91,14 +91,14 @@ class Sweep:
             if outcome is None:
                 continue
             count, size = count + 1, size + layer.size
-            stack = max(stack, outcome.notes.stack_bytes)
+            stack = max(stack, outcome.transcript.stack_bytes)
             result = replace(
                 result, kernels=[self.kernel.name], swept_layers=count, stack_bytes=stack or None
             )
             if outcome.fault:
                 small = shrunk(outcome, attempt)
                 message = "\n".join(self._explanation(small, count))
-                return replace(result, status="failed", message=message, log=small.notes.log)
+                return replace(result, status="failed", message=message, log=small.transcript.log)
             if count == settings.layers or size > _BYTES_PER_LAYER * settings.layers:
                 break
         if count == 0:

@@ -29,7 +29,7 @@ class Outcome:
     layer: Layer
     golden: Golden
     fault: str = ""  # if the kernel was wrong
-    notes: Transcript = field(default_factory=Transcript)
+    transcript: Transcript = field(default_factory=Transcript)
 
 
 def recorded(layer: Layer, reference: Options) -> Golden | None:
