@@ -53,13 +53,16 @@ def write_file(path: Path, content: bytes, purpose: Purpose) -> None:
 
 def write_files(files: Mapping[Path, bytes], purpose: Purpose, stale: Iterable[Path] = ()) -> None:
     """Writes all of them or none. Then deletes those `stale` ones that are ours."""
-    path = Path()
+    path = Path()  # the one at hand, which an error names
+    deletable: list[Path] = []
     aside: dict[Path, Path] = {}
     try:
-        changed = [path for path in files if not _holds(path, files[path])]
-        for path in changed:
-            require_replaceable(path, purpose)
-        deletable = [path for path in stale if _is_file(path) and purpose.wrote(path)]
+        for path in files:
+            if not _holds(path, files[path]):
+                require_replaceable(path, purpose)
+        for path in stale:
+            if _is_file(path) and purpose.wrote(path):
+                deletable.append(path)
         for path in files:  # the unchanged ones too, so that make sees them as up to date
             if path.exists() and not path.is_file():  # such as /dev/stdout
                 path.write_bytes(files[path])

@@ -9,6 +9,7 @@ from pathlib import Path
 from arenite.api.evaluating import Against, Evaluation, Figures, Interrupted, evaluate
 from arenite.cli import exit_codes
 from arenite.cli.common import keywords, print_notes, table, write_html, write_json
+from arenite.cli.flag_types import STDOUT
 from arenite.cli.progress import progress_bar
 from arenite.measure.evaluate.events.curves import Detection, Point
 from arenite.reports.text import clock, printable
@@ -28,7 +29,7 @@ def run(args: Namespace) -> int:
     found = result.detection
     if args.html:
         write_html(args, result.to_html())
-    if not write_json(args, result.to_dict()):
+    if not write_json(args, result.to_dict()) and args.html != STDOUT:
         print(printable("\n".join(_detection_lines(result, found) if found else _lines(result))))
     print_notes(result.notes)
     if result.interrupted:

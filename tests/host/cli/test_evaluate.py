@@ -398,6 +398,13 @@ def test_the_page_keeps_names_as_text(cli, model, tmp_path):
     assert ("<script>" in page, "&lt;script&gt;" in page, page.count("<img")) == (False, True, 3)
 
 
+def test_a_page_on_stdout_is_all_that_goes_there(cli, model, tmp_path):
+    data = archive(tmp_path)
+    cli("evaluate", model, data, "--html", tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert cli("evaluate", model, data, "--html", "-").out == page
+
+
 def test_the_page_draws_a_sensors_window_as_lines(cli, tmp_path):
     model, window = handing_on(tmp_path / "m.tflite", "float32", (1, 4, 2)), np.zeros((1, 4, 2))
     window[0, :, 1] = 0, 1, 2, 3

@@ -14,6 +14,7 @@ from support.models import pad_golden, save
 
 from arenite import InputError, SubgraphBuilder, record_goldens
 from arenite.deploy.manifest import NAME as MANIFEST
+from arenite.outputs import signed, write_file
 from arenite.targets.flash.drives import copy_to_drive
 
 LICENCE = "// SPDX-License-Identifier: MIT\n"
@@ -259,3 +260,13 @@ def test_a_manifest_that_cannot_be_followed_stops_a_compile(cli, stops, change, 
     manifest = Path("out", MANIFEST)
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     assert said in stops(*compiling("b"))
+
+
+def test_a_file_in_the_way_that_cannot_be_read_is_named(monkeypatch):
+    def denied(path):
+        raise PermissionError(13, "Permission denied")
+
+    Path("kept.txt").write_bytes(b"old")
+    monkeypatch.setattr(Path, "read_bytes", denied)
+    with pytest.raises(InputError, match=r"^kept\.txt cannot be written: Permission denied"):
+        write_file(Path("kept.txt"), b"new", signed("a note", b"note"))
