@@ -5,5 +5,13 @@ from arenite.native import lib
 Span = tuple[int, int]  # start and end
 
 
+def divide_up(number: int, divisor: int) -> int:
+    return (number + divisor - 1) // divisor
+
+
+def round_up(number: int, step: int) -> int:
+    return divide_up(number, step) * step
+
+
 def align(size: int) -> int:
-    return -(-size // int(lib.ARN_ALIGNMENT)) * int(lib.ARN_ALIGNMENT)
+    return round_up(size, lib.ARN_ALIGNMENT)

@@ -17,7 +17,7 @@ from arenite.deploy.firmware_record import Record, commented_json
 from arenite.deploy.manifest import ModelEntry
 from arenite.deploy.stack import stack_bytes
 from arenite.errors import InputError
-from arenite.ir.graph import TYPES, Sliding, TensorSpec
+from arenite.ir.graph import TYPES, TensorSpec
 from arenite.native import ffi, lib
 
 _FEATURE_TESTS = {
@@ -123,19 +123,27 @@ def _tensor_macros(prefix: str, spec: TensorSpec, updatable: bool) -> list[str]:
     return ["", f"/* {commented_json(spec.name)} */", *defines]
 
 
-def _window_macros(upper: str, sliding: Sliding, hop: int | None) -> list[str]:
-    return [
-        "/* It is the newest rows of a window, which is full after so many invokes. The earlier",
-        " * ones give ARN_NOT_YET. arn_reset starts a new recording. */",
-        f"#define {upper}_WINDOW_INVOKES {sliding.steps}",
-        f"#define {upper}_WINDOW {sliding.window}",
-        f"#define {upper}_HOP {hop}",
-    ]
+def _feeding_macros(upper: str, spec: TensorSpec, program: Program) -> list[str]:
+    """For an input 0 that is not given whole."""
+    if program.options.stream_input:
+        return [
+            "/* It comes row by row: run the model with arn_invoke_rows. */",
+            f"#define {upper}_INPUT0_ROWS {spec.shape[1]}",
+            f"#define {upper}_INPUT0_ROW_BYTES {spec.nbytes // spec.shape[1]}",
+        ]
+    if sliding := program.graph.sliding:
+        return [
+            "/* It is the newest rows of a window, which is full after so many invokes. The",
+            " * earlier ones give ARN_NOT_YET. arn_reset starts a new recording. */",
+            f"#define {upper}_WINDOW_INVOKES {sliding.steps}",
+            f"#define {upper}_WINDOW {sliding.window}",
+            f"#define {upper}_HOP {program.options.hop}",
+        ]
+    return []
 
 
-def _header(model: CompiledModel) -> str:
-    name, programs, record = model.name, model.programs, model.record
-    upper, graph = name.upper(), programs[0].graph
+def _macros(model: CompiledModel) -> str:
+    upper, programs, graph = model.name.upper(), model.programs, model.programs[0].graph
     lines = [
         f"#define {upper}_ARENA_BYTES {model.arena_bytes}",
         f"#define {upper}_STATE_BYTES {model.state_bytes}",
@@ -148,15 +156,14 @@ def _header(model: CompiledModel) -> str:
         lines.insert(1, f"#define {upper}_FAST_ARENA_BYTES {model.fast_arena_bytes}")
     for side, tensors in (("INPUT", graph.main.inputs), ("OUTPUT", graph.main.outputs)):
         for position, spec in enumerate(graph.tensors[tensor] for tensor in tensors):
-            lines += _tensor_macros(f"{upper}_{side}{position}", spec, bool(record))
-            if programs[0].options.stream_input and (side, position) == ("INPUT", 0):
-                rows, size = spec.shape[1], spec.nbytes
-                lines += ["/* It comes row by row: run the model with arn_invoke_rows. */"]
-                lines += [f"#define {upper}_INPUT0_ROWS {rows}"]
-                lines += [f"#define {upper}_INPUT0_ROW_BYTES {size // rows}"]
-            if graph.sliding and (side, position) == ("INPUT", 0):
-                lines += _window_macros(upper, graph.sliding, programs[0].options.hop)
-    macros = "\n".join(lines)
+            lines += _tensor_macros(f"{upper}_{side}{position}", spec, bool(model.record))
+            if (side, position) == ("INPUT", 0):
+                lines += _feeding_macros(upper, spec, programs[0])
+    return "\n".join(lines)
+
+
+def _declarations(model: CompiledModel) -> str:
+    name, upper = model.name, model.name.upper()
     test = f"""
 /* After {name}_init: runs one stored case, compares its outputs, and resets the model. */
 arn_status {name}_self_test(arn_model *model);
@@ -192,6 +199,11 @@ arn_status {name}_init(arn_model *model, void *arena, size_t arena_bytes);
 arn_status {name}_init_split_from(arn_model *model, const void *image, size_t image_bytes,
     void *arena, size_t arena_bytes, void *fast, size_t fast_bytes);
 """
+    return init + (test if model.answer else "") + (update if model.record else "")
+
+
+def _header(model: CompiledModel) -> str:
+    upper = model.name.upper()
     return f"""\
 {MARK}. Compile the model again to change it. */
 #ifndef ARN_MODEL_{upper}_H
@@ -199,13 +211,13 @@ arn_status {name}_init_split_from(arn_model *model, const void *image, size_t im
 
 #include "arenite.h"
 
-{macros}
+{_macros(model)}
 
 #ifdef __cplusplus
 extern "C" {{
 #endif
 
-{init}{test if model.answer else ""}{update if record else ""}
+{_declarations(model)}
 #ifdef __cplusplus
 }}
 #endif

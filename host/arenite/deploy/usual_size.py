@@ -14,8 +14,8 @@ _MOST_ATTEMPTS = 4
 
 
 def compile_to_the_usual_size(source: Graph, options: Options, harness: Harness) -> Program:
-    """Leaner variants may lead to another plan, so it can take a few attempts. If there are
-    too few of them to reach that size, no speed is given up."""
+    """Leaner variants may lead to another plan, so it can take a few attempts. If even the leanest
+    do not reach that size, no speed is given up."""
     program = compile_graph(source, options, harness)
     if (
         len(program.data) <= _BYTES

@@ -15,6 +15,10 @@ class Run(NamedTuple):
     tensor: int  # of those that share these bytes as views, the one that owns them
     origin: int
 
+    def agrees_with(self, other: "Run") -> bool:
+        """Whether both would hold the same bytes at the same address."""
+        return (self.tensor, self.origin) == (other.tensor, other.origin)
+
 
 class Extent(NamedTuple):
     """Of a buffer, in a range of addresses that has room for both arenas."""
@@ -48,7 +52,7 @@ class Arena:
         place = self._under(new.start - 1, new.end + 1)
         before, after = [], []
         for old in self.runs[place]:
-            if old[2:] == new[2:]:
+            if old.agrees_with(new):
                 new = new._replace(start=min(new.start, old.start), end=max(new.end, old.end))
                 continue
             if old.start < new.start:
@@ -58,8 +62,8 @@ class Arena:
         self.runs[place] = [*before, new, *after]
 
     def holds(self, run: Run) -> bool:
-        found = self.under(run)
-        return any(r[2:] == run[2:] and r.start <= run.start and r.end >= run.end for r in found)
+        alike = filter(run.agrees_with, self.under(run))
+        return any(held.start <= run.start and held.end >= run.end for held in alike)
 
     def move_down(self, start: int, end: int, distance: int) -> None:
         moved = self.runs[self._under(start, end)]

@@ -48,6 +48,8 @@ def _last_before(places: Sequence[Run], offset: int) -> Run | None:
 
 
 class _Audit:
+    """In its methods, `first` is where a node's operands start in the program's table of those."""
+
     def __init__(self, program: Program) -> None:
         self.graph, self.steps = program.graph, program.schedule.steps
         self.states, self.bytes = program.schedule.states, ffi.from_buffer(program.data)
@@ -108,7 +110,7 @@ class _Audit:
         for held in filter(None, (self.place(*pair) for pair in pairs)):
             for lost in self.arena.under(held):
                 is_state = lost.tensor >= 0 and self.graph.tensors[lost.tensor].variable
-                if is_state and (lost.tensor, lost.origin) != (held.tensor, held.origin):
+                if is_state and not lost.agrees_with(held):
                     raise self.fault(lost.tensor, "overwrites {}, which is state")
             self.arena.write(held)
 
@@ -150,7 +152,7 @@ class _Audit:
     def check_copies(self, site: Site) -> None:
         """Once a node has run, each constant that it took from RAM must still be whole there."""
         node, step = self.graph.subgraphs[site[0]].nodes[site[1]], self.steps[site]
-        first = self.nodes[self.subgraphs[site[0]].first_node + site[1]].operands
+        first = self.entry(site).operands
         constants = [(step.weights, self.operands[first + lib.ARN_OPERAND_WEIGHTS])]
         for tensor, buffer in self.pairs(step.reads(node), first + lib.ARN_OPERAND_INPUTS):
             if (spec := self.graph.tensors[tensor]).constant:
@@ -164,6 +166,10 @@ class _Audit:
 
     # ---- The program ----
 
+    def entry(self, site: Site) -> Any:
+        """A node's arn_node."""
+        return self.nodes[self.subgraphs[site[0]].first_node + site[1]]
+
     def pairs(self, tensors: Sequence[Any], first: int) -> Pairs:
         return [(t, self.operands[first + i]) for i, t in enumerate(tensors) if t is not None]
 
@@ -175,13 +181,11 @@ class _Audit:
         )
 
     def run_entry(self, index: int, options: Options) -> None:
-        for (s, i), node in self.graph.nodes.items():
-            first = self.nodes[self.subgraphs[s].first_node + i].operands
-            used = self.pairs(
-                [self.states.get((s, i))], first + lib.ARN_OPERAND_STATE
-            ) + self.pairs(
-                [*self.steps[s, i].reads(node), *node.outputs], first + lib.ARN_OPERAND_INPUTS
-            )
+        for site, node in self.graph.nodes.items():
+            first = self.entry(site).operands
+            operands = [*self.steps[site].reads(node), *node.outputs]
+            used = self.pairs([self.states.get(site)], first + lib.ARN_OPERAND_STATE)
+            used += self.pairs(operands, first + lib.ARN_OPERAND_INPUTS)
             self.write([pair for pair in used if self.graph.tensors[pair[0]].variable])
         inputs, outputs = self.ends(index)
         self.require_in_arena([*inputs, *outputs])
@@ -227,7 +231,7 @@ class _Audit:
         caller = self.site
         for position, node in enumerate(self.graph.subgraphs[index].nodes):
             self.site, step = (index, position), self.steps[index, position]
-            entry = self.nodes[self.subgraphs[index].first_node + position]
+            entry = self.entry(self.site)
             first = entry.operands
             kernel = self.fetch(first) if entry.kernel == self.fetching else entry.kernel
             if kernel == self.chained:
@@ -279,6 +283,7 @@ class _Audit:
 
     def check_moves(self, node: Node, params: Any, outputs: Pairs) -> None:
         """Those of a window that slides must fill each output, and write no byte of it twice."""
+        # A move_rows_params is three words, and then five for each move.
         _, blocks, count = ffi.cast("uint32_t *", params)[0:3]
         moves = ffi.cast("uint32_t(*)[5]", params + 12)[0:count]
         for operand, (tensor, buffer) in enumerate(outputs, len(node.inputs)):
@@ -304,7 +309,7 @@ class _Audit:
 
     def member(self, index: int, position: int) -> Member:
         node, step = self.graph.subgraphs[index].nodes[position], self.steps[index, position]
-        first = self.nodes[self.subgraphs[index].first_node + position].operands
+        first = self.entry((index, position)).operands
         params, scratch, _, _, *buffers = (
             _extent(self.buffers[self.operands[first + i]])
             for i in range(lib.ARN_OPERAND_INPUTS + len(node.inputs) + 1)

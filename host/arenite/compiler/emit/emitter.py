@@ -71,7 +71,7 @@ class Emitter:
         self._firsts = [*accumulate((len(sub.nodes) for sub in graph.subgraphs), initial=0)]
         self.kernels: list[Kernel] = list(dict.fromkeys([*options.linked, *needed, *self._fetch]))
         on_the_heap = [s for s, p in steps.items() if p.deferred or p.kernel.variant == "dynamic"]
-        self._beginnings = {
+        self._beginnings = {  # of each entry, the first node that uses the heap
             min((s for s in on_the_heap if s[0] == e), default=None) for e in entries
         }
         self._bodies = {callees(n)[1] for n in graph.nodes.values() if n.operator == "WHILE"}
@@ -232,7 +232,7 @@ class Emitter:
         step = self.steps[site]
         # A deferred node names its own kernel, and a call names its subgraphs.
         named = [self.kernels.index(step.kernel)] if step.deferred else callees(node)
-        first, second, *_ = *named, 0, 0
+        first, second = [*named, 0, 0][:2]
         keeps = node.operator == "ASSIGN_VARIABLE" and self.graph.tensors[node.outputs[0]].dynamic
         return pack(
             "arn_flow_params",

@@ -1,4 +1,4 @@
-"""Checks a graph in the file's order, and works out its shapes, and folds what is constant."""
+"""Checks a graph in the file's order, works out its shapes, and folds what is constant."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -118,9 +118,8 @@ class _Checker(Flow):
         (kernel, step), late = checked, is_deferred(self.tensors, node)
         if isinstance(step, Refused):
             status = step.error.status
-            if STATUS_NAMES.get(status) in _ABOUT_TYPES or not (
-                late or status == lib.ARN_NOT_CONSTANT
-            ):
+            may_pass_later = late or status == lib.ARN_NOT_CONSTANT
+            if STATUS_NAMES.get(status) in _ABOUT_TYPES or not may_pass_later:
                 self.failures[site] = step.error
                 self.tally.add_work(sum(len(self.tensors[t].data or b"") for t in node.tensors))
                 return node

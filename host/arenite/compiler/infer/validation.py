@@ -21,9 +21,8 @@ def require_runnable_kernels(graph: Graph, options: Options) -> None:
     """A user's kernel may have no invoke when it is built for some cores."""
     operators = {node.operator for node in graph.nodes.values()}
     for kernel in options.own:
-        if kernel.operator in operators and not variants(
-            kernel.operator, "tuned", options.runnable_own
-        ):
+        runnable = variants(kernel.operator, "tuned", options.runnable_own)
+        if kernel.operator in operators and not runnable:
             raise InputError(
                 f"the only kernel for {kernel.operator} is {kernel.name}, in "
                 f"{kernel.definition.file}, and it has no invoke when it is built for "

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from arenite.chips.chip import Chip
 from arenite.compiler.alignment import align
-from arenite.compiler.memory.layout import Layout, lay_out
+from arenite.compiler.memory.layout import Layout, lay_out, whole_inputs
 from arenite.compiler.memory.occupancy import free_over_time
 from arenite.compiler.memory.ram import Ram
 from arenite.compiler.options import Harness, Options
@@ -42,9 +42,8 @@ def allocate(schedule: Schedule, options: Options, harness: Harness) -> Allocati
 
 def _unmarked_inputs(graph: Graph, layout: Layout, options: Options) -> set[int]:
     """Nothing would notice if one of these were overwritten, and then read by the next invoke."""
-    held = graph.main.inputs[1:] if options.stream_input else graph.main.inputs
     markers = sorted(layout.markers)
-    spans = {tensor: layout.tensors[tensor] for tensor in map(graph.owner, held)}
+    spans = {tensor: layout.tensors[tensor] for tensor in whole_inputs(graph, options)}
     return {
         tensor
         for tensor, (start, end) in spans.items()
@@ -83,7 +82,7 @@ def _lend(
     barred: Collection[Site],
     kept: Collection[int] = (),
 ) -> tuple[Schedule, _R]:
-    """What is idle below the ceiling, to each node that is not `barred`."""
+    """Lends what is idle below the ceiling to each node that is not `barred`."""
     graph, chained = schedule.graph, schedule.chained
     nodes, steps = graph.nodes, dict(schedule.steps)
     scratch, scratch_lives = dict(ram.scratch), dict(ram.scratch_lives)

@@ -50,17 +50,18 @@ def take_fast_arena(
     capacity = 0 if harness.on_target else options.fast_arena or 0
     savings = copy_savings(schedule, options.chip, capacity) if capacity else {}
     copies = _copy_blocks(schedule, list(savings), times)
-    blocks = [*tensors.values(), *scratch.values(), *copies.values()]
-    offsets = {}
+    buffers = [*tensors.values(), *scratch.values()]
+    blocks, offsets = [*buffers, *copies.values()], {}
     if capacity:
         of_tensors, of_scratch = buffer_savings(schedule)
         pinned = _pinned(schedule, harness)
         worth = [0 if tensor in pinned else of_tensors[tensor] for tensor in tensors]
-        worth += [*(of_scratch[site] for site in scratch), *savings.values()]
-        if ranking is Ranking.BY_SIZE:  # by which a copy, that frees none of the arena, is last
-            for index in filter(worth.__getitem__, range(len(tensors) + len(scratch))):
-                worth[index] = blocks[index].size ** 2
-            worth[len(blocks) - len(copies) :] = [1] * len(copies)
+        worth += [of_scratch[site] for site in scratch]
+        if ranking is Ranking.BY_USE:
+            worth += savings.values()
+        else:  # the largest come first, and copies last, since they free none of the arena
+            worth = [b.size**2 if used else 0 for b, used in zip(buffers, worth, strict=True)]
+            worth += [1] * len(copies)
         offsets = _most_worth(blocks, worth, capacity)
     spans = {index: (at, at + blocks[index].size) for index, at in sorted(offsets.items())}
     if not harness.shares_memory:  # for which a test has room beyond the capacity
@@ -70,7 +71,7 @@ def take_fast_arena(
     # The index among the blocks of each that has been taken.
     fast_tensors = {t: i for i, t in enumerate(tensors) if i in spans}
     fast_scratch = {s: i for i, s in enumerate(scratch, len(tensors)) if i in spans}
-    fast_copies = {s: i for i, s in enumerate(copies, len(tensors) + len(scratch)) if i in spans}
+    fast_copies = {s: i for i, s in enumerate(copies, len(buffers)) if i in spans}
     lives = [(block.first, block.last) for block in blocks]
     fast = FastArena(
         arena_bytes=max((end for _, end in spans.values()), default=0),

@@ -15,7 +15,7 @@ from arenite.compiler.options import DYNAMIC_BYTES, Harness, Options
 from arenite.compiler.schedule.lifetimes import Sharing, Timeline, sharings
 from arenite.compiler.schedule.result import Schedule
 from arenite.compiler.schedule.timetable import Chain, Stage, in_place
-from arenite.ir.graph import Site
+from arenite.ir.graph import Graph, Site
 from arenite.kernels.binding import stored_bytes
 from arenite.native import ffi, lib
 
@@ -38,14 +38,17 @@ class Layout(Ram):
 
 def lay_out(schedule: Schedule, options: Options, harness: Harness) -> Layout:
     layout = _lay_out(schedule, options, harness, Ranking.BY_USE)
-    if (
-        not options.fast_arena
-        or options.max_arena is None
-        or layout.arena_bytes <= options.max_arena
-    ):
+    fits = options.max_arena is None or layout.arena_bytes <= options.max_arena
+    if fits or not options.fast_arena:
         return layout
     leaner = _lay_out(schedule, options, harness, Ranking.BY_SIZE)
     return min(layout, leaner, key=lambda found: found.arena_bytes)
+
+
+def whole_inputs(graph: Graph, options: Options) -> set[int]:
+    """The tensors that own the memory of the model's inputs, but for one that comes row by row."""
+    inputs = graph.main.inputs[1:] if options.stream_input else graph.main.inputs
+    return set(map(graph.owner, inputs))
 
 
 def _lay_out(schedule: Schedule, options: Options, harness: Harness, ranking: Ranking) -> Layout:
@@ -91,8 +94,7 @@ def _lay_out(schedule: Schedule, options: Options, harness: Harness, ranking: Ra
         row = in_a_row([block.size for block in every], 0, harness.guard_bytes)
         placement = Placement(every, [start for start, _ in row])
     elif marked:
-        held = graph.main.inputs[1:] if options.stream_input else graph.main.inputs
-        inputs, outputs = (set(map(graph.owner, ends)) for ends in (held, graph.main.outputs))
+        inputs, outputs = whole_inputs(graph, options), set(map(graph.owner, graph.main.outputs))
         placement, markers = place_with_markers(
             every,
             {index for index, tensor in enumerate(blocks) if tensor in inputs},

@@ -6,13 +6,12 @@ so each such input needs a place that no output covers. An input that is smaller
 never overwritten.
 """
 
-import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from arenite.compiler.alignment import Span
+from arenite.compiler.alignment import Span, round_up
 from arenite.compiler.memory.placement import Block, Overlap, place
 from arenite.native import lib
 
@@ -90,7 +89,7 @@ def _lowest_free(at: int, end: int, taken: Sequence[Span]) -> int | None:
     """The first place for a marker from `at` on. The `taken` spans are in order, and apart."""
     index = bisect_right(taken, at, key=lambda span: span[1])
     while index < len(taken) and taken[index][0] < at + _BYTES <= end:
-        at, index = -(-taken[index][1] // _STEP) * _STEP, index + 1
+        at, index = round_up(taken[index][1], _STEP), index + 1
     return at if at + _BYTES <= end else None
 
 
@@ -127,6 +126,6 @@ def _shifted(blocks: Sequence[Block]) -> list[Block]:
         if not found.shift:
             return found
         needed = _BYTES + -block.size % _STEP
-        return found._replace(lead=math.ceil(needed / found.shift) * found.shift)
+        return found._replace(lead=round_up(needed, found.shift))
 
     return [replace(b, overlaps=tuple(moved(b, found) for found in b.overlaps)) for b in blocks]

@@ -60,11 +60,11 @@ def place(blocks: Sequence[Block]) -> list[int]:
     families = _families(blocks)
     sizes = [block.size for block in blocks]
     largest = {f[0]: max(sizes[i] for i in f) for at, f in enumerate(families) if f[0] == at}
-    urgencies = (
-        [0] * len(blocks),
-        sizes,
-        [largest[family[0]] for family in families],
-        [
+    urgencies = (  # the search starts from the best of these orders:
+        [0] * len(blocks),  # by time alone,
+        sizes,  # by size,
+        [largest[family[0]] for family in families],  # by the largest of a block's family,
+        [  # and the families first, and then the others by size
             (True, 0) if len(f) > 1 else (False, size)
             for f, size in zip(families, sizes, strict=True)
         ],

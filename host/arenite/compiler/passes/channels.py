@@ -1,14 +1,15 @@
 """Drops the channels that cannot affect a result: those that are constant, and those never read.
 
-It works on chains: a weighted layer, then nodes that keep channels apart, and then weighted layers
-that mix them. A constant channel goes into the biases of those last layers.
+It works on runs of nodes: a weighted layer, then nodes that keep channels apart, and then weighted
+layers that mix them. A constant channel goes into the biases of those last layers.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from arenite.arrays import Array, from_bytes, pack_int4, to_bytes
+from arenite.arrays import Array, from_bytes
+from arenite.compiler.alignment import round_up
 from arenite.compiler.infer.fold import computed
 from arenite.compiler.passes.editor import Editor
 from arenite.ir.graph import Node
@@ -19,14 +20,14 @@ _WORD = 4  # channels, of which the tuned kernels like a whole number
 
 def rewrite(editor: Editor) -> list[Node]:
     """Constants spread forwards and disuse backwards, so it goes both ways."""
-    chains = _Chains(editor)
-    order = range(len(chains.nodes))
+    thinner = _Thinner(editor)
+    order = range(len(thinner.nodes))
     for start in (*order, *reversed(order)):
-        chains.thin(start)
-    return chains.nodes
+        thinner.thin(start)
+    return thinner.nodes
 
 
-class _Chains:
+class _Thinner:
     """Nodes are known by their positions, which stay the same."""
 
     def __init__(self, editor: Editor) -> None:
@@ -38,7 +39,8 @@ class _Chains:
         ]
 
     def width(self, tensor: int) -> int:
-        return (0, *self.editor.tensors[tensor].shape)[-1]
+        shape = self.editor.tensors[tensor].shape
+        return shape[-1] if shape else 0
 
     def is_plain(self, node: Node) -> bool:
         """Quantized to int8, with a constant for every input but the first."""
@@ -82,10 +84,10 @@ class _Chains:
     def thin(self, start: int) -> None:
         if not self.mixes(self.nodes[start]):
             return
-        chain, ends = [start], self.readers[start]
+        run, ends = [start], self.readers[start]
         while len(ends) == 1 and self.keeps_apart(self.nodes[ends[0]]):
-            chain, ends = [*chain, *ends], self.readers[ends[0]]
-        inner, last = ([self.nodes[index] for index in part] for part in (chain, ends))
+            run, ends = [*run, *ends], self.readers[ends[0]]
+        inner, last = ([self.nodes[index] for index in part] for part in (run, ends))
         if (
             not last
             or not all(map(self.mixes, last))
@@ -97,13 +99,13 @@ class _Chains:
         if not all(map(self.sees_no_padding, last)):
             constant &= levels == 0
         dropped = np.flatnonzero(unread | constant)
-        spare = len(unread) - max(_WORD, -(-(len(unread) - len(dropped)) // _WORD) * _WORD)
+        spare = len(unread) - max(_WORD, round_up(len(unread) - len(dropped), _WORD))
         if spare <= 0:
             return
         dropped = dropped[:spare]
         kept = np.delete(np.arange(len(unread)), dropped)
         tensor, thinned = self.nodes[start].tensors[0], {}
-        for index in chain:
+        for index in run:
             thinned[index] = self.narrowed(self.nodes[index], tensor, kept)
             tensor = thinned[index].outputs[0]
         for index, node in zip(ends, last, strict=True):
@@ -118,22 +120,22 @@ class _Chains:
     def sees_no_padding(self, node: Node) -> bool:
         return not any(node.padding) and not any(w.before or w.after for w in node.report.window)
 
-    def constants(self, chain: list[Node]) -> tuple[Array, Array]:
+    def constants(self, run: list[Node]) -> tuple[Array, Array]:
         """Which channels end up the same everywhere for any input, and their steps from zero."""
-        weighted = (node for node in chain if node.has(lib.ARN_WEIGHTED))
+        weighted = (node for node in run if node.has(lib.ARN_WEIGHTED))
         blind = np.any([~self.weights(node).any((1, 2)) for node in weighted], 0)
         none = np.zeros(len(blind), bool), np.zeros(len(blind), np.int64)
         if not blind.any():
             return none
-        data = bytes(self.editor.tensors[chain[0].tensors[0]].nbytes)
-        for node in chain:
+        data = bytes(self.editor.tensors[run[0].tensors[0]].nbytes)
+        for node in run:
             specs = [self.editor.tensors[tensor] for tensor in node.tensors]
             specs[0] = replace(specs[0], data=data)
             if (result := computed(node, specs)) is None:
                 return none
             data = result
         pixels = from_bytes(data, "int8", (len(data) // len(blind), len(blind)))
-        levels = pixels[0].astype(np.int64) - self.editor.tensors[chain[-1].outputs[0]].zero_point
+        levels = pixels[0].astype(np.int64) - self.editor.tensors[run[-1].outputs[0]].zero_point
         return blind & (pixels == pixels[0]).all(0), levels
 
     def taken(self, tensor: int, axis: int, kept: Array) -> int:
@@ -144,10 +146,8 @@ class _Chains:
             scales, zeros = (tuple(p[i] for i in kept) for p in (found.scales, found.zero_points))
             found = replace(found, scales=scales, zero_points=zeros)
         values = values.take(kept, axis)
-        encode = pack_int4 if self.editor.tensors[tensor].dtype == "int4" else to_bytes
-        return self.editor.derive(
-            tensor, shape=values.shape, data=encode(values), quantization=found
-        )
+        data = self.editor.encoded(tensor, values)
+        return self.editor.derive(tensor, shape=values.shape, data=data, quantization=found)
 
     def biases(self, node: Node) -> Array:
         values = self.editor.values(node.inputs[2]) if node.inputs[2:] else None

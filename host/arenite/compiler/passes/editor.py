@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arenite.arrays import Array, from_bytes, to_bytes
+from arenite.arrays import Array, from_bytes, pack_int4, to_bytes
 from arenite.compiler.infer.control_flow import OPERATORS
 from arenite.compiler.infer.own_kernels import allows, our_answer
 from arenite.compiler.options import Harness, Options
@@ -92,14 +92,13 @@ class Editor:
     def checked(self, node: Node) -> Node | None:
         """A new or changed node with its report, or None unless our kernels take it as it is."""
         step = our_answer(self.tensors, node, self._options)
-        if step is None or step.shapes != tuple(
-            self.tensors[tensor].shape for tensor in node.outputs
-        ):
+        shapes = tuple(self.tensors[tensor].shape for tensor in node.outputs)
+        if step is None or step.shapes != shapes:
             return None
         return replace(node, report=step.report)
 
     def made(self, node: Node, serves: Node) -> Node:
-        """The same for a node that cannot be refused."""
+        """A new node with its report, that does the work of `serves`. It must not be refused."""
         checked = self.checked(replace(node, origin=serves.origin))
         if checked is None:
             raise InternalError(f"a pass made a {node.operator} that is refused")
@@ -119,22 +118,27 @@ class Editor:
             and our_answer(self.tensors, node, self._options) is not None
         )
 
+    def add(self, spec: TensorSpec) -> int:
+        self.tensors.append(spec)
+        return len(self.tensors) - 1
+
     def derive(self, tensor: int, **changes: Any) -> int:
         """A new tensor that stands for this one."""
         spec = self.tensors[tensor]
         source = tensor if spec.stands_for is None else spec.stands_for
-        self.tensors.append(replace(spec, stands_for=source, **changes))
-        return len(self.tensors) - 1
+        return self.add(replace(spec, stands_for=source, **changes))
 
     def rearranged(self, tensor: int, **changes: Any) -> int:
         """A new tensor like this one, with its elements in another order or shape. It stands for
         none of the model's."""
-        self.tensors.append(replace(self.tensors[tensor], stands_for=NO_TENSOR, **changes))
-        return len(self.tensors) - 1
+        return self.add(replace(self.tensors[tensor], stands_for=NO_TENSOR, **changes))
 
     def constant(self, values: Array) -> int:
-        self.tensors.append(TensorSpec("", values.dtype.name, values.shape, data=to_bytes(values)))
-        return len(self.tensors) - 1
+        return self.add(TensorSpec("", values.dtype.name, values.shape, data=to_bytes(values)))
+
+    def encoded(self, tensor: int, values: Array) -> bytes:
+        """Other values for a constant, in its type."""
+        return pack_int4(values) if self.tensors[tensor].dtype == "int4" else to_bytes(values)
 
     def values(self, tensor: int | None) -> Array | None:
         """Those of a constant."""

@@ -4,7 +4,6 @@ weights ahead of time."""
 import math
 from dataclasses import replace
 
-from arenite.arrays import pack_int4
 from arenite.compiler.passes.editor import Editor
 from arenite.ir.graph import Node
 from arenite.ir.options import option, zeros
@@ -30,7 +29,7 @@ def _as_dense(editor: Editor, node: Node) -> Node | None:
     weights = editor.rearranged(
         right,
         shape=matrix.shape,
-        data=pack_int4(matrix) if spec.dtype == "int4" else matrix.tobytes(),
+        data=editor.encoded(right, matrix),
         quantization=spec.quantization and replace(spec.quantization, axis=0),
     )
     asymmetric = option(node, "asymmetric_quantize_inputs")

@@ -50,8 +50,8 @@ def _merged(editor: Editor) -> list[Node]:
         kept[position] = node
         if function and len(function.nodes) > 1 and _is_closed(editor, function, position):
             spec = editor.tensors[node.outputs[0]]
-            editor.tensors.append(TensorSpec("", spec.dtype, (len(_CODES),), data=function.table))
-            lookup = Node("TABLE", (function.source, len(editor.tensors) - 1), node.outputs)
+            table = editor.add(TensorSpec("", spec.dtype, (len(_CODES),), data=function.table))
+            lookup = Node("TABLE", (function.source, table), node.outputs)
             if checked := editor.checked(replace(lookup, origin=node.origin)):
                 kept[position] = checked
                 merged |= function.nodes

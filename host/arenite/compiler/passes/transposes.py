@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arenite.arrays import pack_int4
 from arenite.compiler.passes.editor import Editor
 from arenite.ir.graph import Node, Shape
 from arenite.ir.options import option
@@ -28,10 +27,11 @@ def rewrite(editor: Editor) -> list[Node]:
     def moved(nodes: list[Node]) -> int:
         return sum(editor.tensors[n.outputs[0]].nbytes for n in nodes if n.operator == "TRANSPOSE")
 
-    best = list(editor.subgraph.nodes)
-    if moved(best):
-        best = min(best, _Deferral(editor, False).nodes, _Deferral(editor, True).nodes, key=moved)
-    return best
+    nodes = list(editor.subgraph.nodes)
+    if not moved(nodes):
+        return nodes
+    attempts = [_Deferral(editor, sinking).nodes for sinking in (False, True)]
+    return min(nodes, *attempts, key=moved)
 
 
 class _Deferral:
@@ -109,13 +109,11 @@ class _Deferral:
         owed = self.owed.get(node.inputs[0]) if node.operator == "FULLY_CONNECTED" else None
         if owed is None or "int" not in self.editor.tensors[node.tensors[1]].dtype:
             return False
-        spec, shape = self.editor.tensors[node.tensors[1]], self._shape(owed.source)
-        weights = self.editor.values(node.inputs[1])
+        shape, weights = self._shape(owed.source), self.editor.values(node.inputs[1])
         if weights is None or weights.shape[1] != np.prod(shape):
             return False
         places = np.arange(weights.shape[1]).reshape(shape).transpose(owed.order).ravel()
-        weights = weights[:, places.argsort()]
-        data = pack_int4(weights) if spec.dtype == "int4" else weights.tobytes()
+        data = self.editor.encoded(node.tensors[1], weights[:, places.argsort()])
         moved = self.editor.rearranged(node.tensors[1], data=data)
         flat = self.editor.rearranged(node.tensors[0])
         self._pay(node.tensors[2:])

@@ -87,13 +87,13 @@ def prepare_stage(
 def _merged(keys: Sequence[object], steps: dict[tuple[int, ...], Prepared]) -> Prepared:
     """The commonest band's parameters, with patches for the others."""
     size = align(max(len(step.params) for step in steps.values()))
-    halves: dict[object, np.ndarray] = {
+    halfwords: dict[object, np.ndarray] = {
         key: np.frombuffer(step.params.ljust(size, b"\0"), "<u2") for key, step in steps.items()
     }
-    usual = halves[Counter(keys).most_common(1)[0][0]]
-    changed = {key: np.flatnonzero(found != usual).tolist() for key, found in halves.items()}
+    usual = halfwords[Counter(keys).most_common(1)[0][0]]
+    changed = {key: np.flatnonzero(found != usual).tolist() for key, found in halfwords.items()}
     patches = tuple(
-        (band, index, int(halves[key][index]))
+        (band, index, int(halfwords[key][index]))
         for band, key in enumerate(keys)
         for index in changed[key]
     )

@@ -75,25 +75,25 @@ def _leaner_order(
 
     # A set of finished nodes is the first that is not, and a bit for each from there on.
     def after(done: tuple[int, int], partial: _Partial, i: int) -> tuple[tuple[int, int], _Partial]:
-        first, bits = done[0], done[1] | 1 << i - done[0]
+        first, bits = done[0], done[1] | 1 << (i - done[0])
 
         def spent(tensor: int) -> bool:
             later = (r for r in reversed(readers[tensor]) if r >= first)
-            return tensor not in kept and all(bits >> r - first & 1 for r in later)
+            return tensor not in kept and all(bits >> (r - first) & 1 for r in later)
 
         live = partial.live + sum(passing_bytes(graph, tensor) for tensor in nodes[i].outputs)
         shared = sum(s.saving(graph) for s in sharings(graph, nodes[i], steps[i], spent))
         peak = max(partial.peak, live + steps[i].scratch_bytes - shared)
         live -= sum(passing_bytes(graph, t) for t in {*reads[i], *nodes[i].outputs} if spent(t))
-        run = (~bits & bits + 1).bit_length() - 1
+        run = (~bits & (bits + 1)).bit_length() - 1  # of finished nodes, from `first` on
         return (first + run, bits >> run), _Partial(peak, live, partial, i)
 
     def ready(first: int, bits: int) -> list[int]:
         return [
             i
             for i in range(first, min(count, first + _WINDOW))
-            if not bits >> i - first & 1
-            and all(n < first or bits >> n - first & 1 for n in needs[i])
+            if not bits >> (i - first) & 1
+            and all(n < first or bits >> (n - first) & 1 for n in needs[i])
         ][:width]
 
     plain = _Partial(0, 0)

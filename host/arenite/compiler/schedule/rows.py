@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from arenite.compiler.alignment import divide_up
 from arenite.ir.graph import Node, Reach, TensorSpec
 from arenite.kernels.binding import Band
 from arenite.native import lib
@@ -80,7 +81,7 @@ def sweep_of(tensors: Sequence[TensorSpec], node: Node, accumulates: bool) -> Sw
             return None
         read = _cut(source, axis, reach.span, reach.stride, reach.before)
         made = _cut(result, axis, reach.repeats, reach.repeats)
-        return Sweep(-(-rows // reach.repeats), (read, *rest, made))
+        return Sweep(divide_up(rows, reach.repeats), (read, *rest, made))
     if node.has(lib.ARN_WEIGHTED) and source_axis is not None and axis < len(result.shape) - 1:
         alike = source.shape[source_axis] == rows and source_axis < len(source.shape) - 1
         # A dense layer cuts its input by the weights' depth, whatever the shapes declare.

@@ -6,12 +6,12 @@ does not depend on the others, so the best cuts follow by dynamic programming.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from arenite.compiler.alignment import align
+from arenite.compiler.alignment import align, divide_up
 from arenite.compiler.passes.editor import is_ordinary
 from arenite.compiler.schedule.band_params import usual_band
 from arenite.compiler.schedule.lifetimes import Sharing, Timeline, passing_bytes, sharings
@@ -50,6 +50,20 @@ class Plan:
     flash: int  # more than the fastest plan's
 
 
+@dataclass
+class _Draft:
+    """A chain as it grows."""
+
+    table: Timetable
+    buffers: dict[int, RowBuffer] = field(default_factory=dict)
+    spent: list[int] = field(default_factory=list)  # whole inputs that no later node reads
+
+    @property
+    def whole(self) -> list[int]:
+        """The tensors that it writes, and that have no row buffer."""
+        return [tensor for tensor in self.table.writers if tensor not in self.buffers]
+
+
 class Scheduler:
     """It remembers the limits that it has been given, so each search needs a new one."""
 
@@ -66,6 +80,7 @@ class Scheduler:
         live = list(accumulate(changes))
         self.times = [time.ends[site] for site in self.sites]
         self.live = [live[at] for at in self.times]
+        # What is in use between the nodes, which no choice of kernels or chains can lower.
         self.floor = max(live[at] for at in {*range(time.now + 1)} - {*self.times})
         self.state = sum(spec.nbytes for t in time.first if (spec := graph.tensors[t]).variable)
         own_states = {
@@ -92,6 +107,7 @@ class Scheduler:
         return align(passing_bytes(self.graph, tensor))
 
     def _singles(self, i: int) -> list[Segment]:
+        """A node by itself: with its preferred kernel, and then with each that needs less RAM."""
         node, found = self.nodes[i], list[Segment]()
         if node.operator == INPUT_ROWS:  # which runs only in a chain
             return []
@@ -124,7 +140,7 @@ class Scheduler:
         for tensor, cut in cuts:
             if made and cut and tensor == self.nodes[i].outputs[0] and made.rows % cut.rows == 0:
                 rows = cut._replace(axis=made.axis, span=cut.stride, before=0)
-                return Sweep(-(-cut.rows // cut.stride), (rows,))
+                return Sweep(divide_up(cut.rows, cut.stride), (rows,))
         return sweep
 
     def _operands(self, i: int) -> list[int | None]:
@@ -142,7 +158,7 @@ class Scheduler:
         return usual_band(kernels, tensors, self.nodes[i], sweep, height, self.chip)
 
     def _stage_needs(self, i: int, stage: Stage) -> tuple[int, int] | None:
-        """Its scratch, and its cycles."""
+        """A stage's scratch and cycles, or None if no kernel takes its bands."""
         band, sweep = self._band(i, stage.height), stage.sweep
         if band is None:
             return None
@@ -156,9 +172,9 @@ class Scheduler:
             scratch += align(band.sizes[0])  # the bands at the edges patch a copy of the parameters
         return scratch, max(work, self.singles[i][0].cycles) + self._cycles("band", stage.bands)
 
-    def grow(self, first: int, height: int) -> Iterator[tuple[Segment, int, "_Draft"]]:
+    def grow(self, first: int, height: int) -> Iterator[tuple[Segment, int, _Draft]]:
         """Ever longer chains from a node on, each with bytes that no longer one can go below."""
-        draft = _Draft(Timetable(height), {}, [], None)
+        draft = _Draft(Timetable(height))
         table, scratches, cycles = draft.table, list[int](), 0
         entry = self.live[first] - self._size(self.nodes[first].outputs[0])
         for i in range(first, min(first + _MOST_STAGES, len(self.nodes))):
@@ -189,11 +205,11 @@ class Scheduler:
                     else:
                         scratches[at:] = [size + align(buffer.bytes) for size in scratches[at:]]
                     scratches[at] -= self._saved_in_place(first + at, writer, draft.buffers)
-            whole = [tensor for tensor in table.writers if tensor not in draft.buffers]
+            whole = draft.whole
             if len(whole) > _MOST_WHOLE:
                 return
-            draft.overlap = self._overlap(draft, whole, exactly=False)
-            shared = draft.overlap.saving(self.graph) if draft.overlap else 0
+            overlap = self._overlap(draft, exactly=False)
+            shared = overlap.saving(self.graph) if overlap else 0
             least = entry + max(scratches)
             ticks = max(stage.tick(stage.bands) for stage in (table.stages[0], table.stages[-1]))
             size = least + sum(map(self._size, whole)) - shared
@@ -207,10 +223,10 @@ class Scheduler:
         output, source = (buffers[tensor].bytes for tensor in pair)
         return max(0, min(output - max(band.lead, 0), source))
 
-    def _overlap(self, draft: "_Draft", whole: Sequence[int], exactly: bool) -> Sharing | None:
+    def _overlap(self, draft: _Draft, exactly: bool) -> Sharing | None:
         """Of the largest tensor that leaves the chain, and the largest input that ends in it."""
         source = max(draft.spent, key=self._size, default=None)
-        output = max(whole, key=self._size, default=None)
+        output = max(draft.whole, key=self._size, default=None)
         if source is None or output is None or not self._size(source):
             return None
         lead = draft.table.lead(output, source, exactly)
@@ -219,13 +235,12 @@ class Scheduler:
     def chain(self, segment: Segment) -> Chain:
         grown = self.grow(segment.first, segment.height)
         draft = next(draft for found, _, draft in grown if found.end == segment.end)
-        whole = [tensor for tensor in draft.table.writers if tensor not in draft.buffers]
-        overlap = self._overlap(draft, whole, exactly=True)
+        overlap = self._overlap(draft, exactly=True)
         stages = draft.table.finished(draft.buffers)
         return Chain(*self.sites[segment.first], stages, draft.buffers, overlap and overlap[:3])
 
     def _chains(self, first: int, limit: float) -> Iterator[Segment]:
-        """They are kept, for later limits, which are lower."""
+        """The chains that start at a node. They are remembered, since later limits are lower."""
         sweep, node = self.sweep(first), self.nodes[first]
         streamed = node.outputs[0] if node.operator == INPUT_ROWS else None
         for height in _HEIGHTS:
@@ -258,6 +273,7 @@ class Scheduler:
         reach, distance = [0] * count, _MOST_STAGES  # to the next node that may need a chain
         for i in reversed(range(count)):
             reach[i] = distance = 0 if tight[i] else distance + 1
+        # For the nodes before each: the fewest cycles, their peak, and the last segment.
         best: dict[int, tuple[int, int, Segment | None]] = {0: (0, self.floor, None)}
         for i in range(count):
             if i not in best:
@@ -310,14 +326,5 @@ class Scheduler:
         while plan and plan.cycles <= most:
             yield plan
             size = plan.bytes - self.state
-            plan = self.fastest_within(int(size * (1 - _STEP)) - 1, most) or self.fastest_within(
-                size - 1, most
-            )
-
-
-@dataclass
-class _Draft:
-    table: Timetable
-    buffers: dict[int, RowBuffer]
-    spent: list[int]  # whole inputs that no node after the chain reads
-    overlap: Sharing | None
+            plan = self.fastest_within(int(size * (1 - _STEP)) - 1, most)
+            plan = plan or self.fastest_within(size - 1, most)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from arenite.compiler.alignment import Span
+from arenite.compiler.alignment import Span, divide_up
 from arenite.compiler.schedule.rows import Cut, Sweep
 from arenite.ir.graph import Site
 
@@ -57,7 +57,7 @@ class Stage:
 
     @property
     def bands(self) -> int:
-        return -(-(self.sweep.units + self.shift) // self.height)
+        return divide_up(self.sweep.units + self.shift, self.height)
 
     def units(self, band: int) -> range:
         return range(band * self.height - self.shift, (band + 1) * self.height - self.shift)
@@ -67,13 +67,15 @@ class Stage:
 
     def band_from(self, tick: int) -> int:
         """The first to run at that tick or later."""
-        return -((self.start - tick) // self.period)
+        return divide_up(tick - self.start, self.period)
 
 
 def in_place(stage: Stage, buffers: dict[int, "RowBuffer"]) -> tuple[int, int] | None:
     """Its output and its first input, if both hold only the band at hand. The one may then
     overwrite the other, as a whole tensor may."""
-    source, *others, output = stage.operands if len(stage.operands) > 1 else (None, None)
+    if len(stage.operands) < 2:
+        return None
+    source, *others, output = stage.operands
     if source is None or output is None or source in others:
         return None
     passing = all(tensor in buffers and not buffers[tensor].lasting for tensor in (output, source))
@@ -128,7 +130,8 @@ class Timetable:
     height: int
     stages: list[Stage] = field(default_factory=list)
     writers: dict[int, int] = field(default_factory=dict)  # from a tensor to a stage's index
-    readers: dict[int, list[tuple[int, int]]] = field(default_factory=dict)  # and an operand's
+    # From a tensor to the index of each stage that reads it, with its position among the operands.
+    readers: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
 
     def add(self, sweep: Sweep, operands: Sequence[int | None]) -> bool:
         """False if the node cannot keep step with the stages that it reads from."""
@@ -146,7 +149,7 @@ class Timetable:
         if len(rates) > 1:
             return False
         (rate,) = rates
-        period = rate.denominator * -(-self.height // rate.numerator)
+        period = rate.denominator * divide_up(self.height, rate.numerator)
         height = period * rate.numerator // rate.denominator
         cycle = math.lcm(period, *(writer.period for writer, _ in supplies))
         if cycle > _LONGEST_CYCLE * min([period, *(writer.period for writer, _ in supplies)]):
@@ -206,7 +209,7 @@ class Timetable:
         if not made.step or not all(part.step for _, part in self._reads(source)):
             return None
         lead = 0
-        for band in range(writer.bands) if exactly else self._telling(writer, source, last):
+        for band in range(writer.bands) if exactly else self._likely_peaks(writer, source, last):
             for index, at in reads:
                 reader = self.stages[index]
                 pending = max(0, reader.band_from(writer.tick(band) + (index < position)))
@@ -214,7 +217,7 @@ class Timetable:
                     lead = max(lead, made.span(band)[1] - reader.parts[at].span(pending)[0])
         return lead if lead < made.total else None
 
-    def _telling(self, writer: Stage, source: int, last: int) -> Iterable[int]:
+    def _likely_peaks(self, writer: Stage, source: int, last: int) -> Iterable[int]:
         """The bands at which the lead is likely to peak: those at the ends of the readers' runs."""
         ends = (writer.band_from(r.tick(r.bands - 1)) for r, _ in self._reads(source))
         return {min(max(band, 0), last) for end in (1, 3, *ends) for band in (end - 1, end)}
@@ -234,14 +237,12 @@ class Timetable:
                 at=part.start(band) - front, bias=-band * part.step % wrap, wrap=wrap
             )
 
-        return tuple(
-            replace(
-                stage,
-                start=stage.start - origin,
-                parts=tuple(map(placed, [stage] * len(stage.parts), stage.operands, stage.parts)),
-            )
-            for stage in self.stages
-        )
+        def moved(stage: Stage) -> Stage:
+            pairs = zip(stage.operands, stage.parts, strict=True)
+            parts = tuple(placed(stage, tensor, part) for tensor, part in pairs)
+            return replace(stage, start=stage.start - origin, parts=parts)
+
+        return tuple(map(moved, self.stages))
 
 
 def _earliest(

@@ -11,6 +11,7 @@ So a step computes only the rows that are new, and those that depend on padding 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from arenite.compiler.alignment import divide_up
 from arenite.compiler.options import Harness, Options
 from arenite.compiler.passes.editor import Editor
 from arenite.compiler.passes.slide.layers import Layer, find_layers
@@ -70,7 +71,7 @@ def slide(graph: Graph, options: Options, harness: Harness) -> Graph:
     editor.tensors[newest] = replace(editor.tensors[newest], shape=shape)
     layers = find_layers(editor, window, axis)
     plan = best_plan(editor, layers, hop, options.optimize, options.state_share)
-    steps = -(-length // hop)
+    steps = divide_up(length, hop)
     sliding = {id(layer.node) for layer in plan.layers}
     rest = [node for node in editor.subgraph.nodes if id(node) not in sliding]
     nodes = (*StepWriter(editor, plan).write(newest, steps), *rest)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from arenite.compiler.alignment import divide_up
 from arenite.compiler.passes.editor import Editor
 from arenite.compiler.passes.slide.rules import Edges, Read, Rows, Rule, find_time, rule_for
 from arenite.ir.graph import Node
@@ -74,13 +75,13 @@ def _layer(editor: Editor, node: Node, makers: Mapping[int, Layer]) -> Layer | N
             return None
         reads[position], sources[position] = read, source
         paces.add((shape[read.axis], maker.stride * read.merged))
-        own = range(-(-maker.inner.start // read.merged), maker.inner.stop // read.merged)
+        own = range(divide_up(maker.inner.start, read.merged), maker.inner.stop // read.merged)
         inner = own if inner is None else overlap(inner, own)
     if inner is None or len(paces) > 1 or not (rule := rule_for(editor, node, reads)):
         return None
     (length, stride), reach = paces.pop(), rule.reach
     count = 1 if rule.axis is None else editor.tensors[node.outputs[0]].shape[rule.axis]
-    first = -(-(inner.start + reach.before) // reach.stride)
+    first = divide_up(inner.start + reach.before, reach.stride)
     last = (inner.stop + reach.before - reach.span) // reach.stride
     inner = overlap(range(first, last + 1), range(count))
     return Layer(

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arenite.compiler.alignment import divide_up
 from arenite.compiler.passes.editor import Editor
 from arenite.compiler.passes.slide.layers import Layer, overlap
 
@@ -50,7 +51,7 @@ def best_plan(
     """Two things save state: to end the sliding sooner, and to compute again the old rows that the
     first layers keep only for the heads of the next. The plan has at most that `share` of the
     state of the one that the goal would pick, if any has."""
-    step = -(-len(layers) // _MOST_TRIES)
+    step = divide_up(len(layers), _MOST_TRIES)
     counts = [*range(len(layers), 1, -step), 1]
     plans = [_plan(editor, layers[:count], hop, 0) for count in counts]
     sliding = layers[: counts[plans.index(_balanced(plans, goal))]]
@@ -105,15 +106,20 @@ def _plan(editor: Editor, layers: Sequence[Layer], hop: int, again: int) -> Plan
                 state_bytes += found.phases * len(kept) * row_bytes
         for source, run in layer.demands(rows):
             needed[source].append(run)
-        for side, piece in enumerate((found.head, found.tail)):
-            for source, run in layer.demands(piece) if piece else ():
-                if run:
-                    demands[source][side][run] = None
+        for source, run in _reads(layer, found.head):
+            demands[source].by_heads[run] = None
+        for source, run in _reads(layer, found.tail):
+            demands[source].by_others[run] = None
         if layer.node:
             computed = len(found.head) + len(found.tail)
             work += _work(editor, layer.node.report.work, layer.outputs) * computed // layer.count
     in_order = dict(reversed(pieces.items()))
     return Plan(layers, in_order, demands, histories, work + state_bytes // 4, state_bytes)
+
+
+def _reads(layer: Layer, rows: range) -> list[tuple[int, range]]:
+    """The layer's demands for these rows, without the empty ones."""
+    return [(source, run) for source, run in layer.demands(rows) if run] if rows else []
 
 
 def _work(editor: Editor, reported: int, outputs: Sequence[int]) -> int:

@@ -55,10 +55,8 @@ class StepWriter:
     def __init__(self, editor: Editor, plan: Plan) -> None:
         self.editor, self.plan = editor, plan
         self.nodes: list[Node] = []
-        editor.tensors.append(
-            TensorSpec("steps", "int32", (2,), variable=True, stands_for=NO_TENSOR)
-        )
-        self._clock = len(editor.tensors) - 1
+        clock = TensorSpec("steps", "int32", (2,), variable=True, stands_for=NO_TENSOR)
+        self._clock = editor.add(clock)
         self._held: dict[tuple[int, range], int] = {}  # the tensor with those rows of another
         self._histories = {
             tensor: self._history(tensor, layer)
@@ -74,9 +72,8 @@ class StepWriter:
                 rows = pieces.tail if is_tail else pieces.head
                 if layer.node is None:  # the input's new rows are there from the start
                     self._held[layer.outputs[0], pieces.tail] = newest
-                    rows = (
-                        range(0) if is_tail and layer.outputs[0] in self._histories else pieces.tail
-                    )
+                    is_stored = is_tail and layer.outputs[0] in self._histories
+                    rows = range(0) if is_stored else pieces.tail
                 elif rows:
                     self._compute(layer, layer.node, rows)
                 for tensor in layer.outputs:
@@ -99,9 +96,8 @@ class StepWriter:
     def _cut(self, tensor: int, axis: int, length: int, **changes: object) -> int:
         shape = self.editor.tensors[tensor].shape
         shape = (*shape[:axis], length, *shape[axis + 1 :])
-        return self.editor.rearranged(
-            tensor, **{"shape": shape, "variable": False, "data": None, **changes}
-        )
+        changes = {"variable": False, "data": None, **changes}
+        return self.editor.rearranged(tensor, shape=shape, **changes)
 
     def _history(self, tensor: int, layer: Layer) -> Held:
         """A tensor that is read whole is its own history, if it has one phase. Those and the
@@ -124,10 +120,8 @@ class StepWriter:
 
     def _part_of_history(self, tensor: int, layer: Layer, rows: range) -> int | None:
         """A view of those rows where they lie, if they are one run that is aligned as a tensor."""
-        history, row_bytes = (
-            self._histories[tensor],
-            self.editor.tensors[tensor].nbytes // layer.count,
-        )
+        history = self._histories[tensor]
+        row_bytes = self.editor.tensors[tensor].nbytes // layer.count
         offset = (rows.start - history.rows.start) * row_bytes
         one_run = rows_of(self.editor, tensor, layer).blocks == self.plan.pieces[layer].phases == 1
         if not one_run or overlap(rows, history.rows) != rows or offset % lib.ARN_ALIGNMENT:
