@@ -130,7 +130,8 @@ def test_the_example_passes_on_a_board(cli, board):
 def test_every_operator_gets_layers_of_several_shapes():
     reference = Options(kernels="reference")
     operators = {kernel.operator for kernel in registry() if kernel.pointer.prepare}
-    for operator in operators - {"TABLE", "tftext:WhitespaceTokenizer"}:  # in no file; dynamic
+    from_passes = {"TABLE", "APPEND_ROWS", "MOVE_ROWS", "WINDOW_CLOCK"}  # so no model has them
+    for operator in sorted(operators - from_passes - {"tftext:WhitespaceTokenizer"}):  # dynamic
         seeds = seeds_of(operator, [], reference, Options())
         generator = Generator(
             variants(operator, "reference")[-1], seeds, reference, reference.chip, 0
