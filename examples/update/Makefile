@@ -1,5 +1,6 @@
 # `make run` boots one firmware three times under QEMU: with an empty slot for updates, with the image
 # of a retrained model in it, and with an image whose download was cut short.
+PYTHON = python
 SLOT = 0x00200000
 CFLAGS = -O2 -Wall -Wextra -mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard \
 	-ffunction-sections -fdata-sections -DSLOT=$(SLOT)
@@ -12,7 +13,7 @@ build/firmware.elf: ../shapes/shapes.tflite main.c
 	arm-none-eabi-gcc $(CFLAGS) -I build/model main.c ../shapes/start.c build/model/*.[cS] $(LDFLAGS) -o $@
 
 build/update.bin: build/firmware.elf
-	python3 ../shapes/make_model.py build/retrained.tflite 1 2
+	$(PYTHON) ../shapes/make_model.py build/retrained.tflite 1 2
 	arenite compile build/retrained.tflite --update build/model --name shapes -o $@
 
 build/cut.bin: build/update.bin

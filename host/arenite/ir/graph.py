@@ -56,6 +56,11 @@ class TensorSpec:
         return self.data is not None and not self.variable
 
     @property
+    def per_channel(self) -> bool:
+        """Whether it has several scales."""
+        return self.quantization is not None and len(self.quantization.scales) > 1
+
+    @property
     def zero_point(self) -> int:
         """The element that stands for zero."""
         return self.quantization.zero_points[0] if self.quantization and "int" in self.dtype else 0
@@ -169,13 +174,16 @@ class Graph:
         """All of them, in the order of a program's node table."""
         return {(s, i): n for s, sub in enumerate(self.subgraphs) for i, n in enumerate(sub.nodes)}
 
+    def node_at(self, site: Site) -> Node:
+        return self.subgraphs[site[0]].nodes[site[1]]
+
     def owned(self, subgraph: int) -> range:
         alone = len(self.subgraphs) == 1
         return range(len(self.tensors)) if alone else self.subgraphs[subgraph].tensors
 
     def node_number(self, site: Site) -> int:
         """As in the model's file."""
-        origin = self.subgraphs[site[0]].nodes[site[1]].origin
+        origin = self.node_at(site).origin
         return site[1] if origin is None else origin
 
     def owner(self, tensor: int) -> int:
@@ -194,9 +202,8 @@ class Graph:
 
     def node_label(self, site: Site) -> str:
         subgraph = self.subgraphs[site[0]]
-        operator = subgraph.nodes[site[1]].operator
         number = site[0] if subgraph.origin is None else subgraph.origin
-        return node_label(operator, self.node_number(site), number)
+        return node_label(self.node_at(site).operator, self.node_number(site), number)
 
     def label(self, tensor: int) -> str:
         """How a message refers to a tensor."""

@@ -188,7 +188,7 @@ def _template(status: str, spec: TensorSpec | None, error: Any) -> str:
 
 def prepare_error(graph: Graph, site: Site, error: Any) -> PrepareError:
     """`error` is an arn_error, from any target's prepare, or from a node that was running."""
-    node = graph.subgraphs[site[0]].nodes[site[1]]
+    node = graph.node_at(site)
     spec = graph.tensors[error.tensor] if error.tensor >= 0 else None
     status = STATUS_NAMES.get(error.status, f"status {error.status}")
     found, needed = _values(status, error)

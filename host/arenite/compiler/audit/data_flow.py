@@ -151,7 +151,7 @@ class _Audit:
 
     def check_copies(self, site: Site) -> None:
         """Once a node has run, each constant that it took from RAM must still be whole there."""
-        node, step = self.graph.subgraphs[site[0]].nodes[site[1]], self.steps[site]
+        node, step = self.graph.node_at(site), self.steps[site]
         first = self.entry(site).operands
         constants = [(step.weights, self.operands[first + lib.ARN_OPERAND_WEIGHTS])]
         for tensor, buffer in self.pairs(step.reads(node), first + lib.ARN_OPERAND_INPUTS):

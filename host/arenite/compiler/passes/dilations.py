@@ -10,10 +10,9 @@ import numpy as np
 
 from arenite.compiler.passes.editor import Editor
 from arenite.ir.graph import Node
+from arenite.ir.operators import VALID
 from arenite.ir.options import option
 from arenite.native import lib
-
-_VALID = 1
 
 
 def rewrite(editor: Editor) -> list[Node]:
@@ -52,7 +51,7 @@ def _dilated(editor: Editor, run: list[Node]) -> list[Node] | None:
         not np.array_equal(blocks, again)
         or not paddings.shape == crops.shape == (blocks.size, 2)
         or blocks.shape not in ((1,), (2,))
-        or not (plain and option(convolution, "padding") == _VALID and (paddings >= crops).all())
+        or not (plain and option(convolution, "padding") == VALID and (paddings >= crops).all())
         or not (editor.alike(source, read) and editor.alike(made, result))
         or not editor.alike(source, first.outputs[0])
         or not editor.has_finite_weights(convolution)

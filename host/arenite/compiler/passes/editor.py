@@ -75,8 +75,7 @@ class Editor:
     def alike(self, one: int, other: int) -> bool:
         """Whether equal bytes mean equal values in both, wherever they lie."""
         a, b = self.tensors[one], self.tensors[other]
-        uniform = not a.quantization or len(a.quantization.scales) == 1
-        return uniform and (a.dtype, a.quantization) == (b.dtype, b.quantization)
+        return not a.per_channel and (a.dtype, a.quantization) == (b.dtype, b.quantization)
 
     def has_finite_weights(self, node: Node) -> bool:
         """If so, leaving out a product with zero changes no sum."""

@@ -81,7 +81,7 @@ def _function_of(
         not editor.may_change(node)
         or math.prod(shape) < _FEWEST_ELEMENTS
         or any(math.prod(s.shape) != entries if s.constant else s.shape != shape for s in specs)
-        or any(s.quantization and len(s.quantization.scales) > 1 for s in specs)
+        or any(spec.per_channel for spec in specs)
     ):
         return None
 

@@ -138,10 +138,9 @@ class _Deferral:
             self._pay(node.tensors[2:-1])
         elif joined and not isinstance(options, bytes):
             options = {**options, "axis": order[option(node, "axis")]}
-        quantization = self.editor.tensors[result].quantization
         if None in inputs or more or len(self._shape(result)) != len(order):
             return False
-        if quantization and len(quantization.scales) > 1:
+        if self.editor.tensors[result].per_channel:
             return False
         shape = tuple(self._shape(result)[axis] for axis in back)
         made = self.editor.rearranged(result, shape=shape)
@@ -157,7 +156,7 @@ class _Deferral:
         if tensor is None:
             return None
         spec, owed = self.editor.tensors[tensor], self._in_order(tensor)
-        if (spec.quantization and len(spec.quantization.scales) > 1) or len(spec.shape) > len(back):
+        if spec.per_channel or len(spec.shape) > len(back):
             return None
         if owed or (values := self.editor.values(tensor)) is None:
             return owed and owed.source

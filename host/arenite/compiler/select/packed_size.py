@@ -27,8 +27,8 @@ class _Choice(NamedTuple):
 
 def _choice(graph: Graph, steps: dict[Site, Prepared]) -> _Choice:
     blocks, cycles = set(), 0
-    for (subgraph, position), step in steps.items():
-        node = graph.subgraphs[subgraph].nodes[position]
+    for site, step in steps.items():
+        node = graph.node_at(site)
         read = (graph.tensors[tensor] for tensor in step.reads(node) if tensor is not None)
         blocks |= {step.params, step.weights, *(spec.data or b"" for spec in read)}
         cycles += cycles_of(graph, node, step)
@@ -41,7 +41,7 @@ def _choices(
     """One for each kernel that takes all of these nodes."""
     by_kernel = defaultdict[Kernel, dict[Site, Prepared]](dict)
     for site in sites:
-        node, (preferred, *others) = graph.subgraphs[site[0]].nodes[site[1]], found[site]
+        node, (preferred, *others) = graph.node_at(site), found[site]
         by_kernel[preferred.kernel][site] = preferred
         # A reference kernel would make a layer with weights some ten times slower.
         verdict = None if node.report.macs else validate(graph.tensors, node, options)

@@ -12,10 +12,10 @@ import numpy as np
 
 from arenite.compiler.passes.editor import Editor
 from arenite.ir.graph import ELEMENT_BYTES, Node, Reach, Shape, TensorSpec
+from arenite.ir.operators import VALID
 from arenite.ir.options import named_options, option, zeros
 from arenite.native import lib
 
-_VALID = 1
 _ROW_BY_ROW = Reach()
 
 
@@ -65,7 +65,7 @@ def rule_for(editor: Editor, node: Node, reads: Mapping[int, Read]) -> Rule | No
         not editor.may_change(node)
         or editor.is_users(node)
         or not all(spec.dtype in ELEMENT_BYTES and spec.nbytes for spec in specs)
-        or any(spec.quantization and len(spec.quantization.scales) > 1 for spec in specs)
+        or any(spec.per_channel for spec in specs)
         or _may_fail(node, specs[-1])
     ):
         return None
@@ -140,7 +140,7 @@ def _window(editor: Editor, node: Node, axis: int) -> Rule | None:
     def adapt(edges: Edges) -> Node:
         padding = [(each.before, each.after) for each in window]
         padding[axis - 1] = edges.before, edges.after
-        options = {**named_options(node), "padding": _VALID}
+        options = {**named_options(node), "padding": VALID}
         return replace(node, options=options, padding=(*padding[0], *padding[1]))
 
     return Rule(axis, reach, adapt)
