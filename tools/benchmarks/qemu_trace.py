@@ -13,7 +13,7 @@ from arenite.chips.boards import find_board
 from arenite.compiler.program import Program
 from arenite.deploy.toolchains.cross import Toolchain
 from arenite.deploy.toolchains.programs import find_tool, run_tool
-from arenite.measure.machine import MODEL_BYTES, STACK_BYTES, Executable
+from arenite.measure.machine import MODEL_ROOM, STACK_BYTES, Executable
 from arenite.testing.golden import Golden
 from arenite.testing.inputs import first_inputs
 from benchmarks import HERE
@@ -59,14 +59,14 @@ def _run(golden: Golden, program: Program, elf: Path, flash_bytes: int) -> Path:
     """Returns QEMU's log."""
     core, folder = program.options.core, elf.parent
     board, toolchain = find_board(BOARDS[core]).manifest, Toolchain(core)
-    ram_bytes = MODEL_BYTES + program.arena_bytes + STACK_BYTES
+    ram_bytes = MODEL_ROOM + program.arena_bytes + STACK_BYTES
     if flash_bytes > board.flash.bytes or ram_bytes > board.ram.bytes:
         raise SystemExit(f"The model does not fit {BOARDS[core]}, on which it would be traced.")
     inputs = [to_bytes(values) for values in first_inputs(golden)]
     outputs = golden.cases[0].outputs if golden.cases else ()
     defines = {
         "MODEL": board.ram.origin,
-        "ARENA": board.ram.origin + MODEL_BYTES,
+        "ARENA": board.ram.origin + MODEL_ROOM,
         "ARENA_BYTES": program.arena_bytes,
         "STACK_TOP": board.ram.origin + board.ram.bytes,
         "INPUT_BYTES": ",".join(str(len(data)) for data in inputs),

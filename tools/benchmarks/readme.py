@@ -6,7 +6,7 @@ from typing import Any
 
 from pages import rewritten
 
-from arenite.measure.machine import MODEL_BYTES
+from arenite.measure.machine import MODEL_ROOM
 from benchmarks import BASELINE, GROUPS, MLPERF, ROOT
 
 PAGE = ROOT / "README.md"
@@ -14,7 +14,7 @@ PAGE = ROOT / "README.md"
 
 def page(record: Mapping[str, Any]) -> str:
     def gain(what: str, names: Iterable[str]) -> str:
-        extra = MODEL_BYTES if what == "arena" else 0
+        extra = MODEL_ROOM if what == "arena" else 0
         ours = {name: record["figures"][f"cortex-m4 {name}"][what] + extra for name in names}
         return f"**{geometric_mean(BASELINE[name][what] / ours[name] for name in ours):.1f}x**"
 

@@ -17,7 +17,7 @@ import cases
 from arenite import DoesNotFitError, connect
 from arenite.compiler.program import Program
 from arenite.deploy.toolchains.cross import Toolchain, link_model, sizes
-from arenite.measure.machine import MODEL_BYTES
+from arenite.measure.machine import MODEL_ROOM
 from arenite.measure.timing import measure
 from arenite.targets.compiling import compile_for
 from arenite.testing.golden import Golden, read_golden
@@ -98,7 +98,7 @@ def _counted(core: str) -> Figures:
 
 def _estimated(name: str) -> Figures:
     found = trace(_model(name), "cortex-m4")
-    figures = {"cycles": found.cycles, "arena": found.arena - MODEL_BYTES, "code": found.code}
+    figures = {"cycles": found.cycles, "arena": found.arena - MODEL_ROOM, "code": found.code}
     return {f"cortex-m4 {name}": figures}
 
 

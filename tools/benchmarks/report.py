@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from arenite.compiler.options import Options
 from arenite.compiler.pipeline import compile_graph
-from arenite.measure.machine import MODEL_BYTES
+from arenite.measure.machine import MODEL_ROOM
 from benchmarks import BASELINE, GROUPS, MLPERF, PAGE, other_peoples, write_sections
 from benchmarks.record import BOARDS, Figures
 from benchmarks.trace import Trace, trace
@@ -49,7 +49,7 @@ def _banks(name: str, traces: Mapping[_Job, Trace]) -> str:
 
 def _plans(name: str, traces: Mapping[_Job, Trace]) -> str:
     found = [traces[_Job(name, optimize=goal)] for goal in _GOALS]
-    cells = [f"{plan.arena - MODEL_BYTES:,}" for plan in found]
+    cells = [f"{plan.arena - MODEL_ROOM:,}" for plan in found]
     for column in (0, 2):
         cells[column] += f" ({found[column].cycles / found[1].cycles - 1:+.1%})"
     streamed = compile_graph(other_peoples(name).graph, Options(optimize="ram", stream_input=True))

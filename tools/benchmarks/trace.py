@@ -16,7 +16,7 @@ from arenite.chips.boards import find_board
 from arenite.compiler.options import Options
 from arenite.deploy.budgets import compile_within
 from arenite.measure.estimate import estimate
-from arenite.measure.machine import CORTEX_M4, MODEL_BYTES, RAM, Cpu, Machine
+from arenite.measure.machine import CORTEX_M4, MODEL_ROOM, RAM, Cpu, Machine
 from arenite.testing.golden import Golden
 from arenite.testing.inputs import first_inputs
 
@@ -99,5 +99,5 @@ def trace(
     else:
         machine.write_inputs(inputs)
         costs, stalls = _instructions(machine, thumb), {}
-    size, arena = machine.sizes, program.arena_bytes + MODEL_BYTES
+    size, arena = machine.sizes, program.arena_bytes + MODEL_ROOM
     return Trace(costs, stalls, arena, stack, size.code, size.flash, program.graph.macs)

@@ -18,7 +18,8 @@ from arenite.errors import KernelError
 from arenite.native import interruptibly
 
 RAM = 0x2000_0000  # which starts with the arn_model
-MODEL_BYTES, STACK_BYTES = 128, 1 << 16
+MODEL_ROOM = 128  # the bytes that are set aside for the arn_model, before the arena
+STACK_BYTES = 1 << 16
 _STOP, _NO_ROWS = 0x100, 0x200  # below the code
 _PAGE = 1 << 12
 _SECONDS = 300
@@ -86,13 +87,13 @@ class Machine:
         self.cpu: Any = unicorn.Uc(cpu.architecture, cpu.mode)
         if cpu.model is not None:
             self.cpu.ctl_set_cpu_model(cpu.model)
-        self.fast_ram = RAM + MODEL_BYTES + align(program.arena_bytes)  # with the stack
-        self.stack_top = RAM + _in_pages(MODEL_BYTES + program.total_arena_bytes + STACK_BYTES)
+        self.fast_ram = RAM + MODEL_ROOM + align(program.arena_bytes)  # with the stack
+        self.stack_top = RAM + _in_pages(MODEL_ROOM + program.total_arena_bytes + STACK_BYTES)
         self.cpu.mem_map(0, len(self.image))
         self.cpu.mem_map(RAM, self.stack_top - RAM)
         self.cpu.mem_write(0, bytes(self.image))
         self.cpu.mem_write(self.stack_top - STACK_BYTES, _PAINT * STACK_BYTES)
-        self._require("model_init", RAM, RAM + MODEL_BYTES, program.total_arena_bytes)
+        self._require("model_init", RAM, RAM + MODEL_ROOM, program.total_arena_bytes)
         self._fill_the_window()
 
     def _fill_the_window(self) -> None:
