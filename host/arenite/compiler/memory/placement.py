@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import accumulate, filterfalse
 from typing import NamedTuple
@@ -45,6 +46,11 @@ def place(blocks: Sequence[Block]) -> list[int]:
 
     The search is seeded and counted, so a model always gets the same plan.
     """
+    return list(_search(tuple(blocks)))
+
+
+@lru_cache(maxsize=16)  # since the plans that a budget tries often have the same blocks
+def _search(blocks: tuple[Block, ...]) -> list[int]:
     bars = _bars(blocks)
     if bars is None:
         return _reuse_by_size(blocks)
@@ -185,11 +191,12 @@ def _first_fit(order: Sequence[int], bars: Sequence[Sequence[_Bar]]) -> list[int
 
 def _lowest(bars: Sequence[_Bar], offsets: Sequence[int]) -> int:
     """The first offset that a block may have. Those that are not placed yet are at -1."""
+    barred = [(at + low, at + high) for i, low, high in bars if (at := offsets[i]) >= 0]
     offset = 0
-    for low, high in sorted(
-        (at + low, at + high) for i, low, high in bars if (at := offsets[i]) >= 0
-    ):
-        if low < offset < high:
+    for low, high in sorted(barred):
+        if low >= offset:
+            break
+        if high > offset:
             offset = high
     return offset
 
