@@ -391,3 +391,18 @@ def test_a_channel_with_no_scale_to_speak_of_gives_the_zero_point(runner, dtype,
     weights = Tensor.constant([[0, 0], [2, 1]], "int8", scale=[scale, 1.0])
     found = runner.run(DENSE, source, weights, output=Tensor.empty(None, dtype, scale=0.5))
     assert_close(found, [[0, 4]])
+
+
+@pytest.mark.parametrize(
+    ("operator", "shape"), [(CONV, (8, 3, 3, 8)), (DEPTHWISE, (1, 3, 3, 8))], ids=[CONV, DEPTHWISE]
+)
+def test_an_infinite_weight_does_not_meet_the_padding(runner, operator, shape):
+    """A kernel that multiplied it by zeros would give NaN along the top and the left."""
+    weights = np.zeros(shape, "float32")
+    weights[:, 0, 0] = np.inf
+    options = {"stride_h": 1, "stride_w": 1, "padding": "SAME"}
+    found = runner.run(operator, ones(1, 6, 6, 8), weights, **options)
+    largest = np.finfo("float32").max  # the upper end of a layer with no activation
+    expected = np.zeros((1, 6, 6, 8), "float32")
+    expected[:, 1:, 1:] = largest
+    np.testing.assert_array_equal(np.minimum(found.values, largest), expected)

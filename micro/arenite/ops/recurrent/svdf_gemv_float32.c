@@ -44,9 +44,8 @@ static arn_status svdf_gemv_float32_prepare(arn_setup *setup) {
     const arn_word *features = setup->inputs[ARN_FEATURE_WEIGHTS].data;
     const uint32_t filters = shape->units * shape->rank,
                    rows = arn_round_up(filters, ARN_GEMV_REAL_ROWS);
-    /* A core with no DSP extension may well have no FPU, and pay dearly for each idle product. */
     if (features == NULL || filters == 0 || shape->depth == 0 ||
-        (rows != filters && !(setup->core & ARN_CORE_DSP))) {
+        (rows != filters && arn_may_lack_fpu(setup))) {
         return ARN_DECLINED;
     }
     const uint64_t bytes = 4 * (uint64_t)rows * shape->depth;
