@@ -7,6 +7,7 @@ from cases import Layer, cases, encoding_of
 from oracles import LITERT, MICRO
 
 from arenite import KernelError, PrepareError, Tensor
+from arenite.chips.cores import CORES
 from arenite.targets.host import HostTarget
 
 LONG = [3, 101]  # which gets a table where that is a choice
@@ -177,6 +178,8 @@ def test_the_stated_error(runner, operator, exact, ulps):
         ulp = np.ldexp(1.0, np.maximum(np.frexp(wanted)[1], -125) - 24)
         near = abs(found - wanted) <= ulp * (ulps(x) if callable(ulps) else ulps)
         same = (found == wanted.astype("f")) | (np.isnan(found) & np.isnan(wanted))
+    if "HELIUM" in CORES[runner.target.core].features:  # which flushes subnormal results
+        same |= (found == 0) & (abs(wanted) < 2.0**-126)
     right = (same | near) & (np.isnan(wanted) | (np.signbit(found) == np.signbit(wanted)))
     assert right.all(), (x[~right], found[~right], wanted[~right])
 
