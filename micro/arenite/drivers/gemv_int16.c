@@ -170,6 +170,7 @@ static arn_status prepare_gemv_int16(arn_setup *setup, arn_layer_check *check) {
     }
     arn_count_gemv(setup, config, &params.matrix, layer->pixels);
     arn_count_loop(setup, "gemv_int16_scaling", layer->pixels, params.matrix.rows);
+    arn_count_loop(setup, "gemv_int16_ragged", layer->channels % 4 != 0 ? layer->pixels : 0, 0);
     arn_count_loop(setup, "int16_uneven", params.int16.uneven ? layer->pixels * tiles : 0, 0);
     arn_count_loop(setup, "gemv_int16_wide", params.int16.wide ? layer->pixels * tiles : 0,
                    params.matrix.depth);

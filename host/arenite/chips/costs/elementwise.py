@@ -15,7 +15,7 @@ COSTS: Table = {
     "difference_int8": ((60, 103), (60, 28), (50, 9)),
     "difference_int16": ((60, 103), (60, 22), (50, 7)),
     "prelu": ((60, 66), (60, 16), (50, 8.3)),
-    "rectify_int8": ((0, 75), (50, 15), (50, 6.7)),
+    "rectify_int8": ((0, 70), (50, 15), (50, 6.7)),
     "rectify_int16": ((0, 58), (50, 14), (50, 5.7)),
     "compare_f32": ((30, 60), (40, 10), (30, 12)),
     "compare_int32": ((30, 15), (40, 9), (30, 10)),
@@ -32,7 +32,7 @@ COSTS: Table = {
     "quantize_int16_to_int32": ((0, 120), (0, 30), (0, 27)),
     "dequantize": ((0, 230), (0, 8), (0, 8)),
     "dequantize_uint8": ((0, 230), (0, 12), (0, 9)),
-    "sigmoid_int16": ((600, 38), (500, 19), (400, 20)),
+    "sigmoid_int16": ((800, 41), (500, 19), (400, 20)),
     "softmax_table": ((500, 110), (120, 65), (130, 50)),
     # A run is a line of a node that broadcasts, and a turn is one of that line's runs:
     "broadcast_line": ((100, 100), (60, 80), (50, 55)),
@@ -40,5 +40,5 @@ COSTS: Table = {
     "stage_row": ((20, 2), (12, 1.4), (12, 0.5)),
     "stage_element": ((30, 1.8), (20, 0.9), (35, 0.6)),
     # A run is an element, and a turn is a byte of its result:
-    "look_up": ((3, 2.5), (3.7, 0.8), (4.1, 0.02)),
+    "look_up": ((4.5, 1.1), (3.7, 0.8), (4.1, 0.02)),
 }

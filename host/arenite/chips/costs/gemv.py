@@ -23,6 +23,7 @@ COSTS: Table = {
     "gemv_list": (None, (0, 8), (0, 9)),  # a turn is a pair of inputs
     "gemv_scaling": ((30, 45), (20, 12), (20, 12)),  # a turn is an output, as in the next two
     "gemv_int16_scaling": ((0, 55), (0, 11), (0, 15)),
+    "gemv_int16_ragged": ((110, 0), (110, 0), (110, 0)),  # a last tile that is not full
     "gemv_real_output": ((300, 200), (200, 16), (150, 14)),
     "gemv_int16_wide": ((300, 0), (250, 2.5), (200, 0)),  # a run is a tile, and a turn an input
     # Hybrid layers.

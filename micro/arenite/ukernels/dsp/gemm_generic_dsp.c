@@ -86,6 +86,8 @@ static void count_generic_dsp(arn_setup *setup, const arn_gemm_plan *plan, arn_g
     arn_count_loop(setup, "widen", 2 * pairs, size.depth / 2);
     arn_count_loop(setup, "gemm_dsp_batch", batches, tiles);
     arn_count_loop(setup, "gemm", pairs * tiles, size.depth / 2);
+    const uint32_t rest = plan->layer.channels % 4;
+    arn_count_loop(setup, "place_pixel", rest > 0 ? 2 * pairs : 0, rest);
     arn_count_loop(setup, "gemm_unpack", plan->small ? batches * tiles : 0, size.depth / 2);
     arn_count_weights(setup, batches * tiles, arn_gemm_tile_bytes(plan, size.depth),
                       plan->small ? 1 : (plan->batch + 1u) / 2);
