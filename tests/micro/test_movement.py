@@ -47,10 +47,11 @@ def check(target, operator, inputs, expected, **options):
 
 @pytest.mark.parametrize("rows", [3, 4, 9])
 def test_every_length_of_a_run(target, rows):
-    parts = [noise(rows, length) for length in RUN_BYTES]
-    whole = np.concatenate(parts, axis=1)
-    check(target, "CONCATENATION", [*map(tensor, parts)], whole, axis=1)
-    check(target, "SPLIT_V", [tensor(whole), RUN_BYTES, 1], parts, num_splits=len(parts))
+    for lengths in RUN_BYTES[::2], RUN_BYTES[1::2]:  # so that it fits a board of 16 KB
+        parts = [noise(rows, length) for length in lengths]
+        whole = np.concatenate(parts, axis=1)
+        check(target, "CONCATENATION", [*map(tensor, parts)], whole, axis=1)
+        check(target, "SPLIT_V", [tensor(whole), lengths, 1], parts, num_splits=len(parts))
 
 
 @pytest.mark.parametrize("lengths", [(40, 4, 8), (4, 40, 8), (8, 4, 40), (3, 7, 0), (0, 8, 4)])

@@ -206,7 +206,9 @@ def test_the_caches_miss_as_their_shapes_say():
 
 
 @pytest.mark.slow
-def test_an_rp2040_reads_each_weight_of_person_detect_about_once(goldens):
+@pytest.mark.parametrize(("skipped", "most"), [(["bands"], 1.05), ([], 1.25)])
+def test_an_rp2040_reads_each_weight_of_person_detect_about_once(goldens, skipped, most):
+    """The first layers run in bands, and their weights then share the cache with all their code."""
     need_board("mps2-an383")
-    found = arenite.bench(goldens / "models/person_detect.tflite", chip="rp2040")
-    assert found.estimated_flash_reads < 1.15 * found.weights_bytes
+    found = arenite.bench(goldens / "models/person_detect.tflite", chip="rp2040", skip_pass=skipped)
+    assert found.estimated_flash_reads < most * found.weights_bytes
