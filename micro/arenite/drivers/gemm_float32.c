@@ -63,7 +63,7 @@ static bool pack_gemm_float32(const arn_packing *node, arn_gemm_plan *plan, uint
     if (node->filter.has_bias) {
         const arn_word *biases = node->setup->inputs[arn_bias_index(node->source)].data;
         const uint32_t left = node->layer.channels - first;
-        arn_copy(packed + 4 * plan->weight_bytes * depth, biases + first,
+        arn_copy(packed + 4 * depth * plan->weight_bytes, biases + first,
                  4 * (left < 4 ? left : 4));
     }
     return true;
