@@ -19,7 +19,7 @@ ORDINARY: dict[str, Choices] = {
     },
 }
 
-_RUN = {"shape": (1, Tile(8)), "other": (1, Tile(8))}
+_RUN = {"shape": (1, Tile(8))}
 
 UKERNELS = [
     Row("helium", "steps", "ADD.linear", _RUN),
