@@ -102,7 +102,8 @@ def test_a_source_whose_own_name_gcc_cannot_read_is_named(tmp_path):
     ids=lambda command: command[0],
 )
 def test_a_drive_that_does_not_exist(command):
-    assert refusal(*command, r"Q:\out").startswith(r"arenite: Q:\out cannot be written: ")
+    """The message names the first file that was to be written there."""
+    assert re.match(r"arenite: Q:\\out\S* cannot be written: ", refusal(*command, r"Q:\out"))
 
 
 def test_redirected_reports_are_utf8(tmp_path):
