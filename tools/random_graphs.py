@@ -129,10 +129,16 @@ def _is_usual(spec: TensorSpec) -> bool:
 
 
 def _suits_micro(layer: Layer) -> bool:
-    """TensorFlow Lite Micro aborts if a quantized SOFTMAX's sum overflows, as a long row's may."""
-    row = layer.outputs[0]
-    overflows = layer.operator == "SOFTMAX" and row.dtype != "float32" and row.shape[-1] >= 512
-    return layer.oracle is oracles.MICRO and not overflows
+    """In TensorFlow Lite Micro, a quantized SOFTMAX's sum may overflow along a row of 512, and an
+    int8 CUMSUM's along an axis of 32."""
+    if layer.oracle is not oracles.MICRO:
+        return False
+    result = layer.outputs[0]
+    if layer.operator == "SOFTMAX" and result.dtype != "float32":
+        return result.shape[-1] < 512
+    if layer.operator == "CUMSUM" and result.dtype == "int8":
+        return max(result.shape) < 32
+    return True
 
 
 class _Scope:
