@@ -46,7 +46,10 @@ def require_data_flags(
     require_choice("fit", fit, ("crop", "stretch"))
 
 
-def source_and_title(data: StrPath | ArrayLike) -> tuple[Path | ArrayLike, str]:
-    """The title is what messages and results call the data."""
-    source = Path(data) if isinstance(data, str | PathLike) else data
-    return source, str(source) if isinstance(source, Path) else "data"
+def source_of(data: StrPath | ArrayLike) -> Path | ArrayLike:
+    return Path(data) if isinstance(data, str | PathLike) else data
+
+
+def title_of(source: Path | ArrayLike) -> str:
+    """What messages and results call the data."""
+    return str(source) if isinstance(source, Path) else "data"

@@ -11,6 +11,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from arenite.api.arguments import StrPath
+from arenite.api.data_arguments import title_of
 from arenite.api.loading import Model
 from arenite.compiler.infer.check import check
 from arenite.compiler.options import Options
@@ -58,7 +59,7 @@ def are_recordings(
         return False
     with about(model):
         step = Step.of(model.graph, options)
-    with about(source if isinstance(source, Path) else "data"):
+    with about(title_of(source)):
         return recordings.has_no_labels(source, step, wanted)
 
 
@@ -76,7 +77,7 @@ def judge_recordings(
     """The fields of an Evaluation."""
     graph, notes = model.graph, list[str]()
     path = source if isinstance(source, Path) else None
-    title = str(path or "data")
+    title = title_of(source)
     with about(model):
         _require_steps(model, options)
         step, output = Step.of(graph, options), Output.of(graph, asked, 1)

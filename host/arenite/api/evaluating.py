@@ -19,7 +19,8 @@ from arenite.api.data_arguments import (
     labels_of,
     numbers_of,
     require_data_flags,
-    source_and_title,
+    source_of,
+    title_of,
 )
 from arenite.api.detecting import MOST_SECONDS, Events, Search, are_recordings, judge_recordings
 from arenite.api.loading import Model, ModelLike, load_each, with_usual_dynamic_bytes
@@ -176,7 +177,8 @@ def evaluate(
     for each in models:
         _require_suitable(each, options, asked)
     graph = models[0].graph
-    source, title = source_and_title(data)
+    source = source_of(data)
+    title = title_of(source)
 
     with about(title):
         wanted = Wanted(
@@ -220,7 +222,6 @@ def evaluate(
         setup,
         options,
         progress,
-        title=title,
         min_accuracy=min_accuracy,
         keep_state=keep_state,
         reset_state=reset_state,
@@ -238,13 +239,12 @@ def _judge_samples(
     options: Options,
     progress: Callable[..., Iterable[Any]] | None,
     *,
-    title: str,
     min_accuracy: float | None,
     keep_state: bool,
     reset_state: bool,
 ) -> Evaluation:
     """Scores the first model on labelled samples, and compares any second one with it."""
-    notes: list[str] = []
+    title, notes = title_of(source), list[str]()
     with about(title):
         dataset = open_dataset(source, wanted)
         first = next(dataset.samples(), None)

@@ -19,7 +19,8 @@ from arenite.api.data_arguments import (
     labels_of,
     numbers_of,
     require_data_flags,
-    source_and_title,
+    source_of,
+    title_of,
 )
 from arenite.api.loading import ModelLike, load, with_usual_dynamic_bytes
 from arenite.chips.cores import DEFAULT_CORE
@@ -143,7 +144,8 @@ def quantize(
         before = compile_graph(graph, replace(options, max_flash=None))
         choices = Output.of(graph, asked, 1).choices
 
-    source, title = source_and_title(data)
+    source = source_of(data)
+    title = title_of(source)
     wanted = Wanted(
         sample_shapes(graph),
         choices,

@@ -208,7 +208,7 @@ class Scheduler:
             whole = draft.whole
             if len(whole) > _MOST_WHOLE:
                 return
-            overlap = self._overlap(draft, exactly=False)
+            overlap = self._overlap(draft, whole, exactly=False)
             shared = overlap.saving(self.graph) if overlap else 0
             least = entry + max(scratches)
             ticks = max(stage.tick(stage.bands) for stage in (table.stages[0], table.stages[-1]))
@@ -223,10 +223,10 @@ class Scheduler:
         output, source = (buffers[tensor].bytes for tensor in pair)
         return max(0, min(output - max(band.lead, 0), source))
 
-    def _overlap(self, draft: _Draft, exactly: bool) -> Sharing | None:
+    def _overlap(self, draft: _Draft, whole: Sequence[int], exactly: bool) -> Sharing | None:
         """Of the largest tensor that leaves the chain, and the largest input that ends in it."""
         source = max(draft.spent, key=self._size, default=None)
-        output = max(draft.whole, key=self._size, default=None)
+        output = max(whole, key=self._size, default=None)
         if source is None or output is None or not self._size(source):
             return None
         lead = draft.table.lead(output, source, exactly)
@@ -235,7 +235,7 @@ class Scheduler:
     def chain(self, segment: Segment) -> Chain:
         grown = self.grow(segment.first, segment.height)
         draft = next(draft for found, _, draft in grown if found.end == segment.end)
-        overlap = self._overlap(draft, exactly=True)
+        overlap = self._overlap(draft, draft.whole, exactly=True)
         stages = draft.table.finished(draft.buffers)
         return Chain(*self.sites[segment.first], stages, draft.buffers, overlap and overlap[:3])
 
